@@ -1,0 +1,135 @@
+"""A private PostgreSQL server.
+
+It trusts every connection, so it listens only on a socket in its own private directory.
+"""
+
+import itertools
+import os
+import signal
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psycopg
+
+from harness.database import Database
+from harness.polling import eventually
+from harness.process import Daemon, give_to_server_user, run, scratch_directory, unprivileged
+
+Settings = Mapping[str, str | int]
+
+SUPERUSER = "postgres"
+PORT = "5432"  # only part of the socket's name
+PRELOADED: Settings = {"shared_preload_libraries": "lww_sink"}
+
+
+class Postgres:
+    def __init__(self, bindir: Path, directory: Path, settings: Settings) -> None:
+        self.bindir = bindir
+        self.directory = directory
+        self.settings = dict(settings)  # read at each start
+        self.client_environment = {"PGHOST": str(directory), "PGPORT": PORT, "PGUSER": SUPERUSER}
+        self._address = {"host": str(directory), "port": PORT}
+        self._data = directory / "data"
+        self._log = directory / "server.log"
+        self._postmaster: Daemon | None = None
+        self._sessions: list[Database] = []
+        self._serial = itertools.count(1)
+
+    def initdb(self) -> None:
+        give_to_server_user(self.directory)
+        options = [f"--username={SUPERUSER}", "--auth=trust", "--encoding=UTF8", "--no-locale"]
+        command: list[str | Path] = [self.bindir / "initdb", *options, "--no-sync", self._data]
+        run(unprivileged(command), cwd=self.directory)
+
+    def start(self) -> None:
+        private = {"listen_addresses": "", "unix_socket_directories": self.directory, "port": PORT}
+        options = [f"--{name}={value}" for name, value in (self.settings | private).items()]
+        self._postmaster = Daemon(
+            [self.bindir / "postgres", "-D", self._data, *options],
+            self._log,
+            orphan_signal=signal.SIGQUIT,
+            keep_user=False,
+        )
+        self.wait_until_ready()
+
+    def wait_until_ready(self) -> None:
+        eventually(self._accepts_connections, timeout=120)
+
+    def stop(self) -> None:
+        """A fast shutdown."""
+        self._shut_down(signal.SIGINT)
+
+    def kill(self) -> None:
+        """An immediate shutdown: no checkpoint, and recovery at the next start."""
+        self._shut_down(signal.SIGQUIT)
+
+    def restart(self, **settings: str | int) -> None:
+        self.stop()
+        self.settings.update(settings)
+        self.start()
+
+    def kill_process(self, pid: int) -> None:
+        """SIGKILL one of the server's processes, and wait out the recovery that follows."""
+        restarts = self.log().count("reinitializing")
+        os.kill(pid, signal.SIGKILL)
+        eventually(lambda: self.log().count("reinitializing") > restarts)
+        self._close_sessions()
+        self.wait_until_ready()
+
+    def log(self) -> str:
+        return self._log.read_text(errors="replace")
+
+    @contextmanager
+    def connect(self, name: str = "postgres", user: str = SUPERUSER) -> Iterator[Database]:
+        """A session that reconnects by itself after this object restarts the server."""
+        database = Database(self._address, name, user)
+        self._sessions.append(database)
+        try:
+            yield database
+        finally:
+            database.close()
+            self._sessions.remove(database)
+
+    @contextmanager
+    def new_database(self, with_extension: bool = True) -> Iterator[Database]:
+        name = f"db{next(self._serial)}"
+        with self.connect() as admin:
+            admin.execute(f"CREATE DATABASE {name}")
+        with self.connect(name) as database:
+            try:
+                if with_extension:
+                    database.execute("CREATE EXTENSION lww_sink")
+                yield database
+            finally:
+                database.close()
+                with self.connect() as admin:
+                    admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+    def _accepts_connections(self) -> bool:
+        assert self._postmaster is not None
+        self._postmaster.check_running()
+        with suppress(psycopg.OperationalError), self.connect() as database:
+            return bool(database.value("SELECT true"))
+        return False
+
+    def _shut_down(self, how: signal.Signals) -> None:
+        self._close_sessions()
+        if self._postmaster is not None:
+            self._postmaster.stop(how)
+
+    def _close_sessions(self) -> None:
+        for database in self._sessions:
+            database.close()
+
+
+@contextmanager
+def running_postgres(bindir: Path, settings: Settings = PRELOADED) -> Iterator[Postgres]:
+    with scratch_directory("postgres") as directory:
+        server = Postgres(bindir, directory, settings)
+        try:
+            server.initdb()
+            server.start()
+            yield server
+        finally:
+            server.kill()
