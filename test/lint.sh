@@ -1,0 +1,49 @@
+#!/bin/bash
+# Runs every linter, even after one has failed, and fails if any did.
+set -uo pipefail
+cd "$(dirname "$0")/.." || exit
+
+# shellcheck source=test/tools.sh
+source test/tools.sh
+
+failed=()
+
+check() {
+	local name=$1
+
+	shift
+	echo "lint: $name"
+	"$@" || failed+=("$name")
+}
+
+check_c_format() {
+	find . \( -name '*.[ch]' -o -name '*.cpp' \) -exec clang-format --dry-run -Werror {} +
+}
+
+# Builds a copy, since objects that are up to date would hide their warnings.
+check_warnings() (
+	copy=$(mktemp -d) || exit
+	trap 'rm -rf "$copy"' EXIT
+	cp -R ./* "$copy" &&
+		make --silent -C "$copy" PG_CONFIG="$PG_CONFIG" clean &&
+		make --silent -C "$copy" PG_CONFIG="$PG_CONFIG" --jobs="$(nproc)" COPT=-Werror
+)
+
+check_shell() {
+	find . \( -name '*.sh' -o -path ./.ci/run \) -exec shellcheck --external-sources {} +
+}
+
+unset MAKEFLAGS
+check clang-format check_c_format
+check "compiler warnings" check_warnings
+check clang-tidy make --silent PG_CONFIG="$PG_CONFIG" tidy
+check "ruff check" "$RUFF" check --quiet
+check "ruff format" "$RUFF" format --quiet --diff
+check mypy env -C test /usr/bin/python3 -m mypy --no-error-summary
+check shellcheck check_shell
+
+if ((${#failed[@]} > 0)); then
+	printf 'lint failed: %s\n' "${failed[@]}"
+	exit 1
+fi
+echo "lint passed"

@@ -1,0 +1,90 @@
+#!/bin/bash
+# Installs what is missing of the named groups (build, servers, linters) on
+# Debian 12, and says so.  With nothing missing it needs no privileges.
+set -euo pipefail
+
+# shellcheck source=test/tools.sh
+source "$(dirname "$0")/tools.sh"
+
+NO_CLUSTER=/etc/postgresql-common/createcluster.d/zz-lww-sink.conf
+
+as_root() {
+	if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# True if PG_CONFIG leads to a server and to the means of building for it.
+have_postgres() {
+	command -v "$PG_CONFIG" >/dev/null &&
+		[[ -x $("$PG_CONFIG" --bindir 2>/dev/null)/postgres ]] &&
+		[[ -f $("$PG_CONFIG" --includedir-server)/postgres.h ]]
+}
+
+packages_of() {
+	case $1 in
+	build)
+		echo build-essential librdkafka-dev libsimdjson-dev
+		have_postgres || echo postgresql-15 postgresql-server-dev-15
+		;;
+	servers)
+		echo openjdk-17-jre-headless maven python3-psycopg python3-confluent-kafka python3-pytest
+		;;
+	linters)
+		echo clang-format clang-tidy shellcheck mypy python3-venv
+		;;
+	esac
+}
+
+is_installed() {
+	[[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null) == installed ]]
+}
+
+# Debian's package would create and start a cluster.  Tell it not to, for this
+# installation only.
+forbid_default_cluster() {
+	trap 'as_root rm -f "$NO_CLUSTER"' EXIT
+	as_root mkdir -p "$(dirname "$NO_CLUSTER")"
+	echo 'create_main_cluster = false' | as_root tee "$NO_CLUSTER" >/dev/null
+}
+
+install_packages() {
+	local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600)
+
+	echo "Installing with apt-get: $*"
+	if [[ " $* " == *" postgresql-15 "* ]]; then
+		forbid_default_cluster
+	fi
+	as_root "${apt[@]}" update || echo "Going on with the package lists that are here."
+	as_root "${apt[@]}" install --no-install-recommends "$@" >/dev/null
+}
+
+install_ruff() {
+	echo "Installing ruff $RUFF_VERSION with pip into $RUFF_VENV"
+	/usr/bin/python3 -m venv --clear "$RUFF_VENV"
+	"$RUFF_VENV/bin/pip" install --quiet "ruff==$RUFF_VERSION"
+}
+
+if [[ $PG_CONFIG != pg_config ]] && ! have_postgres; then
+	echo "PG_CONFIG=$PG_CONFIG does not lead to a PostgreSQL server and its headers." >&2
+	exit 1
+fi
+
+# Runs in other checkouts wait here, and then find nothing missing.
+mkdir -p "$CACHE"
+exec {lock}>"$CACHE/provide.lock"
+flock "$lock"
+
+missing=()
+for group in "$@"; do
+	for package in $(packages_of "$group"); do
+		is_installed "$package" || missing+=("$package")
+	done
+done
+
+if ! command -v apt-get >/dev/null; then
+	echo "This is not Debian; assuming that it has the equivalents of: ${missing[*]}"
+elif ((${#missing[@]} > 0)); then
+	install_packages "${missing[@]}"
+fi
+if [[ " $* " == *" linters "* && ! -x $RUFF ]]; then
+	install_ruff
+fi

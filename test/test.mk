@@ -1,0 +1,34 @@
+# Tests, demo, benchmark and linters; test/README.md describes their options.
+# Each installs what it lacks first, so none needs pg_config to start.
+
+PG_CONFIG ?= pg_config
+
+# Debian's own interpreter is the one that sees Debian's python3-* packages.
+RUN_MODULE = PG_CONFIG='$(PG_CONFIG)' PYTHONPATH=test exec /usr/bin/python3 -m
+PROVIDE = PG_CONFIG='$(PG_CONFIG)' test/provide.sh
+
+# $(call option,VARIABLE,flag) passes on a variable given on make's command
+# line.  One that merely happens to be in the environment, like BROKER, is not.
+given = $(filter command line,$(origin $(1)))
+option = $(if $(call given,$(1)),--$(2)="$$$(1)")
+
+.PHONY: test demo bench lint
+
+test:
+	@$(PROVIDE) build servers linters
+	@$(RUN_MODULE) suite $(call option,ONLY,only)
+
+demo:
+	@$(PROVIDE) build servers
+	@$(RUN_MODULE) demo $(if $(call given,PSQL),--psql) \
+		$(call option,BROKER,broker) $(call option,TOPIC,topic) \
+		$(call option,KEY_PATH,key-path) $(call option,VERSION_PATH,version-path) \
+		$(call option,VERSION_TYPE,version-type) $(call option,DELETED_WHEN,deleted-when)
+
+bench:
+	@$(PROVIDE) build servers
+	@$(RUN_MODULE) bench $(call option,RECORDS,records) $(call option,REPEATS,repeats)
+
+lint:
+	@$(PROVIDE) build servers linters
+	@PG_CONFIG='$(PG_CONFIG)' test/lint.sh
