@@ -53,7 +53,7 @@ def run_regress() -> Counter[str]:
         environment = os.environ | server.client_environment
         with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as make:
             for line in make.stdout or ():
-                print(line, end="", flush=True)
+                print(line, end="")
                 tally["passed"] += bool(REGRESS_PASSED.search(line))
                 tally["failed"] += bool(REGRESS_FAILED.search(line))
     for diffs in filter(Path.exists, REGRESS_DIFFS):

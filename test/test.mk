@@ -4,7 +4,7 @@
 PG_CONFIG ?= pg_config
 
 # Debian's own interpreter is the one that sees Debian's python3-* packages.
-RUN_MODULE = PG_CONFIG='$(PG_CONFIG)' PYTHONPATH=test exec /usr/bin/python3 -m
+RUN_MODULE = PG_CONFIG='$(PG_CONFIG)' PYTHONPATH=test exec /usr/bin/python3 -u -m
 PROVIDE = PG_CONFIG='$(PG_CONFIG)' test/provide.sh
 
 # $(call option,VARIABLE,flag) passes on a variable given on make's command

@@ -1,6 +1,6 @@
 """One database as a user sees it, with shorthands for the calls that every test makes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
@@ -52,6 +52,10 @@ class Database:
         """Parameters become untyped literals, as if the user had typed them."""
         cursor = psycopg.ClientCursor(self.connection)
         return cursor.execute(statement, parameters or None)
+
+    def render(self, statement: str, values: Mapping[str, object]) -> str:
+        """The statement with each %(name)s replaced by a literal."""
+        return psycopg.ClientCursor(self.connection).mogrify(statement, values)
 
     def rows(self, query: str, *parameters: object) -> list[Row]:
         return self.execute(query, *parameters).fetchall()

@@ -19,7 +19,7 @@ def kafka_jars() -> Path:
     with (CACHE / "kafka.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not jars.exists():
-            print(f"Fetching Apache Kafka with Maven into {jars}", flush=True)
+            print(f"Fetching Apache Kafka with Maven into {jars}")
             _fetch(jars)
     return jars
 

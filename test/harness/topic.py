@@ -37,7 +37,7 @@ class Received(NamedTuple):
 class Topic:
     def __init__(self, bootstrap_servers: str, name: str) -> None:
         self.name = name
-        self._bootstrap_servers = bootstrap_servers
+        self.bootstrap_servers = bootstrap_servers
 
     def create(self, partitions: int, replicas: int, config: Mapping[str, str]) -> None:
         admin = AdminClient(self._client_settings())
@@ -63,7 +63,7 @@ class Topic:
         with scratch_directory("request") as directory:
             file = directory / "offsets.json"
             file.write_text(json.dumps({"version": 1, "partitions": request}))
-            options = ["--bootstrap-server", self._bootstrap_servers, "--offset-json-file"]
+            options = ["--bootstrap-server", self.bootstrap_servers, "--offset-json-file"]
             output = run(java("org.apache.kafka.tools.DeleteRecordsCommand", *options, file))
         if f"low_watermark: {below}" not in output:
             raise HarnessError(f"the records were not deleted:\n{output}")
@@ -153,7 +153,7 @@ class Topic:
             yield consumer
 
     def _client_settings(self) -> dict[str, object]:
-        return {"bootstrap.servers": self._bootstrap_servers, "logger": logging.getLogger("kafka")}
+        return {"bootstrap.servers": self.bootstrap_servers, "logger": logging.getLogger("kafka")}
 
 
 def _encode(payload: object) -> bytes | str | None:
