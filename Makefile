@@ -1,0 +1,43 @@
+MODULE_big = lww_sink
+MODULEDIR = extension
+DATA = extension/lww_sink.control $(wildcard extension/lww_sink--*.sql)
+PGFILEDESC = "lww_sink - Kafka into tables, last writer wins"
+
+C_SOURCES = $(sort $(wildcard extension/*/*.c worker/*.c worker/*/*.c))
+CXX_SOURCES = $(wildcard extension/*/*.cpp)
+HEADER_FILES = $(wildcard extension/*/*.h worker/*.h worker/*/*.h)
+OBJS = $(C_SOURCES:.c=.o) $(CXX_SOURCES:.cpp=.o)
+
+PG_CPPFLAGS = -I$(srcdir)/extension -I$(srcdir)/worker
+PG_CFLAGS = -pthread -fno-semantic-interposition
+PG_CXXFLAGS = -std=c++17 -fPIC -fvisibility=hidden -DNDEBUG $(COPT)
+# -Bsymbolic: no function of the server, or of another extension, stands in for one of ours.
+SHLIB_LINK = -Wl,-Bsymbolic -pthread -lrdkafka -lsimdjson -lstdc++
+
+# setup.sql goes first; every other story stands alone.
+REGRESS = setup $(filter-out setup,$(sort $(basename $(notdir $(wildcard sql/*.sql)))))
+REGRESS_OPTS = --encoding=UTF8 --no-locale
+
+# JIT inlining has nothing to gain from this library, and would need clang to build.
+override with_llvm = no
+
+# "make demo" and "make test" install PostgreSQL, so they must get by without it.
+PG_CONFIG ?= pg_config
+PGXS := $(wildcard $(shell $(PG_CONFIG) --pgxs 2>/dev/null))
+ifdef PGXS
+include $(PGXS)
+else
+all install installcheck:
+	$(error PGXS was not found: install PostgreSQL's server headers, or set PG_CONFIG)
+endif
+
+$(OBJS): $(HEADER_FILES)
+
+.PHONY: tidy
+tidy: $(addsuffix .tidy,$(C_SOURCES) $(CXX_SOURCES))
+%.c.tidy:
+	clang-tidy --quiet $*.c -- $(CPPFLAGS)
+%.cpp.tidy:
+	clang-tidy --quiet $*.cpp -- $(CPPFLAGS) -std=c++17
+
+-include test/test.mk

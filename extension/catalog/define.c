@@ -1,0 +1,211 @@
+/*
+ * define.c
+ *		Stores the arguments of create_sink and alter_sink, and undoes that.
+ *
+ * Most arguments are settings, each with a column of its name in lww.sink.  A new setting is a
+ * line in the table below, that column, and an argument of both functions.
+ */
+#include "postgres.h"
+
+#include "funcapi.h"
+#include "utils/builtins.h"
+#include "utils/syscache.h"
+
+#include "catalog/define.h"
+#include "catalog/lock.h"
+
+typedef struct Setting
+{
+	const char *name;
+	const char *empty;      /* the value that clears it; without one it is required */
+	const char *choices[4]; /* if it is one of a few words */
+} Setting;
+
+static const Setting settings[] = {
+	{"server", ""},
+	{"topics", "{}"},
+	{"columns", "{}"},
+	{"deleted_when", ""},
+	{"format"},
+	{"envelope", NULL, {"plain"}},
+	{"mode", NULL, {"upsert"}},
+	{"on_error", NULL, {"park", "stop"}},
+	{"max_parked"},
+	{"start_from"},
+};
+
+Arg
+call_argument(FunctionCallInfo fcinfo, const char *name)
+{
+	HeapTuple function = SearchSysCache1(PROCOID, ObjectIdGetDatum(fcinfo->flinfo->fn_oid));
+	Oid *types;
+	char **names;
+	char *modes;
+
+	if (!HeapTupleIsValid(function))
+		elog(ERROR, "cache lookup failed for function %u", fcinfo->flinfo->fn_oid);
+	get_func_arg_info(function, &types, &names, &modes);
+	ReleaseSysCache(function);
+	for (int i = 0; i < PG_NARGS(); i++)
+		if (strcmp(names[i], name) == 0)
+			return (Arg){types[i], fcinfo->args[i]};
+	elog(ERROR, "function has no argument \"%s\"", name);
+}
+
+char *
+call_text(FunctionCallInfo fcinfo, const char *name)
+{
+	NullableDatum datum = call_argument(fcinfo, name).datum;
+
+	return datum.isnull ? NULL : TextDatumGetCString(datum.value);
+}
+
+static List *
+call_strings(FunctionCallInfo fcinfo, const char *name, List *otherwise)
+{
+	NullableDatum array = call_argument(fcinfo, name).datum;
+
+	return array.isnull ? otherwise : strings_from_array(array, name);
+}
+
+static void
+check_choice(const Setting *setting, const char *value)
+{
+	StringInfoData choices;
+
+	initStringInfo(&choices);
+	for (const char *const *choice = setting->choices; *choice != NULL; choice++)
+	{
+		if (strcmp(*choice, value) == 0)
+			return;
+		appendStringInfo(&choices, "%s\"%s\"", choices.len > 0 ? " or " : "", *choice);
+	}
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("%s \"%s\" is not supported", setting->name, value),
+			errhint("It can be %s.", choices.data));
+}
+
+static Sink *
+store_settings(FunctionCallInfo fcinfo, int32 id, bool is_new)
+{
+	Sink *sink;
+
+	for (const Setting *setting = settings; setting < settings + lengthof(settings); setting++)
+	{
+		Arg value = call_argument(fcinfo, setting->name);
+
+		if (value.datum.isnull && is_new && setting->empty == NULL)
+			ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+					errmsg("%s must not be null", setting->name),
+					errhint("Leave it out to get its default."));
+		if (value.datum.isnull)
+			continue;
+		if (setting->choices[0] != NULL)
+			check_choice(setting, TextDatumGetCString(value.datum.value));
+		catalog_query(psprintf("UPDATE lww.sink SET %s = nullif($2, %s) WHERE id = $1",
+							   setting->name,
+							   setting->empty ? quote_literal_cstr(setting->empty) : "NULL"),
+					  arg_int4(id), value);
+	}
+
+	sink = sink_by_id(id, ExclusiveLock);
+	if (sink->max_parked < 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("max_parked must not be negative"));
+	if ((sink->server == NULL) != (sink->topics == NIL))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("server and topics must be given together"),
+				errhint("Leave out both for a sink that only lww.apply feeds."));
+	return sink;
+}
+
+Sink *
+sink_define(FunctionCallInfo fcinfo)
+{
+	char *name = call_text(fcinfo, "name");
+	NullableDatum table = call_argument(fcinfo, "target").datum;
+	NullableDatum paused = call_argument(fcinfo, "paused").datum;
+	int32 target_id;
+	Sink *sink;
+	Rows rows;
+
+	if (name == NULL || name[0] == '\0' || strlen(name) >= NAMEDATALEN)
+		ereport(ERROR, errcode(ERRCODE_INVALID_NAME),
+				errmsg("a sink's name must have 1 to %d bytes", NAMEDATALEN - 1));
+	if (table.isnull || paused.isnull)
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+				errmsg("%s must not be null", table.isnull ? "target" : "paused"));
+
+	target_id =
+		target_attach(DatumGetObjectId(table.value), call_strings(fcinfo, "key_columns", NIL),
+					  call_strings(fcinfo, "version_columns", NIL), 0);
+	rows = catalog_query("INSERT INTO lww.sink (name, owner, target_id) VALUES ($1, $2, $3)"
+						 " ON CONFLICT (name) DO NOTHING RETURNING id",
+						 arg_text(name), arg_datum(REGROLEOID, GetUserId()), arg_int4(target_id));
+	if (rows.count == 0)
+		ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
+				errmsg("sink \"%s\" already exists", name),
+				errhint("Change it with lww.alter_sink, or choose another name."));
+
+	sink = store_settings(fcinfo, rows_int4(rows, 0, "id"), true);
+	catalog_query("INSERT INTO lww.sink_counter VALUES ($1)", arg_int4(sink->id));
+	sink_set_paused(sink, DatumGetBool(paused.value));
+	return sink_by_id(sink->id, NoLock);
+}
+
+static void
+retarget(FunctionCallInfo fcinfo, const Sink *old)
+{
+	NullableDatum table = call_argument(fcinfo, "target").datum;
+	Oid relid = table.isnull ? old->target.relid : DatumGetObjectId(table.value);
+	int32 target_id;
+
+	if (!OidIsValid(relid))
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+				errmsg("the table of sink \"%s\" has been dropped", old->name),
+				errhint("Give it another as target."));
+	target_id = target_attach(relid, call_strings(fcinfo, "key_columns", old->target.key_columns),
+							  call_strings(fcinfo, "version_columns", old->target.version_columns),
+							  old->id);
+	if (target_id == old->target.id)
+		return;
+	catalog_query("UPDATE lww.sink SET target_id = $2 WHERE id = $1", arg_int4(old->id),
+				  arg_int4(target_id));
+	target_release(&old->target);
+	if (relid != old->target.relid && old->topics != NIL)
+		ereport(
+			NOTICE, errmsg("sink \"%s\" keeps its offsets", old->name),
+			errhint("To fill the new table from the start, run SELECT lww.seek(%s, 'earliest');",
+					quote_literal_cstr(old->name)));
+}
+
+Sink *
+sink_redefine(FunctionCallInfo fcinfo, const Sink *old)
+{
+	NullableDatum paused = call_argument(fcinfo, "paused").datum;
+	Sink *sink;
+
+	retarget(fcinfo, old);
+	sink = store_settings(fcinfo, old->id, false);
+	if (paused.isnull)
+		sink_touch(sink);
+	else
+		sink_set_paused(sink, DatumGetBool(paused.value));
+	return sink_by_id(sink->id, NoLock);
+}
+
+void
+sink_undefine(const Sink *sink)
+{
+	Arg id = arg_int4(sink->id);
+	uint64 parked = catalog_query("DELETE FROM lww.parked_record WHERE sink_id = $1", id).count;
+
+	if (parked > 0)
+		ereport(NOTICE, errmsg_plural("dropping %lld parked record", "dropping %lld parked records",
+									  parked, (long long) parked));
+	sink_set_paused(sink, true);
+	catalog_query("DELETE FROM lww.sink_offset WHERE sink_id = $1", id);
+	catalog_query("DELETE FROM lww.sink_counter WHERE sink_id = $1", id);
+	catalog_query("DELETE FROM lww.sink WHERE id = $1", id);
+	target_release(&sink->target);
+}

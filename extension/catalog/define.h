@@ -1,0 +1,20 @@
+/*
+ * define.h
+ *		Stores the arguments of create_sink and alter_sink, and undoes that.
+ *
+ * The result is locked exclusively.  Whether its mapping compiles is for the caller to try.
+ */
+#ifndef LWW_DEFINE_H
+#define LWW_DEFINE_H
+
+#include "catalog/sink.h"
+
+extern Sink *sink_define(FunctionCallInfo fcinfo);
+extern Sink *sink_redefine(FunctionCallInfo fcinfo, const Sink *old);
+extern void sink_undefine(const Sink *sink);
+
+/* An argument of the function being called, by its name in SQL. */
+extern Arg call_argument(FunctionCallInfo fcinfo, const char *name);
+extern char *call_text(FunctionCallInfo fcinfo, const char *name); /* NULL if null */
+
+#endif

@@ -1,0 +1,92 @@
+/*
+ * layout.h
+ *		A target table as the mapping and the merge see it.
+ *
+ * The catalog stores names.  A Layout resolves them against the table as it is now, and holds
+ * for as long as the table is locked.  Rows are arrays in attribute order, and a "column" is
+ * an index into them.
+ */
+#ifndef LWW_LAYOUT_H
+#define LWW_LAYOUT_H
+
+#include "fmgr.h"
+#include "nodes/primnodes.h"
+#include "utils/sortsupport.h"
+
+#include "catalog/sink.h"
+
+/* A key or version column, with the order by which it compares. */
+typedef struct SortColumn
+{
+	int column;
+	Oid type; /* with domains left out */
+	int32 typmod;
+	Oid collation;
+	SortSupportData order;
+	FmgrInfo *hash; /* a key's, if there is one that agrees with the order */
+} SortColumn;
+
+typedef enum ColumnRole
+{
+	ROLE_CONTENT,
+	ROLE_KEY,
+	ROLE_VERSION,
+} ColumnRole;
+
+typedef struct Column
+{
+	bool mapped; /* written from records; the others are dropped, generated or local */
+	ColumnRole role;
+
+	/*
+	 * What a row holds where the record has nothing.  An immutable default is a constant.  Any
+	 * other is an expression, which fills the column on insert; after that it is kept.
+	 */
+	NullableDatum constant;
+	Expr *fill;
+} Column;
+
+typedef struct Layout
+{
+	Oid relid;
+	Oid key_index;
+	Oid tombstones;
+	TupleDesc desc;
+	int ncolumns;
+	Column *columns;
+	int nkeys;
+	SortColumn *keys;
+	int nversions;
+	SortColumn *versions;
+	int nmapped;
+	int *mapped; /* in bytewise order of their names */
+} Layout;
+
+/* Each of these raises an error with a hint if the table cannot serve. */
+extern void layout_check_table(Relation table);
+extern List *layout_primary_key(Relation table);
+
+/* Resolves the key and the version only. */
+extern Layout *layout_identify(Relation table, const Target *target);
+extern Layout *layout_build(Relation table, const Sink *sink);
+
+/* "setting" is the argument of create_sink that gave the name. */
+extern int layout_find_column(const Layout *layout, const char *name, const char *setting);
+
+#define layout_attribute(layout, column) TupleDescAttr((layout)->desc, column)
+#define layout_name(layout, column) NameStr(layout_attribute(layout, column)->attname)
+
+/* The key columns and then the version columns, which is their order in a tombstone. */
+static inline const SortColumn *
+layout_sort_column(const Layout *layout, int position)
+{
+	return position < layout->nkeys ? &layout->keys[position]
+									: &layout->versions[position - layout->nkeys];
+}
+
+/* These write SQL. */
+extern char *sort_column_type_sql(const SortColumn *column);
+extern char *names_to_sql(List *names);
+extern char *table_to_sql(Oid relid);
+
+#endif

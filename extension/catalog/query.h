@@ -1,0 +1,62 @@
+/*
+ * query.h
+ *		Runs SQL on the extension's own tables.
+ *
+ * Users have no privileges on those, so a query runs as their owner, with a safe search_path;
+ * the caller checks who may ask.  It sees the latest committed state, at any isolation level.
+ * The text of a query is ours, and all that comes from a user or a record is an argument.
+ */
+#ifndef LWW_QUERY_H
+#define LWW_QUERY_H
+
+#include "access/htup.h"
+#include "access/tupdesc.h"
+#include "nodes/pg_list.h"
+
+typedef struct Arg
+{
+	Oid type;
+	NullableDatum datum;
+} Arg;
+
+/* A result, in the caller's memory context. */
+typedef struct Rows
+{
+	uint64 count; /* of the rows returned, or else written */
+	HeapTuple *tuples;
+	TupleDesc desc;
+} Rows;
+
+/* Plans are kept, so the set of texts must be finite. */
+extern Rows catalog_run(const char *sql, const Arg *args, int nargs);
+#define catalog_query(sql, ...)                                                                    \
+	catalog_run(sql, (Arg[]){__VA_ARGS__}, lengthof(((Arg[]){__VA_ARGS__})))
+
+/* A utility statement; the caller quotes the names in it. */
+extern void catalog_utility(const char *sql);
+
+/* Does this database have the extension?  If so, it cannot go before the transaction ends. */
+extern bool catalog_exists(void);
+extern Oid catalog_relid(const char *name);
+
+extern Arg arg_datum(Oid type, Datum value);
+extern Arg arg_int4(int32 value);
+extern Arg arg_int8(int64 value);
+extern Arg arg_text(const char *value); /* NULL is null */
+extern Arg arg_strings(List *strings);
+extern Arg arg_array(Oid element_type, Datum *elements, int count);
+
+/* A null is returned as 0, NULL or NIL. */
+extern NullableDatum rows_datum(Rows rows, uint64 row, const char *column);
+#define rows_bool(rows, row, column) DatumGetBool(rows_datum(rows, row, column).value)
+#define rows_int4(rows, row, column) DatumGetInt32(rows_datum(rows, row, column).value)
+#define rows_oid(rows, row, column) DatumGetObjectId(rows_datum(rows, row, column).value)
+extern int64 rows_int8(Rows rows, uint64 row, const char *column);
+extern char *rows_text(Rows rows, uint64 row, const char *column);
+extern List *rows_strings(Rows rows, uint64 row, const char *column);
+
+/* A text[] as a List of C strings; "what" names it if it holds a null. */
+extern List *strings_from_array(NullableDatum array, const char *what);
+extern bool strings_contain(List *strings, const char *string);
+
+#endif

@@ -1,0 +1,83 @@
+/*
+ * role.c
+ *		Acting as another role, or under fixed settings, for a while.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "catalog/pg_class.h"
+#include "miscadmin.h"
+#include "utils/acl.h"
+#include "utils/guc.h"
+#include "utils/syscache.h"
+
+#include "catalog/role.h"
+
+RoleSwitch
+role_become(Oid role)
+{
+	RoleSwitch outer;
+	int context;
+
+	GetUserIdAndSecContext(&outer.user, &outer.security_context);
+	context = outer.security_context;
+	if (role != outer.user)
+		context |= SECURITY_LOCAL_USERID_CHANGE;
+	if (!is_member_of_role(role, outer.user))
+		context |= SECURITY_RESTRICTED_OPERATION;
+	SetUserIdAndSecContext(role, context);
+	outer.settings_level = NewGUCNestLevel();
+	return outer;
+}
+
+void
+role_restore(RoleSwitch outer)
+{
+	settings_restore(outer.settings_level);
+	SetUserIdAndSecContext(outer.user, outer.security_context);
+}
+
+Oid
+role_owner_of(Oid relid)
+{
+	HeapTuple tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(relid));
+	Oid owner;
+
+	if (!HeapTupleIsValid(tuple))
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+				errmsg("relation with OID %u does not exist", relid));
+	owner = ((Form_pg_class) GETSTRUCT(tuple))->relowner;
+	ReleaseSysCache(tuple);
+	return owner;
+}
+
+void
+settings_pin(const char *name, const char *value)
+{
+	set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
+}
+
+int
+settings_pin_conversion(void)
+{
+	static const char *const pinned[][2] = {
+		{"TimeZone", "UTC"},           {"DateStyle", "ISO, MDY"},
+		{"IntervalStyle", "postgres"}, {"search_path", SAFE_SEARCH_PATH},
+		{"lc_monetary", "C"},          {"array_nulls", "on"},
+		{"xmloption", "content"},      {"extra_float_digits", "1"},
+		{"bytea_output", "hex"},
+	};
+	int level = NewGUCNestLevel();
+
+	for (size_t i = 0; i < lengthof(pinned); i++)
+		if (strcmp(GetConfigOption(pinned[i][0], false, false), pinned[i][1]) != 0)
+			settings_pin(pinned[i][0], pinned[i][1]);
+	return level;
+}
+
+/* As an abort would: a plain SET by a trigger is undone too. */
+void
+settings_restore(int level)
+{
+	AtEOXact_GUC(false, level);
+}

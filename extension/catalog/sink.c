@@ -1,0 +1,130 @@
+/*
+ * sink.c
+ *		Reads a sink's configuration, and keeps its run state.
+ */
+#include "postgres.h"
+
+#include "access/xlog.h"
+#include "utils/acl.h"
+#include "utils/builtins.h"
+
+#include "catalog/lock.h"
+#include "catalog/query.h"
+#include "catalog/sink.h"
+
+#define SELECT_SINKS                                                                               \
+	"SELECT s.*, t.relation, t.tombstones, t.key_columns, t.version_columns,"                      \
+	" r.sink_id IS NULL AS paused, r.failure"                                                      \
+	" FROM lww.sink s JOIN lww.target t ON t.id = s.target_id"                                     \
+	" LEFT JOIN lww.sink_run r ON r.sink_id = s.id"
+
+void (*sink_changed_hook)(Oid owner);
+
+static Sink *
+sink_from_row(Rows rows, uint64 row)
+{
+	Sink *sink = palloc(sizeof(Sink));
+	NullableDatum columns = rows_datum(rows, row, "columns");
+
+	*sink = (Sink){
+		.id = rows_int4(rows, row, "id"),
+		.revision = rows_int8(rows, row, "revision"),
+		.name = rows_text(rows, row, "name"),
+		.owner = rows_oid(rows, row, "owner"),
+		.target = target_from_row(rows, row),
+		.server = rows_text(rows, row, "server"),
+		.topics = rows_strings(rows, row, "topics"),
+		.columns = columns.isnull ? NULL : DatumGetJsonbPCopy(columns.value),
+		.deleted_when = rows_text(rows, row, "deleted_when"),
+		.format = rows_text(rows, row, "format"),
+		.stop_on_error = strcmp(rows_text(rows, row, "on_error"), "stop") == 0,
+		.max_parked = rows_int8(rows, row, "max_parked"),
+		.paused = rows_bool(rows, row, "paused"),
+		.failure = rows_text(rows, row, "failure"),
+	};
+	return sink;
+}
+
+Sink *
+sink_by_id(int32 id, LOCKMODE mode)
+{
+	Rows rows;
+
+	if (mode != NoLock)
+		lock_until_commit(LOCK_CLASS_SINK, id, 0, mode);
+	rows = catalog_query(SELECT_SINKS " WHERE s.id = $1", arg_int4(id));
+	return rows.count > 0 ? sink_from_row(rows, 0) : NULL;
+}
+
+Sink *
+sink_from_call(FunctionCallInfo fcinfo, LOCKMODE mode)
+{
+	Sink *sink = NULL;
+	char *name;
+
+	if (PG_ARGISNULL(0))
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+				errmsg("the sink's name must not be null"));
+	name = text_to_cstring(PG_GETARG_TEXT_PP(0));
+
+	/* It may be dropped, and its name reused, while we wait for the lock. */
+	while (sink == NULL)
+	{
+		Rows rows = catalog_query("SELECT id, owner FROM lww.sink WHERE name = $1", arg_text(name));
+
+		if (rows.count == 0)
+			ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+					errmsg("sink \"%s\" does not exist", name));
+		if (!has_privs_of_role(GetUserId(), rows_oid(rows, 0, "owner")))
+			ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+					errmsg("must be owner of sink \"%s\"", name));
+		sink = sink_by_id(rows_int4(rows, 0, "id"), mode);
+	}
+	return sink;
+}
+
+List *
+sinks_running(void)
+{
+	Rows rows =
+		catalog_run(SELECT_SINKS " WHERE r.sink_id IS NOT NULL AND r.failure IS NULL", NULL, 0);
+	List *sinks = NIL;
+
+	for (uint64 row = 0; row < rows.count; row++)
+		sinks = lappend(sinks, sink_from_row(rows, row));
+	return sinks;
+}
+
+void
+sink_touch(const Sink *sink)
+{
+	catalog_query("UPDATE lww.sink SET revision = DEFAULT WHERE id = $1", arg_int4(sink->id));
+	if (sink_changed_hook != NULL)
+		sink_changed_hook(sink->owner);
+}
+
+void
+sink_set_paused(const Sink *sink, bool paused)
+{
+	catalog_query("DELETE FROM lww.sink_run WHERE sink_id = $1", arg_int4(sink->id));
+	if (!paused)
+		catalog_query("INSERT INTO lww.sink_run VALUES ($1)", arg_int4(sink->id));
+	sink_touch(sink);
+}
+
+void
+sink_set_failed(const Sink *sink, const char *failure)
+{
+	catalog_query("UPDATE lww.sink_run SET failure = $2 WHERE sink_id = $1", arg_int4(sink->id),
+				  arg_text(failure));
+	sink_touch(sink);
+}
+
+bool
+sink_is_uncommitted(const Sink *sink)
+{
+	LOCKTAG tag;
+
+	SET_LOCKTAG_ADVISORY(tag, MyDatabaseId, sink->id, 0, LOCK_CLASS_SINK);
+	return LockHeldByMe(&tag, ExclusiveLock);
+}

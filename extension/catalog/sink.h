@@ -1,0 +1,56 @@
+/*
+ * sink.h
+ *		A sink's configuration and run state.
+ *
+ * Whoever applies records holds the sink's lock in share mode, and whoever changes it holds it
+ * exclusively.  So once a change has committed, no batch made under the old settings can.
+ */
+#ifndef LWW_SINK_H
+#define LWW_SINK_H
+
+#include "fmgr.h"
+#include "storage/lockdefs.h"
+#include "utils/jsonb.h"
+
+#include "catalog/target.h"
+
+/* A copy, in the caller's memory context. */
+typedef struct Sink
+{
+	int32 id;
+	int64 revision; /* new with every change, seek, pause and failure */
+	char *name;
+	Oid owner;
+	Target target;
+	char *server;
+	List *topics;
+	Jsonb *columns;
+	char *deleted_when;
+	char *format;
+	bool stop_on_error;
+	int64 max_parked;
+	bool paused;
+	char *failure;
+} Sink;
+
+/* NULL if there is no such sink.  Checks no privileges. */
+extern Sink *sink_by_id(int32 id, LOCKMODE mode);
+
+/* The sink that a function's first argument names, which the caller must be allowed to use. */
+extern Sink *sink_from_call(FunctionCallInfo fcinfo, LOCKMODE mode);
+
+/* All that are neither paused nor failed, without locking them. */
+extern List *sinks_running(void);
+
+/* Each of these gives the sink a new revision, which retires the worker's feed. */
+extern void sink_touch(const Sink *sink);
+extern void sink_set_paused(const Sink *sink, bool paused);
+extern void sink_set_failed(const Sink *sink, const char *failure);
+
+/* Tells the workers, if they are loaded, to look at this owner's sinks after commit. */
+extern void (*sink_changed_hook)(Oid owner);
+
+/* Has this transaction changed the sink?  No worker can see that yet. */
+extern bool sink_is_uncommitted(const Sink *sink);
+
+#endif

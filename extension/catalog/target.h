@@ -1,0 +1,32 @@
+/*
+ * target.h
+ *		What the sinks of one table share: its key, its version and its tombstones.
+ */
+#ifndef LWW_TARGET_H
+#define LWW_TARGET_H
+
+#include "utils/relcache.h"
+
+#include "catalog/query.h"
+
+typedef struct Target
+{
+	int32 id;
+	Oid relid; /* invalid once the table has been dropped */
+	Oid tombstones;
+	List *key_columns;
+	List *version_columns;
+} Target;
+
+extern Target target_from_row(Rows rows, uint64 row);
+
+/*
+ * Finds or makes the table's entry for a sink (0 for a new one), and refuses a key or version
+ * on which its other sinks do not agree.  Without key columns, the key is the primary key.
+ */
+extern int32 target_attach(Oid relid, List *key_columns, List *version_columns, int32 sink_id);
+
+/* Removes the entry and its tombstones, unless a sink still uses it. */
+extern void target_release(const Target *target);
+
+#endif

@@ -1,0 +1,57 @@
+/*
+ * value.h
+ *		A decoded document: what every format is turned into.
+ *
+ * A document is one array of Values in document order, in which a container is followed by all
+ * that it holds.  This header is shared with C++, so it includes nothing of PostgreSQL's.
+ */
+#ifndef LWW_VALUE_H
+#define LWW_VALUE_H
+
+#include <stdint.h>
+
+/* The most that a document may hold; anything more is a bad record. */
+#define VALUE_MAX_DEPTH 256
+#define VALUE_MAX_COUNT (1 << 23)
+
+typedef enum ValueKind
+{
+	VALUE_NULL,
+	VALUE_BOOLEAN, /* the text is "true" or "false" */
+	VALUE_NUMBER,  /* the text is its digits as written: no number passes through a double */
+	VALUE_STRING,  /* the text is valid UTF-8, which may hold NULs */
+	VALUE_BYTES,   /* the text is any bytes */
+	VALUE_ARRAY,   /* the text of a container is its JSON, and is not terminated */
+	VALUE_OBJECT,
+} ValueKind;
+
+/* What a number or a string stands for, where that cannot be seen from the value itself. */
+typedef enum Encoding
+{
+	ENCODING_NONE,
+	ENCODING_EPOCH_DAYS,
+	ENCODING_EPOCH_S,
+	ENCODING_EPOCH_MS,
+	ENCODING_EPOCH_US,
+	ENCODING_EPOCH_NS,
+} Encoding;
+
+typedef struct Value
+{
+	const char *name; /* of an object's member, in UTF-8; not terminated */
+	const char *text; /* a scalar's is followed by a NUL */
+	uint32_t name_len;
+	uint32_t len;
+	uint32_t span;    /* this Value and all that it holds */
+	uint8_t kind;     /* a ValueKind */
+	uint8_t encoding; /* an Encoding */
+} Value;
+
+#define value_is_container(value) ((value)->kind >= VALUE_ARRAY)
+#define value_is_null(value) ((value) == NULL || (value)->kind == VALUE_NULL)
+
+#define for_each_child(child, container)                                                           \
+	for (const Value *(child) = (container) + 1; (child) < (container) + (container)->span;        \
+		 (child) += (child)->span)
+
+#endif

@@ -1,0 +1,310 @@
+\echo Use "CREATE EXTENSION lww_sink" to load this file. \quit
+
+-- Whoever owns the schema could replace what we put in it.
+DO $$
+BEGIN
+	IF NOT (SELECT rolsuper FROM pg_namespace n JOIN pg_roles r ON r.oid = nspowner WHERE nspname = 'lww') THEN
+		RAISE 'schema "lww" already exists, and its owner is not a superuser'
+			USING ERRCODE = 'insufficient_privilege', HINT = 'Drop the schema, or change its owner.';
+	END IF;
+END
+$$;
+GRANT USAGE ON SCHEMA lww TO PUBLIC;
+
+--
+-- The catalog.  Only the extension's C code reads and writes these tables; users have the views.
+--
+
+CREATE TABLE lww.target (
+	id serial PRIMARY KEY,
+	relation regclass UNIQUE,
+	tombstones regclass,
+	key_columns text[] NOT NULL,
+	version_columns text[] NOT NULL
+);
+COMMENT ON TABLE lww.target IS 'internal: what the sinks of one table share';
+
+CREATE SEQUENCE lww.revision;
+COMMENT ON SEQUENCE lww.revision IS 'internal: numbers the changes to sinks';
+
+CREATE TABLE lww.sink (
+	id serial PRIMARY KEY,
+	name text NOT NULL UNIQUE,
+	owner regrole NOT NULL,
+	revision bigint NOT NULL DEFAULT nextval('lww.revision'),
+	target_id int NOT NULL,
+	server text,
+	topics text[],
+	columns jsonb,
+	deleted_when text,
+	format text,
+	envelope text,
+	mode text,
+	on_error text,
+	max_parked bigint,
+	start_from text
+);
+COMMENT ON TABLE lww.sink IS 'internal: see the view lww.sinks';
+
+-- A sink is paused unless it has a row here.  Left out of dumps, so a restored sink is paused.
+CREATE TABLE lww.sink_run (
+	sink_id int PRIMARY KEY,
+	failure text
+);
+COMMENT ON TABLE lww.sink_run IS 'internal: see the view lww.status';
+
+CREATE TABLE lww.sink_offset (
+	sink_id int,
+	topic text COLLATE "C",
+	partition int,
+	next_offset bigint NOT NULL,
+	PRIMARY KEY (sink_id, topic, partition)
+) WITH (fillfactor = 50);
+COMMENT ON TABLE lww.sink_offset IS 'internal: see the view lww.offsets';
+
+CREATE TABLE lww.sink_counter (
+	sink_id int PRIMARY KEY,
+	inserted bigint NOT NULL DEFAULT 0,
+	updated bigint NOT NULL DEFAULT 0,
+	deleted bigint NOT NULL DEFAULT 0,
+	truncated bigint NOT NULL DEFAULT 0,
+	tombstoned bigint NOT NULL DEFAULT 0,
+	stale bigint NOT NULL DEFAULT 0,
+	duplicate bigint NOT NULL DEFAULT 0,
+	tie_won bigint NOT NULL DEFAULT 0,
+	tie_lost bigint NOT NULL DEFAULT 0,
+	buffered bigint NOT NULL DEFAULT 0,
+	parked bigint NOT NULL DEFAULT 0,
+	skipped bigint NOT NULL DEFAULT 0,
+	fetch_seconds float8 NOT NULL DEFAULT 0,
+	decode_seconds float8 NOT NULL DEFAULT 0,
+	write_seconds float8 NOT NULL DEFAULT 0
+) WITH (fillfactor = 50);
+COMMENT ON TABLE lww.sink_counter IS 'internal: see the view lww.status';
+
+CREATE TABLE lww.parked_record (
+	id bigserial PRIMARY KEY,
+	sink_id int NOT NULL,
+	kind text NOT NULL,
+	digest bytea NOT NULL,
+	value bytea,
+	key bytea,
+	headers jsonb,
+	topic text,
+	partition int,
+	kafka_offset bigint,
+	record_time timestamptz,
+	sqlstate text NOT NULL,
+	reason text NOT NULL,
+	parked_at timestamptz NOT NULL DEFAULT now(),
+	attempts int NOT NULL DEFAULT 1,
+	UNIQUE (sink_id, digest)
+);
+CREATE INDEX ON lww.parked_record (sink_id, kind, id);
+COMMENT ON TABLE lww.parked_record IS 'internal: see the view lww.parked';
+
+SELECT pg_extension_config_dump('lww.target', '');
+SELECT pg_extension_config_dump('lww.target_id_seq', '');
+SELECT pg_extension_config_dump('lww.revision', '');
+SELECT pg_extension_config_dump('lww.sink', '');
+SELECT pg_extension_config_dump('lww.sink_id_seq', '');
+SELECT pg_extension_config_dump('lww.sink_offset', '');
+SELECT pg_extension_config_dump('lww.sink_counter', '');
+SELECT pg_extension_config_dump('lww.parked_record', '');
+SELECT pg_extension_config_dump('lww.parked_record_id_seq', '');
+
+CREATE FUNCTION lww.follow_drop() RETURNS event_trigger
+	LANGUAGE c AS 'MODULE_PATHNAME', 'lww_follow_drop';
+COMMENT ON FUNCTION lww.follow_drop IS 'internal: fails the sinks of a dropped table';
+CREATE EVENT TRIGGER lww_follow_drop ON sql_drop EXECUTE FUNCTION lww.follow_drop();
+ALTER EVENT TRIGGER lww_follow_drop ENABLE ALWAYS;
+
+--
+-- Kafka clusters
+--
+
+CREATE FUNCTION lww.validate_options(text[], oid) RETURNS void
+	LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'lww_validate_options';
+COMMENT ON FUNCTION lww.validate_options IS 'internal: checks the options of an lww_kafka server';
+
+CREATE FOREIGN DATA WRAPPER lww_kafka VALIDATOR lww.validate_options;
+COMMENT ON FOREIGN DATA WRAPPER lww_kafka IS 'a Kafka cluster that sinks read';
+
+--
+-- Managing sinks
+--
+
+CREATE FUNCTION lww.create_sink(
+	name text,
+	target regclass,
+	server text DEFAULT NULL,
+	topics text[] DEFAULT NULL,
+	key_columns text[] DEFAULT NULL,
+	version_columns text[] DEFAULT NULL,
+	columns jsonb DEFAULT NULL,
+	deleted_when text DEFAULT NULL,
+	format text DEFAULT 'json',
+	envelope text DEFAULT 'plain',
+	mode text DEFAULT 'upsert',
+	on_error text DEFAULT 'park',
+	max_parked bigint DEFAULT 10000,
+	start_from text DEFAULT 'earliest',
+	paused boolean DEFAULT false
+) RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'lww_create_sink';
+COMMENT ON FUNCTION lww.create_sink IS 'make a sink that keeps the newest record of each key in a table';
+
+CREATE FUNCTION lww.alter_sink(
+	name text,
+	target regclass DEFAULT NULL,
+	server text DEFAULT NULL,
+	topics text[] DEFAULT NULL,
+	key_columns text[] DEFAULT NULL,
+	version_columns text[] DEFAULT NULL,
+	columns jsonb DEFAULT NULL,
+	deleted_when text DEFAULT NULL,
+	format text DEFAULT NULL,
+	envelope text DEFAULT NULL,
+	mode text DEFAULT NULL,
+	on_error text DEFAULT NULL,
+	max_parked bigint DEFAULT NULL,
+	start_from text DEFAULT NULL,
+	paused boolean DEFAULT NULL
+) RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'lww_alter_sink';
+COMMENT ON FUNCTION lww.alter_sink IS 'change the settings that are given; an empty one is cleared';
+
+CREATE FUNCTION lww.drop_sink(sink text) RETURNS void
+	LANGUAGE c AS 'MODULE_PATHNAME', 'lww_drop_sink';
+COMMENT ON FUNCTION lww.drop_sink IS 'remove a sink with its offsets and parked records; the table stays';
+
+CREATE FUNCTION lww.pause(sink text) RETURNS void
+	LANGUAGE c AS 'MODULE_PATHNAME', 'lww_pause';
+COMMENT ON FUNCTION lww.pause IS 'stop reading the sink''s topics';
+
+CREATE FUNCTION lww.resume(sink text) RETURNS void
+	LANGUAGE c AS 'MODULE_PATHNAME', 'lww_resume';
+COMMENT ON FUNCTION lww.resume IS 'start a paused or failed sink';
+
+CREATE FUNCTION lww.seek(
+	sink text,
+	start_from text DEFAULT NULL,
+	topic text DEFAULT NULL,
+	partition int DEFAULT NULL,
+	kafka_offset bigint DEFAULT NULL
+) RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'lww_seek';
+COMMENT ON FUNCTION lww.seek IS 'move the place from which the sink reads';
+
+CREATE PROCEDURE lww.wait_for(sink text, timeout interval DEFAULT '1 min')
+	LANGUAGE c AS 'MODULE_PATHNAME', 'lww_wait_for';
+COMMENT ON PROCEDURE lww.wait_for IS 'return once all that is in the topics now has been read';
+
+--
+-- Applying records
+--
+
+CREATE TYPE lww.record AS (
+	value bytea,
+	key bytea,
+	headers jsonb,
+	topic text,
+	partition int,
+	kafka_offset bigint,
+	record_time timestamptz
+);
+COMMENT ON TYPE lww.record IS 'a record as a broker delivers it';
+
+CREATE FUNCTION lww.apply(
+	sink text, value text, key text DEFAULT NULL, headers jsonb DEFAULT NULL, topic text DEFAULT NULL,
+	partition int DEFAULT NULL, kafka_offset bigint DEFAULT NULL, record_time timestamptz DEFAULT NULL
+) RETURNS text LANGUAGE c AS 'MODULE_PATHNAME', 'lww_apply';
+COMMENT ON FUNCTION lww.apply(text, text, text, jsonb, text, int, bigint, timestamptz)
+	IS 'apply one record in this transaction, and return its outcome';
+
+CREATE FUNCTION lww.apply(
+	sink text, value jsonb, key text DEFAULT NULL, headers jsonb DEFAULT NULL, topic text DEFAULT NULL,
+	partition int DEFAULT NULL, kafka_offset bigint DEFAULT NULL, record_time timestamptz DEFAULT NULL
+) RETURNS text LANGUAGE c AS 'MODULE_PATHNAME', 'lww_apply';
+COMMENT ON FUNCTION lww.apply(text, jsonb, text, jsonb, text, int, bigint, timestamptz)
+	IS 'apply one record in this transaction, and return its outcome';
+
+CREATE FUNCTION lww.apply(
+	sink text, value bytea, key bytea DEFAULT NULL, headers jsonb DEFAULT NULL, topic text DEFAULT NULL,
+	partition int DEFAULT NULL, kafka_offset bigint DEFAULT NULL, record_time timestamptz DEFAULT NULL
+) RETURNS text LANGUAGE c AS 'MODULE_PATHNAME', 'lww_apply';
+COMMENT ON FUNCTION lww.apply(text, bytea, bytea, jsonb, text, int, bigint, timestamptz)
+	IS 'apply one record in this transaction, and return its outcome';
+
+CREATE FUNCTION lww.apply_batch(sink text, records lww.record[])
+	RETURNS TABLE (outcome text, count bigint) ROWS 5
+	LANGUAGE c AS 'MODULE_PATHNAME', 'lww_apply_batch';
+COMMENT ON FUNCTION lww.apply_batch IS 'apply many records in this transaction, following on_error';
+
+CREATE FUNCTION lww.retry(sink text, ids bigint[] DEFAULT NULL)
+	RETURNS TABLE (outcome text, count bigint) ROWS 5
+	LANGUAGE c AS 'MODULE_PATHNAME', 'lww_retry';
+COMMENT ON FUNCTION lww.retry IS 'apply parked records again';
+
+CREATE FUNCTION lww.discard(sink text, ids bigint[]) RETURNS bigint
+	LANGUAGE c AS 'MODULE_PATHNAME', 'lww_discard';
+COMMENT ON FUNCTION lww.discard IS 'delete parked records, and return how many';
+
+CREATE FUNCTION lww.tombstones(sink text)
+	RETURNS TABLE (key jsonb, version jsonb, deleted_at timestamptz)
+	LANGUAGE c AS 'MODULE_PATHNAME', 'lww_tombstones';
+COMMENT ON FUNCTION lww.tombstones IS 'the keys whose newest record is a delete';
+
+--
+-- Watching.  A role sees the sinks whose owner's privileges it has.
+--
+
+CREATE FUNCTION lww.activity(
+	sink_id int,
+	OUT state text, OUT last_error text, OUT heartbeat_at timestamptz, OUT lag bigint, OUT lag_seconds float8,
+	OUT pids int[], OUT blocked_by int[]
+) LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'lww_activity';
+COMMENT ON FUNCTION lww.activity IS 'internal: see the view lww.status';
+
+CREATE FUNCTION lww.end_offsets(sink_id int)
+	RETURNS TABLE (topic text, partition int, end_offset bigint) ROWS 10
+	LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'lww_end_offsets';
+COMMENT ON FUNCTION lww.end_offsets IS 'internal: see the view lww.offsets';
+
+CREATE VIEW lww.sinks WITH (security_barrier) AS
+SELECT s.name, t.relation AS target, s.server, s.topics, t.key_columns, t.version_columns, s.columns,
+	   s.deleted_when, s.format, s.envelope, s.mode, s.on_error, s.max_parked, s.start_from,
+	   r.sink_id IS NULL AS paused, s.owner, t.tombstones AS tombstone_table
+FROM lww.sink s
+JOIN lww.target t ON t.id = s.target_id
+LEFT JOIN lww.sink_run r ON r.sink_id = s.id
+WHERE pg_has_role(s.owner, 'USAGE');
+COMMENT ON VIEW lww.sinks IS 'the configuration of each sink';
+
+CREATE VIEW lww.status WITH (security_barrier) AS
+SELECT s.name AS sink, a.state, a.lag, a.lag_seconds, a.heartbeat_at, a.last_error,
+	   (SELECT count(*) FROM lww.parked_record p WHERE p.sink_id = s.id) AS parked_now,
+	   a.pids, a.blocked_by,
+	   c.inserted, c.updated, c.deleted, c.truncated, c.tombstoned, c.stale, c.duplicate, c.tie_won,
+	   c.tie_lost, c.buffered, c.parked, c.skipped, c.fetch_seconds, c.decode_seconds, c.write_seconds
+FROM lww.sink s
+JOIN lww.sink_counter c ON c.sink_id = s.id
+CROSS JOIN lww.activity(s.id) a
+WHERE pg_has_role(s.owner, 'USAGE');
+COMMENT ON VIEW lww.status IS 'the health of each sink, and what became of the records that workers read';
+
+CREATE VIEW lww.offsets WITH (security_barrier) AS
+SELECT s.name AS sink, o.topic, o.partition, o.next_offset, o.next_offset + o.lag AS end_offset, o.lag
+FROM lww.sink s,
+LATERAL (SELECT topic, partition, next_offset, end_offset - least(next_offset, end_offset) AS lag
+		 FROM lww.sink_offset stored LEFT JOIN lww.end_offsets(s.id) ends USING (topic, partition)
+		 WHERE stored.sink_id = s.id) o
+WHERE pg_has_role(s.owner, 'USAGE');
+COMMENT ON VIEW lww.offsets IS 'how far each sink has read each partition';
+
+CREATE VIEW lww.parked WITH (security_barrier) AS
+SELECT p.id, s.name AS sink, p.kind, p.topic, p.partition, p.kafka_offset, p.key, p.value, p.headers,
+	   p.record_time, p.sqlstate, p.reason, p.parked_at, p.attempts
+FROM lww.parked_record p
+JOIN lww.sink s ON s.id = p.sink_id
+WHERE pg_has_role(s.owner, 'USAGE');
+COMMENT ON VIEW lww.parked IS 'records that could not be applied, with their raw bytes and the reason';
+
+GRANT SELECT ON lww.sinks, lww.status, lww.offsets, lww.parked TO PUBLIC;
