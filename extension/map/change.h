@@ -1,0 +1,61 @@
+/*
+ * change.h
+ *		What the mapping hands to the merge: a row to keep, or a key to delete.
+ */
+#ifndef LWW_CHANGE_H
+#define LWW_CHANGE_H
+
+#include "catalog/layout.h"
+#include "decode/record.h"
+
+/* What became of a record.  Each is counted under its name in lww.status. */
+typedef enum Outcome
+{
+	OUTCOME_INSERTED,
+	OUTCOME_UPDATED,
+	OUTCOME_DELETED,
+	OUTCOME_TOMBSTONED,
+	OUTCOME_STALE,
+	OUTCOME_DUPLICATE,
+	OUTCOME_TIE_WON,
+	OUTCOME_TIE_LOST,
+	OUTCOME_PARKED,
+	OUTCOME_SKIPPED,
+	OUTCOME_COUNT
+} Outcome;
+
+/* Stored rows and tombstones take this form too, so that one order compares them all. */
+typedef struct Change
+{
+	const Record *record; /* for messages; NULL if it came from none */
+	bool is_delete;       /* then only the key and the version are set */
+	Outcome outcome;
+
+	/* By column of the Layout. */
+	Datum *values;
+	bool *nulls;
+	bool *omitted; /* the record left it out, and its default is not a constant */
+} Change;
+
+/* All of its columns are null. */
+static inline Change *
+change_create(const Layout *layout)
+{
+	int count = layout->ncolumns;
+	Change *change = palloc0(MAXALIGN(sizeof(Change)) + count * (sizeof(Datum) + 2 * sizeof(bool)));
+
+	change->values = (Datum *) ((char *) change + MAXALIGN(sizeof(Change)));
+	change->nulls = (bool *) (change->values + count);
+	change->omitted = change->nulls + count;
+	memset(change->nulls, true, count);
+	return change;
+}
+
+static inline void
+change_set(Change *change, int column, NullableDatum datum)
+{
+	change->values[column] = datum.value;
+	change->nulls[column] = datum.isnull;
+}
+
+#endif

@@ -1,0 +1,214 @@
+/*
+ * convert.c
+ *		Chooses the conversion for a type, and holds those of the simple scalars.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "mb/pg_wchar.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/json.h"
+#include "utils/lsyscache.h"
+
+#include "map/convert.h"
+#include "map/field.h"
+#include "map/number.h"
+
+void
+convert_refuse(const Converter *converter, const Value *value, const char *hint)
+{
+	ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
+			errmsg("cannot read %s as type %s: %s", value_kind_name(value),
+				   format_type_be(converter->type), excerpt(value->text, value->len)),
+			hint ? errhint("%s", hint) : 0);
+}
+
+static void
+check_no_nul(const Value *value)
+{
+	if (memchr(value->text, '\0', value->len) != NULL)
+		ereport(ERROR, errcode(ERRCODE_UNTRANSLATABLE_CHARACTER),
+				errmsg("text holds a NUL character, which PostgreSQL cannot store"));
+}
+
+char *
+value_to_cstring(const Value *value)
+{
+	char *text =
+		value_is_container(value) ? pnstrdup(value->text, value->len) : (char *) value->text;
+
+	if (value->kind == VALUE_NUMBER)
+		return text;
+	check_no_nul(value);
+
+	/* The decoder has checked all but plain bytes. */
+	if (value->kind != VALUE_BYTES && GetDatabaseEncoding() == PG_UTF8)
+		return text;
+	return pg_any_to_server(text, value->len, PG_UTF8);
+}
+
+static Datum
+call_input(Converter *converter, char *text)
+{
+	return InputFunctionCall(&converter->input, text, converter->input_param, converter->typmod);
+}
+
+Datum
+convert_by_input(Converter *converter, const Value *value)
+{
+	char *text;
+
+	if (value_is_container(value))
+		convert_refuse(converter, value, NULL);
+	text = value_to_cstring(value);
+	if (converter->holds_times)
+		datetime_check_literal(text);
+	return call_input(converter, text);
+}
+
+static Datum
+convert_integer(Converter *converter, const Value *value)
+{
+	int64 number;
+
+	if (value_is_container(value))
+		convert_refuse(converter, value, NULL);
+	number = number_read_integer(value, converter->type);
+	if (converter->type == INT8OID)
+		return Int64GetDatum(number);
+	return converter->type == INT4OID ? Int32GetDatum(number) : Int16GetDatum(number);
+}
+
+/* An object or an array is kept as its JSON text. */
+static Datum
+convert_string(Converter *converter, const Value *value)
+{
+	char *text = value_to_cstring(value);
+
+	return converter->type == TEXTOID ? CStringGetTextDatum(text) : call_input(converter, text);
+}
+
+/* The input functions of "name" and "char" cut a text short without a word. */
+static Datum
+convert_short_string(Converter *converter, const Value *value)
+{
+	size_t max = converter->type == NAMEOID ? NAMEDATALEN - 1 : 1;
+
+	if (strlen(value_to_cstring(value)) > max)
+		convert_refuse(converter, value, "It is too long.");
+	return convert_by_input(converter, value);
+}
+
+/* The input function of money skips commas wherever they are, so 1,50 would be 150. */
+static Datum
+convert_money(Converter *converter, const Value *value)
+{
+	if (value_is_container(value))
+		convert_refuse(converter, value, NULL);
+	if (value->text[0] == '$')
+		return convert_by_input(converter, value);
+	return DirectFunctionCall1(numeric_cash, NumericGetDatum(number_read(value)));
+}
+
+static Datum
+convert_json(Converter *converter, const Value *value)
+{
+	StringInfoData quoted;
+
+	if (value->kind != VALUE_STRING && value->kind != VALUE_BYTES)
+		return call_input(converter, value_to_cstring(value));
+	initStringInfo(&quoted);
+	escape_json(&quoted, value_to_cstring(value));
+	return call_input(converter, quoted.data);
+}
+
+/* The input function takes nearly any text, and would store base64 as its own letters. */
+static Datum
+convert_bytea(Converter *converter, const Value *value)
+{
+	if (value->kind == VALUE_BYTES || value->len == 0)
+		return PointerGetDatum(bytes_to_bytea((Bytes){value->text, value->len}));
+	if (value->kind != VALUE_STRING || strncmp(value->text, "\\x", 2) != 0)
+		convert_refuse(converter, value, "Write bytes as \\x and hex digits.");
+	return convert_by_input(converter, value);
+}
+
+static ConvertFunction
+builtin_conversion(Oid type)
+{
+	switch (type)
+	{
+		case INT2OID:
+		case INT4OID:
+		case INT8OID:
+			return convert_integer;
+		case TEXTOID:
+		case VARCHAROID:
+		case BPCHAROID:
+			return convert_string;
+		case NAMEOID:
+		case CHAROID:
+			return convert_short_string;
+		case MONEYOID:
+			return convert_money;
+		case JSONOID:
+		case JSONBOID:
+			return convert_json;
+		case BYTEAOID:
+			return convert_bytea;
+		case DATEOID:
+		case TIMEOID:
+		case TIMETZOID:
+		case TIMESTAMPOID:
+		case TIMESTAMPTZOID:
+		case INTERVALOID:
+			return convert_datetime;
+		default:
+			return convert_by_input;
+	}
+}
+
+Converter *
+converter_create(Oid type, int32 typmod)
+{
+	Converter *converter = palloc0(sizeof(Converter));
+	Oid input;
+
+	check_stack_depth();
+	converter->context = CurrentMemoryContext;
+	converter->typmod = typmod;
+	converter->type = getBaseTypeAndTypmod(type, &converter->typmod);
+	converter->domain = converter->type != type ? type : InvalidOid;
+	getTypeInputInfo(converter->type, &input, &converter->input_param);
+	fmgr_info(input, &converter->input);
+	converter->convert = builtin_conversion(converter->type);
+	converter->holds_times =
+		converter->convert == convert_datetime && converter->type != INTERVALOID;
+
+	if (type_is_array(converter->type) &&
+		get_array_type(get_element_type(converter->type)) == converter->type)
+		container_prepare_array(converter, get_element_type(converter->type));
+	else if (type_is_rowtype(converter->type))
+		container_prepare_composite(converter);
+	else if (type_is_range(converter->type))
+		converter->holds_times =
+			converter_create(get_range_subtype(converter->type), -1)->holds_times;
+	else if (type_is_multirange(converter->type))
+		converter->holds_times =
+			converter_create(get_multirange_range(converter->type), -1)->holds_times;
+	return converter;
+}
+
+NullableDatum
+convert(Converter *converter, const Value *value)
+{
+	NullableDatum result = {0, value_is_null(value)};
+
+	if (!result.isnull)
+		result.value = converter->convert(converter, value);
+	if (OidIsValid(converter->domain))
+		domain_check(result.value, result.isnull, converter->domain, &converter->domain_cache,
+					 converter->context);
+	return result;
+}

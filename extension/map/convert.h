@@ -1,0 +1,56 @@
+/*
+ * convert.h
+ *		Turns a Value into a Datum of a given type.
+ *
+ * Every type goes by its own input rules, with its modifier and its domains.  We add only what
+ * those rules would misread: see datetime.c, container.c and number.c.  The caller pins the
+ * settings (settings_pin_conversion), and results are in its memory context.
+ */
+#ifndef LWW_CONVERT_H
+#define LWW_CONVERT_H
+
+#include "fmgr.h"
+
+#include "decode/decode.h"
+
+typedef struct Converter Converter;
+
+/* Is never given a null. */
+typedef Datum (*ConvertFunction)(Converter *converter, const Value *value);
+
+struct Converter
+{
+	ConvertFunction convert;
+	Oid type; /* with domains left out */
+	int32 typmod;
+	FmgrInfo input;
+	Oid input_param;
+	Oid domain; /* the declared type, if that is one */
+	void *domain_cache;
+	bool holds_times; /* somewhere within it */
+	void *parts;      /* of an array or a composite */
+	MemoryContext context;
+};
+
+extern Converter *converter_create(Oid type, int32 typmod);
+
+/* An absent value (NULL) converts as a null does. */
+extern NullableDatum convert(Converter *converter, const Value *value);
+
+/* Any value's text in the server's encoding; raises if it cannot be that. */
+extern char *value_to_cstring(const Value *value);
+
+/* For the conversions in other files. */
+extern Datum convert_by_input(Converter *converter, const Value *value);
+extern void pg_attribute_noreturn()
+	convert_refuse(const Converter *converter, const Value *value, const char *hint);
+
+/* datetime.c */
+extern Datum convert_datetime(Converter *converter, const Value *value);
+extern void datetime_check_literal(const char *text);
+
+/* container.c */
+extern void container_prepare_array(Converter *converter, Oid element_type);
+extern void container_prepare_composite(Converter *converter);
+
+#endif

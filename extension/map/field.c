@@ -1,0 +1,372 @@
+/*
+ * field.c
+ *		Matches the members of a document to the names that are wanted.
+ */
+#include "postgres.h"
+
+#include "lib/stringinfo.h"
+#include "mb/pg_wchar.h"
+#include "nodes/pg_list.h"
+#include "utils/builtins.h"
+
+#include "map/field.h"
+
+/* Longer names match only exactly. */
+#define MAX_FOLDED_NAME 128
+#define EXCERPT_BYTES 60
+
+typedef enum Match
+{
+	MATCH_NONE,
+	MATCH_LOOSE,
+	MATCH_EXACT,
+} Match;
+
+struct Field
+{
+	Field *parent;
+	const char *path;
+	Bytes name; /* UTF-8 */
+	Bytes folded;
+	int index;      /* the name as an array subscript, or -1 */
+	List *children; /* by folded name */
+	bool last_wins;
+	FieldLoader load;
+	void *load_arg;
+
+	/* Records mostly keep their order, so the sibling that came next last time is tried first. */
+	Field *likely_next;
+	Field *likely_first;
+
+	/* About the present document. */
+	bool loaded;
+	bool children_matched;
+	Match match;
+	const Value *value;
+	const Value *rival;     /* another member that matches as well */
+	const Field *contender; /* another name that the member matches as well */
+	const Value *container; /* the value, or what its text holds */
+};
+
+char *
+excerpt(const char *text, int len)
+{
+	int shown = Min(len, EXCERPT_BYTES);
+	StringInfoData result;
+	char *converted;
+
+	while (shown > 0 && shown < len && (text[shown] & 0xC0) == 0x80)
+		shown--;
+	converted = bytes_to_server((Bytes){text, shown});
+
+	initStringInfo(&result);
+	if (converted != NULL)
+		appendStringInfoString(&result, converted);
+	for (int i = 0; converted == NULL && i < shown; i++)
+		appendStringInfo(&result, text[i] >= ' ' && text[i] <= '~' ? "%c" : "\\x%02x",
+						 (unsigned char) text[i]);
+	if (shown < len)
+		appendStringInfoString(&result, "...");
+	return result.data;
+}
+
+static Bytes
+fold(Bytes name, char *buffer)
+{
+	int len = 0;
+
+	if (name.len > MAX_FOLDED_NAME)
+		return name;
+	for (int i = 0; i < name.len; i++)
+		if (name.data[i] != '_' && name.data[i] != '-' && name.data[i] != ' ')
+			buffer[len++] = pg_ascii_tolower(name.data[i]);
+	return (Bytes){buffer, len};
+}
+
+static inline int
+bytes_compare(Bytes a, Bytes b)
+{
+	return a.len != b.len ? a.len - b.len : memcmp(a.data, b.data, a.len);
+}
+
+/* The position of the first child whose folded name is not below this one. */
+static int
+search_children(const Field *parent, Bytes folded)
+{
+	int low = 0;
+	int high = list_length(parent->children);
+
+	while (low < high)
+	{
+		int middle = (low + high) / 2;
+
+		if (bytes_compare(((Field *) list_nth(parent->children, middle))->folded, folded) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+Field *
+field_root(const char *path, FieldLoader load, void *arg)
+{
+	Field *root = palloc0(sizeof(Field));
+
+	root->path = path;
+	root->load = load;
+	root->load_arg = arg;
+	return root;
+}
+
+static char *
+child_path(const Field *parent, const char *name)
+{
+	StringInfoData path;
+	bool plain = name[0] != '\0' && strpbrk(name, ".\"[] =<>!(),'") == NULL;
+
+	initStringInfo(&path);
+	appendStringInfo(&path, plain ? "%s." : "%s.\"", parent->path);
+	for (const char *c = name; *c != '\0'; c++)
+		appendStringInfo(&path, *c == '"' ? "\"%c" : "%c", *c);
+	appendStringInfoString(&path, plain ? "" : "\"");
+	return path.data;
+}
+
+Field *
+field_child(Field *parent, const char *name)
+{
+	int len = strlen(name);
+	Bytes utf8 = bytes_from_server(pstrdup(name), len);
+	Field *child;
+	ListCell *cell;
+
+	foreach (cell, parent->children)
+		if (bytes_compare(((Field *) lfirst(cell))->name, utf8) == 0)
+			return lfirst(cell);
+
+	child = palloc0(sizeof(Field));
+	child->parent = parent;
+	child->path = child_path(parent, name);
+	child->name = utf8;
+	child->folded = fold(utf8, palloc(utf8.len));
+	child->index =
+		len > 0 && len < 10 && strspn(name, "0123456789") == len ? pg_strtoint32(name) : -1;
+	parent->children =
+		list_insert_nth(parent->children, search_children(parent, child->folded), child);
+	return child;
+}
+
+void
+field_let_last_win(Field *parent)
+{
+	parent->last_wins = true;
+}
+
+void
+field_reset(Field *root)
+{
+	root->loaded = false;
+	root->children_matched = false;
+}
+
+static inline void
+take_member(Field *child, const Value *member, Match match)
+{
+	if (match > child->match || (match == child->match && child->parent->last_wins))
+	{
+		child->match = match;
+		child->value = member;
+		child->rival = NULL;
+		child->contender = NULL;
+	}
+	else if (match == child->match &&
+			 (member->kind != child->value->kind || member->len != child->value->len ||
+			  memcmp(member->text, child->value->text, member->len) != 0))
+		child->rival = member;
+}
+
+/* Returns the child that has just the member's name, if there is one. */
+static Field *
+match_member(Field *parent, const Value *member)
+{
+	char buffer[MAX_FOLDED_NAME];
+	Bytes name = {member->name, member->name_len};
+	Bytes folded = fold(name, buffer);
+	int first = search_children(parent, folded);
+	int end;
+
+	for (end = first; end < list_length(parent->children); end++)
+	{
+		Field *child = list_nth(parent->children, end);
+
+		if (bytes_compare(child->folded, folded) != 0)
+			break;
+		if (bytes_compare(child->name, name) == 0)
+			return child;
+	}
+	for (int i = first; i < end; i++)
+	{
+		Field *child = list_nth(parent->children, i);
+
+		take_member(child, member, MATCH_LOOSE);
+		if (child->match == MATCH_LOOSE && end - first > 1)
+			child->contender = list_nth(parent->children, i == first ? first + 1 : first);
+	}
+	return NULL;
+}
+
+static void
+match_members(Field *parent)
+{
+	Field **likely = &parent->likely_first;
+
+	for_each_child (member, parent->container)
+	{
+		Field *child = *likely;
+
+		if (child == NULL ||
+			bytes_compare(child->name, (Bytes){member->name, member->name_len}) != 0)
+			child = match_member(parent, member);
+		if (child == NULL)
+			continue;
+		take_member(child, member, MATCH_EXACT);
+		*likely = child;
+		likely = &child->likely_next;
+	}
+}
+
+static void
+match_elements(Field *parent)
+{
+	ListCell *cell;
+
+	foreach (cell, parent->children)
+	{
+		Field *child = lfirst(cell);
+		int index = 0;
+
+		for_each_child (element, parent->container)
+		{
+			if (index == child->index)
+				take_member(child, element, MATCH_EXACT);
+			if (index++ >= child->index)
+				break;
+		}
+	}
+}
+
+/* A path may lead into JSON that was encoded twice, or that a header holds. */
+static const Value *
+open_container(const Value *value)
+{
+	for (int layers = 0; value != NULL && layers < 3; layers++)
+	{
+		if (value_is_container(value))
+			return value;
+		if (value->kind != VALUE_STRING && value->kind != VALUE_BYTES)
+			break;
+		value = json_try_parse((Bytes){value->text, value->len});
+	}
+	return NULL;
+}
+
+static void
+match_children(Field *parent)
+{
+	ListCell *cell;
+
+	parent->container = open_container(field_value(parent));
+	foreach (cell, parent->children)
+	{
+		Field *child = lfirst(cell);
+
+		child->children_matched = false;
+		child->match = MATCH_NONE;
+		child->value = child->rival = NULL;
+		child->contender = NULL;
+	}
+	if (parent->container != NULL && parent->container->kind == VALUE_OBJECT)
+		match_members(parent);
+	else if (parent->container != NULL)
+		match_elements(parent);
+	parent->children_matched = true;
+}
+
+static inline void
+ensure_children_matched(Field *field)
+{
+	if (field->parent != NULL)
+		ensure_children_matched(field->parent);
+	if (!field->children_matched)
+		match_children(field);
+}
+
+static void
+pg_attribute_noreturn() report_ambiguity(const Field *field)
+{
+	char *name = excerpt(field->value->name, field->value->name_len);
+
+	if (field->rival != NULL && field->match == MATCH_EXACT)
+		ereport(ERROR, errcode(ERRCODE_DUPLICATE_JSON_OBJECT_KEY_VALUE),
+				errmsg("field %s is repeated, with different values", field->path));
+	ereport(ERROR, errcode(ERRCODE_DUPLICATE_JSON_OBJECT_KEY_VALUE),
+			errmsg("field %s is ambiguous", field->path),
+			field->rival != NULL
+				? errdetail("Both \"%s\" and \"%s\" could be meant.", name,
+							excerpt(field->rival->name, field->rival->name_len))
+				: errdetail("\"%s\" could also be %s.", name, field->contender->path),
+			errhint("Give the exact path in the sink's columns."));
+}
+
+const Value *
+field_value(Field *field)
+{
+	if (field->parent != NULL)
+		ensure_children_matched(field->parent);
+	else if (!field->loaded)
+	{
+		field->value = field->load(field->load_arg);
+		field->loaded = true;
+	}
+	if (unlikely(field->rival != NULL || field->contender != NULL))
+		report_ambiguity(field);
+	return field->value;
+}
+
+void
+field_check_reachable(Field *field)
+{
+	for (; field->parent != NULL; field = field->parent)
+	{
+		const Field *parent = field->parent;
+
+		if (field_value(field) != NULL || value_is_null(parent->value))
+			continue;
+		if (parent->container == NULL ||
+			(parent->container->kind == VALUE_ARRAY && field->index < 0))
+			ereport(ERROR, errcode(ERRCODE_SQL_JSON_OBJECT_NOT_FOUND),
+					errmsg("%s is %s, not an object", parent->path, value_kind_name(parent->value)),
+					errdetail("So it has no %s.", field->path));
+	}
+}
+
+const char *
+field_path(const Field *field)
+{
+	return field->path;
+}
+
+const char *
+field_name(const Field *field)
+{
+	return field->parent ? bytes_to_server(field->name) : NULL;
+}
+
+const Field *
+field_top(const Field *field)
+{
+	while (field->parent != NULL)
+		field = field->parent;
+	return field;
+}

@@ -1,0 +1,27 @@
+/*
+ * mapping.h
+ *		Turns records into Changes, by a plan that is compiled once.
+ */
+#ifndef LWW_MAPPING_H
+#define LWW_MAPPING_H
+
+#include "map/change.h"
+
+typedef struct Mapping Mapping;
+
+/* Lives in the current memory context.  Raises if the sink's settings do not fit the table. */
+extern Mapping *mapping_compile(const Layout *layout, const Sink *sink);
+
+/*
+ * Returns a Change in the current memory context, or raises if the record is bad.  The caller
+ * has pinned the settings.
+ */
+extern Change *mapping_apply(Mapping *mapping, const Record *record);
+
+/* After an error in mapping_apply: which column and path it was converting, or NULL. */
+extern char *mapping_culprit(const Mapping *mapping);
+
+/* Is a version taken from the record's offset, which orders nothing across partitions? */
+extern bool mapping_versions_by_offset(const Mapping *mapping);
+
+#endif

@@ -1,0 +1,44 @@
+/*
+ * path.h
+ *		The parts of a record that a path can start from, and the syntax of paths.
+ */
+#ifndef LWW_PATH_H
+#define LWW_PATH_H
+
+#include "map/field.h"
+
+typedef enum Part
+{
+	PART_VALUE,
+	PART_KEY,
+	PART_HEADER,
+	PART_TOPIC,
+	PART_PARTITION,
+	PART_OFFSET,
+	PART_TIMESTAMP,
+	PART_COUNT
+} Part;
+
+typedef struct Paths
+{
+	Field *roots[PART_COUNT];
+	Decoder value_decoder;
+	Decoder key_decoder;
+	const Record *record;
+} Paths;
+
+extern Paths *paths_create(Decoder value_decoder, Decoder key_decoder);
+
+/* From now on fields have this record's values, decoded into the then current memory context. */
+extern void paths_begin_record(Paths *paths, const Record *record);
+
+/* Reads a path from the start of a text, and moves the cursor past it. */
+extern Field *path_scan(Paths *paths, const char **cursor);
+
+/* Reads a text that is one path. */
+extern Field *path_parse(Paths *paths, const char *text);
+
+/* Reads text between quotes, in which a doubled quote stands for one.  NULL if it never ends. */
+extern char *scan_quoted(const char **cursor);
+
+#endif

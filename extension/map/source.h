@@ -1,0 +1,29 @@
+/*
+ * source.h
+ *		Where in a record each column is read from: the sink's "columns", compiled.
+ */
+#ifndef LWW_SOURCE_H
+#define LWW_SOURCE_H
+
+#include "catalog/layout.h"
+#include "map/convert.h"
+#include "map/path.h"
+
+typedef struct Source
+{
+	int column;
+	List *fields;     /* the first that is not null is taken */
+	Field *whole_key; /* and after them this, if it is a scalar */
+	Converter *converter;
+} Source;
+
+/* One for each mapped column, in the Layout's order. */
+extern Source *sources_compile(const Layout *layout, const Sink *sink, Paths *paths);
+
+/* The column's value in the present record, or NULL.  Sets *from to where it was found. */
+extern const Value *source_read(const Source *source, const Field **from);
+
+/* "value.a or header.a" */
+extern char *source_describe(const Source *source);
+
+#endif

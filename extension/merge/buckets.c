@@ -1,0 +1,45 @@
+/*
+ * buckets.c
+ *		The locks that let only one transaction at a time decide about a key.
+ *
+ * An insert and a delete of a key that has neither row nor tombstone touch no common tuple, so
+ * nothing in PostgreSQL makes one wait for the other: each would miss the other's write, and
+ * the row would outlive its delete.  A lock for each key would overflow the lock table, so keys
+ * share a fixed set of locks by their hash.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "common/hashfn.h"
+
+#include "catalog/lock.h"
+#include "merge/buckets.h"
+
+/* Equal keys must meet in one bucket, so a column that has no fitting hash adds nothing. */
+BucketSet
+bucket_of(const Layout *layout, const Change *change)
+{
+	uint32 hash = 0;
+
+	for (const SortColumn *key = layout->keys; key < layout->keys + layout->nkeys; key++)
+		if (key->hash != NULL)
+			hash = hash_combine(hash, DatumGetUInt32(FunctionCall1Coll(
+										  key->hash, key->collation, change->values[key->column])));
+
+	/* Mixed again, so that the keys of one hash partition still spread over all buckets. */
+	return UINT64CONST(1) << (murmurhash32(hash) % BUCKET_COUNT);
+}
+
+void
+buckets_lock(const Layout *layout, BucketSet buckets)
+{
+	/* An older snapshot would not show what the last holder committed. */
+	if (IsolationUsesXactSnapshot())
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("a sink can only be written at isolation level READ COMMITTED"),
+				errdetail("At a higher level it could miss a delete that has just committed."));
+
+	for (int bucket = 0; bucket < BUCKET_COUNT; bucket++)
+		if (buckets & (UINT64CONST(1) << bucket))
+			lock_until_commit(LOCK_CLASS_BUCKET, layout->relid, bucket, ExclusiveLock);
+}

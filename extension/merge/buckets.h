@@ -1,0 +1,22 @@
+/*
+ * buckets.h
+ *		The locks that let only one transaction at a time decide about a key.
+ */
+#ifndef LWW_BUCKETS_H
+#define LWW_BUCKETS_H
+
+#include "map/change.h"
+
+#define BUCKET_COUNT 64
+
+/* A bit for each bucket. */
+typedef uint64 BucketSet;
+
+#define ALL_BUCKETS PG_UINT64_MAX
+
+extern BucketSet bucket_of(const Layout *layout, const Change *change);
+
+/* Locks them until commit.  Whatever is read about their keys must be read after this. */
+extern void buckets_lock(const Layout *layout, BucketSet buckets);
+
+#endif

@@ -1,0 +1,21 @@
+/*
+ * merge.h
+ *		Applies Changes to a table by the rule.  It knows no formats and no brokers.
+ */
+#ifndef LWW_MERGE_H
+#define LWW_MERGE_H
+
+#include "map/change.h"
+
+typedef struct Merger Merger;
+
+/* Chooses how to write the table.  Lives in the current memory context. */
+extern Merger *merger_create(Relation table, const Layout *layout);
+
+/*
+ * Gives the table that the changes would give one by one, and sets the outcome of each.  The
+ * caller holds their buckets.  Any one of them can raise an error; the caller then rolls back.
+ */
+extern void merge_changes(const Merger *merger, Change **changes, int count);
+
+#endif

@@ -1,0 +1,141 @@
+/*
+ * rule.c
+ *		The rule: for each key, keep the greatest record by (version, is a delete, content).
+ */
+#include "postgres.h"
+
+#include "access/tupmacs.h"
+
+#include "merge/rule.h"
+
+static inline int
+columns_compare(const SortColumn *columns, int count, const Change *a, const Change *b)
+{
+	for (const SortColumn *sort = columns; sort < columns + count; sort++)
+	{
+		int order = ApplySortComparator(a->values[sort->column], false, b->values[sort->column],
+										false, (SortSupport) &sort->order);
+
+		if (order != 0)
+			return order;
+	}
+	return 0;
+}
+
+int
+key_compare(const Layout *layout, const Change *a, const Change *b)
+{
+	return columns_compare(layout->keys, layout->nkeys, a, b);
+}
+
+bool
+has_version(const Layout *layout, const Change *change)
+{
+	for (int i = 0; i < layout->nversions; i++)
+		if (change->nulls[layout->versions[i].column])
+			return false;
+	return true;
+}
+
+/* What is stored without a version was there before the sink, and loses to any record. */
+static int
+version_compare(const Layout *layout, const Change *incoming, const Change *stored)
+{
+	if (!has_version(layout, stored))
+		return 1;
+	return columns_compare(layout->versions, layout->nversions, incoming, stored);
+}
+
+/* A value's bytes, the same whether it was just converted or has been stored and toasted. */
+static Bytes
+image_of(Form_pg_attribute attribute, Datum value, Datum *buffer)
+{
+	struct varlena *detoasted;
+
+	if (attribute->attbyval)
+	{
+		store_att_byval(buffer, value, attribute->attlen);
+		return (Bytes){(char *) buffer, attribute->attlen};
+	}
+	if (attribute->attlen > 0)
+		return (Bytes){DatumGetPointer(value), attribute->attlen};
+	detoasted = PG_DETOAST_DATUM_PACKED(value);
+	return (Bytes){VARDATA_ANY(detoasted), VARSIZE_ANY_EXHDR(detoasted)};
+}
+
+static int
+image_compare(Form_pg_attribute attribute, Datum left, Datum right)
+{
+	Datum buffers[2];
+	Bytes a = image_of(attribute, left, &buffers[0]);
+	Bytes b = image_of(attribute, right, &buffers[1]);
+	int order = memcmp(a.data, b.data, Min(a.len, b.len));
+
+	return order != 0 ? order : a.len - b.len;
+}
+
+/*
+ * An arbitrary but fixed order, which needs no operator and so works for every type.  NULL is
+ * lowest, so that a replay fills a column that was added later.
+ */
+static int
+content_compare(const Layout *layout, const Change *a, const Change *b)
+{
+	for (int i = 0; i < layout->nmapped; i++)
+	{
+		int column = layout->mapped[i];
+		int order;
+
+		if (a->omitted[column] || b->omitted[column])
+			continue;
+		if (a->nulls[column] || b->nulls[column])
+			order = b->nulls[column] - a->nulls[column];
+		else
+			order = image_compare(layout_attribute(layout, column), a->values[column],
+								  b->values[column]);
+		if (order != 0)
+			return order;
+	}
+	return 0;
+}
+
+static Outcome
+apply_delete(const Layout *layout, KeyState *state, const Change *incoming)
+{
+	int order = state->tombstone ? version_compare(layout, incoming, state->tombstone) : 1;
+
+	if (order <= 0)
+		return order == 0 ? OUTCOME_DUPLICATE : OUTCOME_STALE;
+	if (state->row != NULL && version_compare(layout, incoming, state->row) < 0)
+		return OUTCOME_STALE;
+	*state = (KeyState){.tombstone = incoming};
+	return OUTCOME_DELETED;
+}
+
+static Outcome
+apply_upsert(const Layout *layout, KeyState *state, const Change *incoming)
+{
+	Outcome outcome = OUTCOME_INSERTED;
+
+	if (state->tombstone != NULL && version_compare(layout, incoming, state->tombstone) <= 0)
+		return OUTCOME_TOMBSTONED;
+	if (state->row != NULL)
+	{
+		int order = version_compare(layout, incoming, state->row);
+
+		if (order < 0)
+			return OUTCOME_STALE;
+		outcome = order > 0 ? OUTCOME_UPDATED : OUTCOME_TIE_WON;
+		if (order == 0 && (order = content_compare(layout, incoming, state->row)) <= 0)
+			return order == 0 ? OUTCOME_DUPLICATE : OUTCOME_TIE_LOST;
+	}
+	*state = (KeyState){.row = incoming};
+	return outcome;
+}
+
+Outcome
+rule_apply(const Layout *layout, KeyState *state, const Change *incoming)
+{
+	return incoming->is_delete ? apply_delete(layout, state, incoming)
+							   : apply_upsert(layout, state, incoming);
+}

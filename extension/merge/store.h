@@ -1,0 +1,51 @@
+/*
+ * store.h
+ *		A table, read and written one key at a time.
+ *
+ * Rows are arrays in the table's attribute order.  A store lives within one subtransaction,
+ * whose abort cleans up after it.
+ */
+#ifndef LWW_STORE_H
+#define LWW_STORE_H
+
+#include "catalog/layout.h"
+
+typedef struct Store Store;
+
+struct Store
+{
+	/*
+	 * Looks up the key that "key" holds in its key columns.  What it puts in values and nulls
+	 * is good until the next fetch.
+	 */
+	bool (*fetch)(Store *store, const Datum *key, Datum *values, bool *nulls);
+
+	void (*insert)(Store *store, const Datum *values, const bool *nulls);
+
+	/* These act on the row last fetched.  They fail if someone else has changed it since. */
+	bool (*update)(Store *store, const Datum *values, const bool *nulls);
+	bool (*delete)(Store *store);
+
+	/* Raises if the table would refuse the row.  Only a store that can take runs has this. */
+	void (*check)(Store *store, const Datum *values, const bool *nulls);
+
+	/* Until this is called, fetch may not see our own writes, nor what others have committed. */
+	void (*refresh)(Store *store);
+
+	void (*close)(Store *store);
+};
+
+/*
+ * store_direct.c: index probes and table access method calls.  It fires no triggers and knows
+ * no partitions or policies, so it serves only a table where nothing can tell.
+ */
+extern bool store_direct_can_serve(Relation table, const Layout *layout);
+extern Store *store_direct_open(Oid relid, Oid key_index); /* invalid for the primary key */
+
+/* store_sql.c: prepared statements, for every other table. */
+typedef struct Statements Statements;
+
+extern Statements *store_sql_prepare(const Layout *layout);
+extern Store *store_sql_open(const Statements *statements);
+
+#endif

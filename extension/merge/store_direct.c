@@ -1,0 +1,313 @@
+/*
+ * store_direct.c
+ *		Reads a table through its key's index and writes it as COPY does, with no SQL.
+ *
+ * Inserts are buffered and written a page at a time.  The caller holds the table's lock and
+ * has checked privileges.
+ */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "access/heapam.h"
+#include "access/tableam.h"
+#include "access/xact.h"
+#include "catalog/pg_am.h"
+#include "commands/extension.h"
+#include "executor/executor.h"
+#include "executor/nodeModifyTable.h"
+#include "storage/bufmgr.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/snapmgr.h"
+
+#include "merge/store.h"
+
+#define BUFFERED_ROWS 1000
+#define BUFFERED_BYTES (256 * 1024)
+
+typedef struct DirectStore
+{
+	Store store;
+	Relation table;
+	Relation index;
+	EState *estate;
+	ResultRelInfo *result;
+	Snapshot snapshot;
+	IndexScanDesc scan; /* NULL if the table was empty when the snapshot was taken */
+	ScanKeyData keys[INDEX_MAX_KEYS];
+	TupleTableSlot *fetched;
+	TupleTableSlot *written;
+	TupleTableSlot *buffer[BUFFERED_ROWS];
+	int nbuffered;
+	size_t buffered_bytes;
+} DirectStore;
+
+static bool
+has_other_constraint_index(Relation table, Oid key_index)
+{
+	bool found = false;
+	ListCell *cell;
+
+	foreach (cell, RelationGetIndexList(table))
+	{
+		Relation index = index_open(lfirst_oid(cell), AccessShareLock);
+
+		found |= lfirst_oid(cell) != key_index &&
+				 (index->rd_index->indisunique || index->rd_index->indisexclusion);
+		index_close(index, AccessShareLock);
+	}
+	return found;
+}
+
+/* Foreign keys count as triggers.  Citus and TimescaleDB keep a table's rows elsewhere. */
+bool
+store_direct_can_serve(Relation table, const Layout *layout)
+{
+	Form_pg_class form = table->rd_rel;
+
+	return form->relkind == RELKIND_RELATION && form->relam == HEAP_TABLE_AM_OID &&
+		   table->trigdesc == NULL && !form->relrowsecurity && !form->relhassubclass &&
+		   !form->relispartition && !has_other_constraint_index(table, layout->key_index) &&
+		   !OidIsValid(get_extension_oid("citus", true)) &&
+		   !OidIsValid(get_extension_oid("timescaledb", true));
+}
+
+static void
+begin_reading(DirectStore *direct)
+{
+	CommandCounterIncrement();
+	direct->snapshot = RegisterSnapshot(GetLatestSnapshot());
+	direct->scan = NULL;
+	if (RelationGetNumberOfBlocks(direct->table) > 0)
+		direct->scan = index_beginscan(direct->table, direct->index, direct->snapshot,
+									   IndexRelationGetNumberOfKeyAttributes(direct->index), 0);
+}
+
+static void
+end_reading(DirectStore *direct)
+{
+	ExecClearTuple(direct->fetched);
+	if (direct->scan != NULL)
+		index_endscan(direct->scan);
+	UnregisterSnapshot(direct->snapshot);
+}
+
+static bool
+direct_fetch(Store *store, const Datum *key, Datum *values, bool *nulls)
+{
+	DirectStore *direct = (DirectStore *) store;
+	TupleTableSlot *slot = direct->fetched;
+	int nkeys = IndexRelationGetNumberOfKeyAttributes(direct->index);
+	MemoryContext outer;
+	bool found;
+
+	if (direct->scan == NULL)
+		return false;
+	for (int i = 0; i < nkeys; i++)
+		direct->keys[i].sk_argument = key[direct->index->rd_index->indkey.values[i] - 1];
+
+	/* The scan allocates its buffers when it is first used, and keeps them. */
+	outer = MemoryContextSwitchTo(direct->estate->es_query_cxt);
+	index_rescan(direct->scan, direct->keys, nkeys, NULL, 0);
+	MemoryContextSwitchTo(outer);
+	found = index_getnext_slot(direct->scan, ForwardScanDirection, slot);
+	if (found)
+	{
+		slot_getallattrs(slot);
+		memcpy(values, slot->tts_values, slot->tts_nvalid * sizeof(Datum));
+		memcpy(nulls, slot->tts_isnull, slot->tts_nvalid * sizeof(bool));
+	}
+	return found;
+}
+
+/* Computes generated columns and checks constraints. */
+static void
+fill_slot(DirectStore *direct, TupleTableSlot *slot, const Datum *values, const bool *nulls)
+{
+	TupleDesc desc = RelationGetDescr(direct->table);
+
+	ResetPerTupleExprContext(direct->estate);
+	ExecClearTuple(slot);
+	memcpy(slot->tts_values, values, desc->natts * sizeof(Datum));
+	memcpy(slot->tts_isnull, nulls, desc->natts * sizeof(bool));
+	ExecStoreVirtualTuple(slot);
+	slot->tts_tableOid = RelationGetRelid(direct->table);
+	if (desc->constr == NULL)
+		return;
+	if (desc->constr->has_generated_stored)
+		ExecComputeStoredGenerated(direct->result, direct->estate, slot, CMD_INSERT);
+	ExecConstraints(direct->result, slot, direct->estate);
+}
+
+static void
+direct_check(Store *store, const Datum *values, const bool *nulls)
+{
+	fill_slot((DirectStore *) store, ((DirectStore *) store)->written, values, nulls);
+}
+
+static void
+insert_index_entries(DirectStore *direct, TupleTableSlot *slot, bool is_update)
+{
+	MemoryContext outer = MemoryContextSwitchTo(direct->estate->es_query_cxt);
+
+	ExecInsertIndexTuples(direct->result, slot, direct->estate, is_update, false, NULL, NIL);
+	MemoryContextSwitchTo(outer);
+	ResetPerTupleExprContext(direct->estate);
+}
+
+static void
+flush_inserts(DirectStore *direct)
+{
+	MemoryContext outer;
+
+	if (direct->nbuffered == 0)
+		return;
+	outer = MemoryContextSwitchTo(GetPerTupleMemoryContext(direct->estate));
+	table_multi_insert(direct->table, direct->buffer, direct->nbuffered, GetCurrentCommandId(true),
+					   0, NULL);
+	MemoryContextSwitchTo(outer);
+	for (int i = 0; i < direct->nbuffered; i++)
+	{
+		insert_index_entries(direct, direct->buffer[i], false);
+		ExecClearTuple(direct->buffer[i]);
+	}
+	direct->nbuffered = 0;
+	direct->buffered_bytes = 0;
+}
+
+static TupleTableSlot *
+make_slot(DirectStore *direct)
+{
+	MemoryContext outer = MemoryContextSwitchTo(direct->estate->es_query_cxt);
+	TupleTableSlot *slot = table_slot_create(direct->table, &direct->estate->es_tupleTable);
+
+	MemoryContextSwitchTo(outer);
+	return slot;
+}
+
+static void
+direct_insert(Store *store, const Datum *values, const bool *nulls)
+{
+	DirectStore *direct = (DirectStore *) store;
+	TupleTableSlot **slot = &direct->buffer[direct->nbuffered];
+
+	if (*slot == NULL)
+		*slot = make_slot(direct);
+	fill_slot(direct, *slot, values, nulls);
+	direct->buffered_bytes += ExecFetchSlotHeapTuple(*slot, true, NULL)->t_len;
+	if (++direct->nbuffered == BUFFERED_ROWS || direct->buffered_bytes >= BUFFERED_BYTES)
+		flush_inserts(direct);
+}
+
+static bool
+succeeded(TM_Result result)
+{
+	if (result != TM_Ok && result != TM_Updated && result != TM_Deleted)
+		elog(ERROR, "unexpected result of a write: %d", (int) result);
+	return result == TM_Ok;
+}
+
+static bool
+direct_update(Store *store, const Datum *values, const bool *nulls)
+{
+	DirectStore *direct = (DirectStore *) store;
+	TM_FailureData failure;
+	LockTupleMode mode;
+	bool needs_index_entries;
+
+	CheckCmdReplicaIdentity(direct->table, CMD_UPDATE);
+	fill_slot(direct, direct->written, values, nulls);
+	if (!succeeded(table_tuple_update(direct->table, &direct->fetched->tts_tid, direct->written,
+									  GetCurrentCommandId(true), direct->snapshot, InvalidSnapshot,
+									  true, &failure, &mode, &needs_index_entries)))
+		return false;
+	if (needs_index_entries)
+		insert_index_entries(direct, direct->written, true);
+	return true;
+}
+
+static bool
+direct_delete(Store *store)
+{
+	DirectStore *direct = (DirectStore *) store;
+	TM_FailureData failure;
+
+	CheckCmdReplicaIdentity(direct->table, CMD_DELETE);
+	return succeeded(table_tuple_delete(direct->table, &direct->fetched->tts_tid,
+										GetCurrentCommandId(true), direct->snapshot,
+										InvalidSnapshot, true, &failure, false));
+}
+
+static void
+direct_refresh(Store *store)
+{
+	DirectStore *direct = (DirectStore *) store;
+	MemoryContext outer = MemoryContextSwitchTo(direct->estate->es_query_cxt);
+
+	flush_inserts(direct);
+	end_reading(direct);
+	begin_reading(direct);
+	MemoryContextSwitchTo(outer);
+}
+
+static void
+direct_close(Store *store)
+{
+	DirectStore *direct = (DirectStore *) store;
+
+	flush_inserts(direct);
+	end_reading(direct);
+	ExecCloseIndices(direct->result);
+	ExecResetTupleTable(direct->estate->es_tupleTable, false);
+	index_close(direct->index, NoLock);
+	table_close(direct->table, NoLock);
+	FreeExecutorState(direct->estate);
+	CommandCounterIncrement();
+}
+
+static void
+prepare_scan_keys(DirectStore *direct)
+{
+	Relation index = direct->index;
+
+	for (int i = 0; i < IndexRelationGetNumberOfKeyAttributes(index); i++)
+	{
+		Oid equals = get_opfamily_member(index->rd_opfamily[i], index->rd_opcintype[i],
+										 index->rd_opcintype[i], BTEqualStrategyNumber);
+
+		ScanKeyEntryInitialize(&direct->keys[i], 0, i + 1, BTEqualStrategyNumber, InvalidOid,
+							   index->rd_indcollation[i], get_opcode(equals), 0);
+	}
+}
+
+Store *
+store_direct_open(Oid relid, Oid key_index)
+{
+	EState *estate = CreateExecutorState();
+	MemoryContext outer = MemoryContextSwitchTo(estate->es_query_cxt);
+	DirectStore *direct = palloc0(sizeof(DirectStore));
+
+	direct->store = (Store){
+		.fetch = direct_fetch,
+		.insert = direct_insert,
+		.update = direct_update,
+		.delete = direct_delete,
+		.check = direct_check,
+		.refresh = direct_refresh,
+		.close = direct_close,
+	};
+	direct->estate = estate;
+	direct->table = table_open(relid, RowExclusiveLock);
+	direct->index =
+		index_open(OidIsValid(key_index) ? key_index : RelationGetPrimaryKeyIndex(direct->table),
+				   RowExclusiveLock);
+	direct->result = makeNode(ResultRelInfo);
+	InitResultRelInfo(direct->result, direct->table, 0, NULL, 0);
+	ExecOpenIndices(direct->result, false);
+	direct->fetched = make_slot(direct);
+	direct->written = make_slot(direct);
+	prepare_scan_keys(direct);
+	begin_reading(direct);
+	MemoryContextSwitchTo(outer);
+	return &direct->store;
+}
