@@ -1,0 +1,186 @@
+/*
+ * commands.c
+ *		The SQL functions that manage sinks.  Each takes effect when its transaction commits.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "catalog/pg_authid.h"
+#include "miscadmin.h"
+#include "utils/syscache.h"
+
+#include "apply/plan.h"
+#include "catalog/define.h"
+#include "catalog/offsets.h"
+#include "slots.h"
+#include "topics.h"
+
+PG_FUNCTION_INFO_V1(lww_create_sink);
+PG_FUNCTION_INFO_V1(lww_alter_sink);
+PG_FUNCTION_INFO_V1(lww_drop_sink);
+PG_FUNCTION_INFO_V1(lww_pause);
+PG_FUNCTION_INFO_V1(lww_resume);
+PG_FUNCTION_INFO_V1(lww_seek);
+
+static void
+check_can_log_in(Oid role)
+{
+	HeapTuple tuple = SearchSysCache1(AUTHOID, ObjectIdGetDatum(role));
+	bool can_log_in = HeapTupleIsValid(tuple) && ((Form_pg_authid) GETSTRUCT(tuple))->rolcanlogin;
+
+	if (HeapTupleIsValid(tuple))
+		ReleaseSysCache(tuple);
+	if (!can_log_in)
+		ereport(ERROR, errcode(ERRCODE_INVALID_AUTHORIZATION_SPECIFICATION),
+				errmsg("role \"%s\" is not permitted to log in", GetUserNameFromId(role, false)),
+				errdetail("A sink's worker connects as the role that created the sink."),
+				errhint("Give the role LOGIN; it needs no password."));
+}
+
+/* Whatever would stop the sink at once is refused at once. */
+static void
+check_sink(const Sink *sink)
+{
+	plan_close(plan_open(sink, RowExclusiveLock));
+	if (sink->topics == NIL)
+		return;
+	topics_check(sink);
+	options_load(sink->server, sink->owner);
+	check_can_log_in(sink->owner);
+	if (shared == NULL && !sink->paused)
+		ereport(WARNING,
+				errmsg("sink \"%s\" cannot run: %s", sink->name, slot_problem(sink->owner)));
+}
+
+static void
+start_topics(const Sink *sink, List *topics, const char *start_from)
+{
+	if (sink->topics == NIL && strcmp(start_from, "earliest") != 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("start_from needs server and topics"));
+	offsets_store(sink->id, topics_resolve_start(sink, topics, start_from, false), false);
+}
+
+Datum
+lww_create_sink(PG_FUNCTION_ARGS)
+{
+	Sink *sink = sink_define(fcinfo);
+
+	check_sink(sink);
+	start_topics(sink, sink->topics, call_text(fcinfo, "start_from"));
+	PG_RETURN_VOID();
+}
+
+Datum
+lww_alter_sink(PG_FUNCTION_ARGS)
+{
+	Sink *old = sink_from_call(fcinfo, ExclusiveLock);
+	Sink *sink = sink_redefine(fcinfo, old);
+	char *start_from = call_text(fcinfo, "start_from");
+	List *added = NIL;
+	ListCell *cell;
+
+	check_sink(sink);
+	foreach (cell, offsets_load(sink->id))
+		if (!topics_include(sink, ((Position *) lfirst(cell))->topic))
+			offsets_forget_topic(sink->id, ((Position *) lfirst(cell))->topic);
+	foreach (cell, sink->topics)
+		if (!strings_contain(old->topics, lfirst(cell)))
+			added = lappend(added, lfirst(cell));
+
+	if (start_from != NULL && added == NIL)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("start_from applies only to topics that are being added"),
+				errhint("Use lww.seek to move the sink in those that it has."));
+	start_topics(sink, added, start_from ? start_from : "earliest");
+	PG_RETURN_VOID();
+}
+
+Datum
+lww_drop_sink(PG_FUNCTION_ARGS)
+{
+	sink_undefine(sink_from_call(fcinfo, ExclusiveLock));
+	PG_RETURN_VOID();
+}
+
+Datum
+lww_pause(PG_FUNCTION_ARGS)
+{
+	sink_set_paused(sink_from_call(fcinfo, ExclusiveLock), true);
+	PG_RETURN_VOID();
+}
+
+Datum
+lww_resume(PG_FUNCTION_ARGS)
+{
+	Sink *sink = sink_from_call(fcinfo, ExclusiveLock);
+
+	sink_set_paused(sink, false);
+	check_sink(sink_by_id(sink->id, NoLock));
+	PG_RETURN_VOID();
+}
+
+static void
+seek_offset(const Sink *sink, const char *topic, int32 partition, int64 offset)
+{
+	SurveyPartition range = topics_find_partition(sink, topic, partition);
+
+	if (offset < range.start || offset > range.end)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("partition %d of topic \"%s\" has no offset " INT64_FORMAT, partition, topic,
+					   offset),
+				errdetail("A sink can start from " INT64_FORMAT " to " INT64_FORMAT " there.",
+						  range.start, range.end));
+	offsets_store(sink->id, list_make1(position_make(topic, partition, offset)), true);
+}
+
+static void
+seek_start(const Sink *sink, const char *start_from, const char *topic, NullableDatum partition)
+{
+	List *topics = topic != NULL ? list_make1((char *) topic) : sink->topics;
+	List *positions = topics_resolve_start(sink, topics, start_from, true);
+	ListCell *cell;
+
+	if (!partition.isnull)
+	{
+		foreach (cell, positions)
+			if (((Position *) lfirst(cell))->partition != DatumGetInt32(partition.value))
+				positions = foreach_delete_current(positions, cell);
+		if (positions == NIL)
+			topics_find_partition(sink, topic, DatumGetInt32(partition.value));
+	}
+
+	/* A topic that was made again may have fewer partitions now. */
+	foreach (cell, partition.isnull ? offsets_load(sink->id) : NIL)
+		if (topic == NULL || strcmp(topic, ((Position *) lfirst(cell))->topic) == 0)
+			offsets_forget_topic(sink->id, ((Position *) lfirst(cell))->topic);
+	offsets_store(sink->id, positions, true);
+}
+
+Datum
+lww_seek(PG_FUNCTION_ARGS)
+{
+	Sink *sink = sink_from_call(fcinfo, ExclusiveLock);
+	char *start_from = call_text(fcinfo, "start_from");
+	char *topic = call_text(fcinfo, "topic");
+	NullableDatum partition = call_argument(fcinfo, "partition").datum;
+	NullableDatum offset = call_argument(fcinfo, "kafka_offset").datum;
+
+	if (sink->topics == NIL)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("sink \"%s\" has no topics", sink->name));
+	if ((start_from == NULL) == offset.isnull || (!offset.isnull && partition.isnull) ||
+		(!partition.isnull && topic == NULL))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("seek needs either start_from, or topic, partition and kafka_offset"));
+	if (topic != NULL && !topics_include(sink, topic))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("sink \"%s\" does not read topic \"%s\"", sink->name, topic));
+
+	if (start_from != NULL)
+		seek_start(sink, start_from, topic, partition);
+	else
+		seek_offset(sink, topic, DatumGetInt32(partition.value), DatumGetInt64(offset.value));
+	sink_touch(sink);
+	PG_RETURN_VOID();
+}

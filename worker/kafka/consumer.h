@@ -1,0 +1,44 @@
+/*
+ * consumer.h
+ *		Fetches assigned partitions.  No call here waits for a broker.
+ *
+ * A consumer joins no group.  It wakes the main thread when its queue stops being empty, so it
+ * must be polled until it is empty before that thread sleeps.
+ */
+#ifndef LWW_CONSUMER_H
+#define LWW_CONSUMER_H
+
+#include "decode/record.h"
+#include "kafka/options.h"
+
+typedef struct Consumer Consumer;
+
+typedef enum DeliveryKind
+{
+	DELIVERY_RECORD,
+	DELIVERY_END,     /* there is nothing more below record.offset in the partition */
+	DELIVERY_FAULT,   /* the partition must be assigned again, or records might be skipped */
+	DELIVERY_TROUBLE, /* with the cluster as a whole */
+} DeliveryKind;
+
+/* Good until the next poll. */
+typedef struct Delivery
+{
+	DeliveryKind kind;
+	Record record; /* of an end or a fault, only the place */
+	const char *fault;
+} Delivery;
+
+/* It closes, in its own time, when the current memory context goes. */
+extern Consumer *consumer_open(const KafkaOptions *options, const char *group);
+
+/* These take Lists of Positions. */
+extern void consumer_assign(Consumer *consumer, List *positions);
+extern void consumer_unassign(Consumer *consumer, List *positions);
+
+extern bool consumer_poll(Consumer *consumer, Delivery *delivery);
+
+/* Call this after a round of polls has made room in the queue. */
+extern void consumer_refill(Consumer *consumer);
+
+#endif

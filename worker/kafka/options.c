@@ -1,0 +1,297 @@
+/*
+ * options.c
+ *		The lww_kafka wrapper's options.
+ *
+ * They are librdkafka's own properties, but only those listed here.  Others can run a command,
+ * load a library or write a file as the server's operating system user, or break our promise.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "access/reloptions.h"
+#include "catalog/pg_authid.h"
+#include "catalog/pg_foreign_server.h"
+#include "catalog/pg_user_mapping.h"
+#include "commands/defrem.h"
+#include "common/string.h"
+#include "foreign/foreign.h"
+#include "miscadmin.h"
+#include "utils/acl.h"
+#include "utils/builtins.h"
+#include "utils/syscache.h"
+
+#include "kafka/options.h"
+
+#define ON_SERVER 1
+#define ON_MAPPING 2
+#define IS_SECRET 4
+#define NAMES_FILE 8
+
+static const struct
+{
+	const char *name;
+	int flags;
+} allowed[] = {
+	{"bootstrap.servers", ON_SERVER},
+	{"broker.address.family", ON_SERVER},
+	{"check.crcs", ON_SERVER},
+	{"client.id", ON_SERVER},
+	{"client.rack", ON_SERVER},
+	{"connections.max.idle.ms", ON_SERVER},
+	{"debug", ON_SERVER},
+	{"enable.ssl.certificate.verification", ON_SERVER},
+	{"fetch.error.backoff.ms", ON_SERVER},
+	{"fetch.max.bytes", ON_SERVER},
+	{"fetch.min.bytes", ON_SERVER},
+	{"fetch.wait.max.ms", ON_SERVER},
+	{"max.partition.fetch.bytes", ON_SERVER},
+	{"queued.max.messages.kbytes", ON_SERVER},
+	{"queued.min.messages", ON_SERVER},
+	{"reconnect.backoff.max.ms", ON_SERVER},
+	{"reconnect.backoff.ms", ON_SERVER},
+	{"sasl.mechanism", ON_SERVER},
+	{"sasl.mechanisms", ON_SERVER},
+	{"sasl.password", ON_MAPPING | IS_SECRET},
+	{"sasl.username", ON_MAPPING},
+	{"security.protocol", ON_SERVER},
+	{"socket.connection.setup.timeout.ms", ON_SERVER},
+	{"socket.keepalive.enable", ON_SERVER},
+	{"socket.receive.buffer.bytes", ON_SERVER},
+	{"socket.timeout.ms", ON_SERVER},
+	{"ssl.ca.location", ON_SERVER | NAMES_FILE},
+	{"ssl.ca.pem", ON_SERVER},
+	{"ssl.certificate.location", ON_MAPPING | NAMES_FILE},
+	{"ssl.certificate.pem", ON_MAPPING},
+	{"ssl.cipher.suites", ON_SERVER},
+	{"ssl.crl.location", ON_SERVER | NAMES_FILE},
+	{"ssl.endpoint.identification.algorithm", ON_SERVER},
+	{"ssl.key.location", ON_MAPPING | NAMES_FILE},
+	{"ssl.key.password", ON_MAPPING | IS_SECRET},
+	{"ssl.key.pem", ON_MAPPING | IS_SECRET},
+};
+
+/* Where we differ from librdkafka, unless an option says otherwise. */
+static const Property defaults[] = {
+	{"client.id", "lww_sink"},
+	{"check.crcs", "true"},
+	{"socket.keepalive.enable", "true"},
+	{"socket.nagle.disable", "true"},
+	{"reconnect.backoff.max.ms", "2000"},
+	{"fetch.error.backoff.ms", "200"},
+	{"fetch.max.bytes", "4194304"},
+	{"queued.min.messages", "30000"},
+	{"queued.max.messages.kbytes", "16384"},
+	/* A record that could not be fetched could not be parked either. */
+	{"receive.message.max.bytes", "2147483647"},
+	/* Kerberos is librdkafka's default mechanism, and would run kinit through a shell. */
+	{"sasl.mechanisms", "PLAIN"},
+	{"allow.auto.create.topics", "false"},
+	/* The offsets are ours, and one that is lost must not become the end of the topic. */
+	{"enable.auto.commit", "false"},
+	{"enable.auto.offset.store", "false"},
+	{"auto.offset.reset", "error"},
+	{"enable.partition.eof", "true"},
+	{"isolation.level", "read_committed"},
+	{NULL},
+};
+
+PG_FUNCTION_INFO_V1(lww_validate_options);
+
+static int
+flags_of(const char *name)
+{
+	for (size_t i = 0; i < lengthof(allowed); i++)
+		if (strcmp(allowed[i].name, name) == 0)
+			return allowed[i].flags;
+	return 0;
+}
+
+static void
+check_place(const char *name, int place)
+{
+	int flags = flags_of(name);
+	StringInfoData names;
+
+	if (flags & place)
+		return;
+	if (flags != 0)
+		ereport(ERROR, errcode(ERRCODE_FDW_INVALID_OPTION_NAME),
+				errmsg("option \"%s\" belongs in %s", name,
+					   flags & ON_SERVER ? "the server" : "a user mapping"),
+				flags & ON_MAPPING ? errdetail("Every role can read a server's options.") : 0,
+				errhidestmt(true));
+
+	initStringInfo(&names);
+	for (size_t i = 0; i < lengthof(allowed); i++)
+		if (allowed[i].flags & place)
+			appendStringInfo(&names, "%s%s", names.len > 0 ? ", " : "", allowed[i].name);
+	ereport(ERROR, errcode(ERRCODE_FDW_INVALID_OPTION_NAME),
+			errmsg("option \"%s\" is not allowed", name),
+			names.len > 0 ? errhint("The options here are: %s.", names.data)
+						  : errhint("Only servers and user mappings have options."),
+			errhidestmt(true));
+}
+
+/* Destroys the configuration before it raises. */
+static void
+conf_set(rd_kafka_conf_t *conf, const char *name, const char *value)
+{
+	char error[256];
+
+	if (rd_kafka_conf_set(conf, name, value, error, sizeof(error)) == RD_KAFKA_CONF_OK)
+		return;
+	rd_kafka_conf_destroy(conf);
+	pg_clean_ascii(error);
+	error[strcspn(error, "?")] = '\0';
+	ereport(ERROR, errcode(ERRCODE_FDW_INVALID_ATTRIBUTE_VALUE),
+			errmsg("invalid value for option \"%s\"", name),
+			flags_of(name) & IS_SECRET ? 0 : errdetail("%s.", error), errhidestmt(true));
+}
+
+static void
+check_value(const char *name, const char *value)
+{
+	rd_kafka_conf_t *conf;
+
+	if ((flags_of(name) & NAMES_FILE) && !has_privs_of_role(GetUserId(), ROLE_PG_READ_SERVER_FILES))
+		ereport(
+			ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+			errmsg("only a role with the privileges of pg_read_server_files may set option \"%s\"",
+				   name),
+			errhint("Give the file's content in the matching \".pem\" option."), errhidestmt(true));
+	if (strncmp(name, "sasl.mechanism", strlen("sasl.mechanism")) == 0 &&
+		strcmp(value, "PLAIN") != 0 && strcmp(value, "SCRAM-SHA-256") != 0 &&
+		strcmp(value, "SCRAM-SHA-512") != 0)
+		ereport(ERROR, errcode(ERRCODE_FDW_INVALID_ATTRIBUTE_VALUE),
+				errmsg("SASL mechanism \"%s\" is not supported", value),
+				errhint("It can be PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512."));
+
+	conf = rd_kafka_conf_new();
+	conf_set(conf, name, value);
+	rd_kafka_conf_destroy(conf);
+}
+
+/* Its errors keep the statement out of the log, since that may hold a password. */
+Datum
+lww_validate_options(PG_FUNCTION_ARGS)
+{
+	KafkaOptions given = {.options = untransformRelOptions(PG_GETARG_DATUM(0))};
+	Oid catalog = PG_GETARG_OID(1);
+	int place = catalog == ForeignServerRelationId ? ON_SERVER
+				: catalog == UserMappingRelationId ? ON_MAPPING
+												   : 0;
+	const char *brokers = options_get(&given, "bootstrap.servers");
+	ListCell *cell;
+
+	foreach (cell, given.options)
+	{
+		DefElem *option = lfirst(cell);
+
+		check_place(option->defname, place);
+		check_value(option->defname, defGetString(option));
+	}
+	if (place == ON_SERVER && (brokers == NULL || brokers[0] == '\0'))
+		ereport(ERROR, errcode(ERRCODE_FDW_OPTION_NAME_NOT_FOUND),
+				errmsg("option \"bootstrap.servers\" is required"),
+				errhint("Add OPTIONS (\"bootstrap.servers\" 'host:9092')."));
+	PG_RETURN_VOID();
+}
+
+static bool
+has_mapping(Oid role, Oid server)
+{
+	return SearchSysCacheExists2(USERMAPPINGUSERSERVER, ObjectIdGetDatum(role),
+								 ObjectIdGetDatum(server));
+}
+
+KafkaOptions *
+options_load(const char *name, Oid role)
+{
+	ForeignServer *server = GetForeignServerByName(name, true);
+	KafkaOptions *options = palloc(sizeof(KafkaOptions));
+	ListCell *cell;
+
+	if (server == NULL)
+		ereport(
+			ERROR, errcode(ERRCODE_UNDEFINED_OBJECT), errmsg("server \"%s\" does not exist", name),
+			errhint(
+				"Run CREATE SERVER %s FOREIGN DATA WRAPPER lww_kafka OPTIONS (\"bootstrap.servers\" 'host:9092');",
+				quote_identifier(name)));
+	if (strcmp(GetForeignDataWrapper(server->fdwid)->fdwname, "lww_kafka") != 0)
+		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+				errmsg("server \"%s\" is not an lww_kafka server", name));
+	if (pg_foreign_server_aclcheck(server->serverid, role, ACL_USAGE) != ACLCHECK_OK)
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("permission denied for foreign server %s", name),
+				errhint("The sink's owner needs USAGE on it."));
+
+	*options = (KafkaOptions){server->servername, server->options};
+	if (has_mapping(role, server->serverid) || has_mapping(InvalidOid, server->serverid))
+		options->options =
+			list_concat(options->options, GetUserMapping(role, server->serverid)->options);
+
+	/* The wrapper's validator could have been changed. */
+	foreach (cell, options->options)
+		check_place(((DefElem *) lfirst(cell))->defname, ON_SERVER | ON_MAPPING);
+	return options;
+}
+
+KafkaOptions *
+options_copy(const KafkaOptions *options)
+{
+	KafkaOptions *copy = palloc(sizeof(KafkaOptions));
+
+	*copy = (KafkaOptions){pstrdup(options->server), copyObject(options->options)};
+	return copy;
+}
+
+bool
+options_equal(const KafkaOptions *a, const KafkaOptions *b)
+{
+	return strcmp(a->server, b->server) == 0 && equal(a->options, b->options);
+}
+
+const char *
+options_get(const KafkaOptions *options, const char *name)
+{
+	ListCell *cell;
+
+	foreach (cell, options->options)
+		if (strcmp(((DefElem *) lfirst(cell))->defname, name) == 0)
+			return defGetString(lfirst(cell));
+	return NULL;
+}
+
+rd_kafka_conf_t *
+options_to_conf(const KafkaOptions *options, const Property *fixed)
+{
+	rd_kafka_conf_t *conf = rd_kafka_conf_new();
+	ListCell *cell;
+
+	for (const Property *property = defaults; property->name != NULL; property++)
+		conf_set(conf, property->name, property->value);
+	foreach (cell, options->options)
+		conf_set(conf, ((DefElem *) lfirst(cell))->defname, defGetString(lfirst(cell)));
+	for (const Property *property = fixed; property->name != NULL; property++)
+		conf_set(conf, property->name, property->value);
+	return conf;
+}
+
+char *
+options_redact(const KafkaOptions *options, const char *text)
+{
+	char *result = pstrdup(text);
+	ListCell *cell;
+
+	foreach (cell, options->options)
+	{
+		const char *secret = defGetString(lfirst(cell));
+
+		if (!(flags_of(((DefElem *) lfirst(cell))->defname) & IS_SECRET) || secret[0] == '\0')
+			continue;
+		for (char *at = result; (at = strstr(at, secret)) != NULL; at += strlen(secret))
+			memset(at, '*', strlen(secret));
+	}
+	pg_clean_ascii(result);
+	return result;
+}

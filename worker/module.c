@@ -1,0 +1,84 @@
+/*
+ * module.c
+ *		What the library sets up when it is loaded.
+ *
+ * Without shared_preload_libraries that is nothing: lww.apply works, and no worker runs.
+ */
+#include "postgres.h"
+
+#include "access/xlog.h"
+#include "catalog/pg_database.h"
+#include "commands/dbcommands.h"
+#include "miscadmin.h"
+#include "storage/lmgr.h"
+#include "tcop/utility.h"
+#include "utils/acl.h"
+
+#include "catalog/sink.h"
+#include "launcher.h"
+#include "slots.h"
+
+PG_MODULE_MAGIC;
+
+PGDLLEXPORT void _PG_init(void);
+
+static ProcessUtility_hook_type next_utility_hook;
+
+/* The database that the statement needs to itself, or NULL. */
+static const char *
+database_to_clear(Node *statement)
+{
+	ListCell *cell;
+
+	if (IsA(statement, DropdbStmt))
+		return ((DropdbStmt *) statement)->dbname;
+	if (IsA(statement, RenameStmt) && ((RenameStmt *) statement)->renameType == OBJECT_DATABASE)
+		return ((RenameStmt *) statement)->subname;
+	if (IsA(statement, AlterDatabaseStmt))
+		foreach (cell, ((AlterDatabaseStmt *) statement)->options)
+			if (strcmp(((DefElem *) lfirst(cell))->defname, "tablespace") == 0)
+				return ((AlterDatabaseStmt *) statement)->dbname;
+	return NULL;
+}
+
+/*
+ * We take the statement's own lock early.  A new worker waits for it while it connects, so
+ * none can slip in; and if the statement fails, the workers simply come back.
+ */
+static void
+clear_database(const char *name)
+{
+	Oid database = get_database_oid(name, true);
+
+	if (!OidIsValid(database) || database == MyDatabaseId || RecoveryInProgress() ||
+		!pg_database_ownercheck(database, GetUserId()))
+		return;
+	LockSharedObject(DatabaseRelationId, database, 0, AccessExclusiveLock);
+	slots_evict(database);
+}
+
+static void
+process_utility(PlannedStmt *statement, const char *text, bool read_only_tree,
+				ProcessUtilityContext context, ParamListInfo parameters,
+				QueryEnvironment *environment, DestReceiver *destination,
+				QueryCompletion *completion)
+{
+	const char *database = database_to_clear(statement->utilityStmt);
+
+	if (database != NULL)
+		clear_database(database);
+	next_utility_hook(statement, text, read_only_tree, context, parameters, environment,
+					  destination, completion);
+}
+
+void
+_PG_init(void)
+{
+	if (!process_shared_preload_libraries_in_progress || IsBinaryUpgrade)
+		return;
+	shmem_install_hooks();
+	launcher_register();
+	sink_changed_hook = slot_request_at_commit;
+	next_utility_hook = ProcessUtility_hook ? ProcessUtility_hook : standard_ProcessUtility;
+	ProcessUtility_hook = process_utility;
+}

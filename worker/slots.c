@@ -1,0 +1,189 @@
+/*
+ * slots.c
+ *		How sessions ask for workers, and get their attention.
+ */
+#include "postgres.h"
+
+#include <signal.h>
+
+#include "access/xact.h"
+#include "common/string.h"
+#include "miscadmin.h"
+#include "storage/ipc.h"
+#include "utils/memutils.h"
+
+#include "slots.h"
+
+static Slot *my_slot;
+static List *roles_to_request;
+static emit_log_hook_type next_log_hook;
+
+static Slot *
+find_slot(Oid database, Oid role)
+{
+	for (Slot *slot = shared->slots; slot < shared->slots + SLOT_COUNT; slot++)
+		if (slot->database == database && slot->role == role)
+			return slot;
+	return NULL;
+}
+
+uint64
+slot_request(Oid role)
+{
+	uint64 ticket = 0;
+	Slot *slot;
+
+	LWLockAcquire(shared->lock, LW_EXCLUSIVE);
+	slot = find_slot(MyDatabaseId, role);
+	if (slot == NULL && (slot = find_slot(InvalidOid, InvalidOid)) != NULL)
+		*slot = (Slot){.database = MyDatabaseId, .role = role};
+	if (slot != NULL)
+	{
+		ticket = slot->ticket = ++shared->last_ticket;
+		if (slot->latch != NULL)
+			SetLatch(slot->latch);
+		else if (shared->launcher != NULL)
+			SetLatch(shared->launcher);
+	}
+	LWLockRelease(shared->lock);
+	return ticket;
+}
+
+/* A request that a rolled back subtransaction made does no harm. */
+static void
+on_transaction_event(XactEvent event, void *arg)
+{
+	ListCell *cell;
+
+	if (roles_to_request == NIL)
+		return;
+	if (event == XACT_EVENT_PRE_PREPARE)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("cannot PREPARE a transaction that has changed a sink"));
+	if (event == XACT_EVENT_COMMIT)
+		foreach (cell, roles_to_request)
+			slot_request(lfirst_oid(cell));
+	if (event == XACT_EVENT_COMMIT || event == XACT_EVENT_ABORT)
+		roles_to_request = NIL;
+}
+
+void
+slot_request_at_commit(Oid role)
+{
+	static bool registered;
+	MemoryContext outer = MemoryContextSwitchTo(TopTransactionContext);
+
+	if (!registered)
+		RegisterXactCallback(on_transaction_event, NULL);
+	registered = true;
+	roles_to_request = list_append_unique_oid(roles_to_request, role);
+	MemoryContextSwitchTo(outer);
+}
+
+char *
+slot_problem(Oid role)
+{
+	char problem[sizeof(my_slot->problem)] = "";
+	Slot *slot;
+
+	if (shared == NULL)
+		return "workers are not loaded. Add lww_sink to shared_preload_libraries, and restart the server.";
+
+	LWLockAcquire(shared->lock, LW_SHARED);
+	slot = find_slot(MyDatabaseId, role);
+	if (slot != NULL)
+		strlcpy(problem, slot->problem, sizeof(problem));
+	else if (shared->scouts_starved)
+		strlcpy(problem, NO_PROCESS_FREE, sizeof(problem));
+	else if (find_slot(InvalidOid, InvalidOid) == NULL)
+		snprintf(problem, sizeof(problem),
+				 "more than %d pairs of database and owner have running sinks", SLOT_COUNT);
+	LWLockRelease(shared->lock);
+	return problem[0] != '\0' ? pstrdup(problem) : NULL;
+}
+
+/* Whatever ends a worker, such as an owner without LOGIN, is what lww.status should say. */
+static void
+note_fatal_error(ErrorData *error)
+{
+	if (error->elevel == FATAL && error->message != NULL && my_slot != NULL &&
+		!LWLockHeldByMe(shared->lock))
+	{
+		LWLockAcquire(shared->lock, LW_EXCLUSIVE);
+		snprintf(my_slot->problem, sizeof(my_slot->problem), "the worker stopped: %s",
+				 error->message);
+		pg_clean_ascii(my_slot->problem);
+		LWLockRelease(shared->lock);
+	}
+	if (next_log_hook != NULL)
+		next_log_hook(error);
+}
+
+static void
+vacate(int code, Datum arg)
+{
+	LWLockReleaseAll();
+	LWLockAcquire(shared->lock, LW_EXCLUSIVE);
+	my_slot->pid = 0;
+	my_slot->latch = NULL;
+	my_slot = NULL;
+	if (shared->launcher != NULL)
+		SetLatch(shared->launcher);
+	LWLockRelease(shared->lock);
+}
+
+bool
+slot_occupy(int index, Oid *database, Oid *role)
+{
+	Slot *slot = &shared->slots[index];
+
+	LWLockAcquire(shared->lock, LW_EXCLUSIVE);
+	if (slot->pid == 0 && OidIsValid(slot->database))
+	{
+		my_slot = slot;
+		slot->pid = MyProcPid;
+		slot->latch = MyLatch;
+		slot->finished = 0;
+		*database = slot->database;
+		*role = slot->role;
+	}
+	LWLockRelease(shared->lock);
+	if (my_slot == NULL)
+		return false;
+
+	before_shmem_exit(vacate, 0);
+	next_log_hook = emit_log_hook;
+	emit_log_hook = note_fatal_error;
+	return true;
+}
+
+/* A worker that gets this far has no problem. */
+uint64
+slot_ticket(void)
+{
+	uint64 ticket;
+
+	LWLockAcquire(shared->lock, LW_EXCLUSIVE);
+	my_slot->problem[0] = '\0';
+	ticket = my_slot->ticket;
+	LWLockRelease(shared->lock);
+	return ticket;
+}
+
+void
+slot_finish(uint64 ticket)
+{
+	LWLockAcquire(shared->lock, LW_EXCLUSIVE);
+	my_slot->finished = ticket;
+	LWLockRelease(shared->lock);
+}
+
+void
+slots_evict(Oid database)
+{
+	LWLockAcquire(shared->lock, LW_SHARED);
+	for (Slot *slot = shared->slots; slot < shared->slots + SLOT_COUNT; slot++)
+		if (slot->database == database && slot->pid != 0)
+			kill(slot->pid, SIGTERM);
+	LWLockRelease(shared->lock);
+}

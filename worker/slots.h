@@ -1,0 +1,33 @@
+/*
+ * slots.h
+ *		How sessions ask for workers, and get their attention.
+ *
+ * There is a slot for each database and owner that may have running sinks.  The launcher keeps
+ * a worker in it, until one finds nothing to do.  Each request draws a ticket, greater than all
+ * before it.  A worker that sees a new ticket reads the catalog and surveys its topics afresh,
+ * so all that it reports under that ticket is newer than the request.
+ */
+#ifndef LWW_SLOTS_H
+#define LWW_SLOTS_H
+
+#include "shmem.h"
+
+#define NO_PROCESS_FREE                                                                            \
+	"no background worker can start. Raise max_worker_processes, and restart the server."
+
+/* For the current database.  Returns the ticket, or 0 if there are no more slots. */
+extern uint64 slot_request(Oid role);
+extern void slot_request_at_commit(Oid role);
+
+/* Why the role's sinks in this database have no worker, or NULL. */
+extern char *slot_problem(Oid role);
+
+/* For a worker.  Fails if the slot has one already.  It is given up when the process exits. */
+extern bool slot_occupy(int index, Oid *database, Oid *role);
+extern uint64 slot_ticket(void);
+extern void slot_finish(uint64 ticket);
+
+/* Terminates the database's workers. */
+extern void slots_evict(Oid database);
+
+#endif

@@ -1,0 +1,22 @@
+/*
+ * transaction.h
+ *		A worker's transactions, none of which may end the worker or hold it up for long.
+ */
+#ifndef LWW_TRANSACTION_H
+#define LWW_TRANSACTION_H
+
+#include "activity.h"
+
+/* Call this once, after connecting. */
+extern void transactions_prepare(void);
+
+/*
+ * Runs the work in a transaction and commits it.  If either fails, all is rolled back and the
+ * error is returned.  The work runs in the caller's memory context.
+ */
+extern ErrorData *try_in_transaction(void (*work)(void *), void *arg);
+
+/* After a lock timeout: the processes that were in the way. */
+extern Blockers transaction_blockers(void);
+
+#endif

@@ -1,0 +1,232 @@
+/*
+ * worker.c
+ *		The process that serves the running sinks of one database and owner.
+ *
+ * It connects as that owner.  Were it a superuser's session that only switched its user id, a
+ * trigger could switch back.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "miscadmin.h"
+#include "pgstat.h"
+#include "postmaster/bgworker.h"
+#include "postmaster/interrupt.h"
+#include "tcop/tcopprot.h"
+#include "utils/guc.h"
+#include "utils/memutils.h"
+
+#include "cluster.h"
+#include "kafka/threads.h"
+#include "launcher.h"
+#include "slots.h"
+#include "transaction.h"
+
+/* Changes to sinks are announced; those to servers and user mappings are found by looking. */
+#define RELOAD_INTERVAL_MS 2000
+
+static List *clusters;
+static Oid owner;
+
+typedef struct Enrolment
+{
+	const Sink *listed;
+	MemoryContext context;
+	Feed *feed;
+	Cluster *cluster;
+} Enrolment;
+
+static void
+list_sinks(void *result)
+{
+	ListCell *cell;
+
+	foreach (cell, catalog_exists() ? sinks_running() : NIL)
+	{
+		Sink *sink = lfirst(cell);
+
+		if (sink->owner == owner && sink->topics != NIL)
+			*(List **) result = lappend(*(List **) result, sink);
+	}
+}
+
+static void
+compare_options(void *arg)
+{
+	Cluster *cluster = arg;
+
+	if (!options_equal(cluster->options, options_load(cluster->options->server, owner)))
+		ereport(ERROR, errmsg("server \"%s\" has changed", cluster->options->server));
+}
+
+/* Takes the feed's sink off the list, if it is there unchanged. */
+static bool
+claim_sink(List **sinks, const Feed *feed)
+{
+	ListCell *cell;
+
+	foreach (cell, *sinks)
+	{
+		const Sink *sink = lfirst(cell);
+
+		if (sink->id == feed->sink->id && sink->revision == feed->sink->revision && !feed->retired)
+		{
+			*sinks = foreach_delete_current(*sinks, cell);
+			return true;
+		}
+	}
+	return false;
+}
+
+static Cluster *
+find_or_open_cluster(const char *server)
+{
+	MemoryContext outer;
+	Cluster *cluster;
+	ListCell *cell;
+
+	foreach (cell, clusters)
+		if (strcmp(((Cluster *) lfirst(cell))->options->server, server) == 0)
+			return lfirst(cell);
+	cluster = cluster_open(options_load(server, owner));
+	outer = MemoryContextSwitchTo(TopMemoryContext);
+	clusters = lappend(clusters, cluster);
+	MemoryContextSwitchTo(outer);
+	return cluster;
+}
+
+static void
+enrol(void *arg)
+{
+	Enrolment *enrolment = arg;
+	MemoryContext outer = MemoryContextSwitchTo(enrolment->context);
+	Sink *sink = catalog_exists() ? sink_by_id(enrolment->listed->id, NoLock) : NULL;
+
+	MemoryContextSwitchTo(outer);
+	if (sink == NULL || sink->revision != enrolment->listed->revision)
+		return;
+	enrolment->feed = feed_create(sink, enrolment->context);
+	enrolment->cluster = find_or_open_cluster(sink->server);
+}
+
+/* If it fails for the moment, the next reload tries again. */
+static void
+start_feed(const Sink *sink)
+{
+	Enrolment enrolment = {
+		sink, AllocSetContextCreate(TopMemoryContext, "lww feed", ALLOCSET_START_SMALL_SIZES)};
+	ErrorData *error = try_in_transaction(enrol, &enrolment);
+
+	if (enrolment.feed == NULL)
+		MemoryContextDelete(enrolment.context);
+	else if (error == NULL)
+		cluster_add_feed(enrolment.cluster, enrolment.feed);
+	else
+	{
+		feed_handle_error(enrolment.feed, error);
+		feed_destroy(enrolment.feed);
+	}
+}
+
+/* Brings the feeds in line with the catalog.  Returns whether there may be any sink to serve. */
+static bool
+reload(void)
+{
+	List *sinks = NIL;
+	bool any;
+	ListCell *cell;
+
+	if (try_in_transaction(list_sinks, &sinks) != NULL)
+		return true;
+	any = sinks != NIL;
+	foreach (cell, clusters)
+	{
+		Cluster *cluster = lfirst(cell);
+		ErrorData *change = try_in_transaction(compare_options, cluster);
+		bool outdated = change != NULL && fault_kind(change, false) != FAULT_PASSING;
+		bool wanted = false;
+		ListCell *inner;
+
+		foreach (inner, sinks)
+			wanted |= strcmp(((Sink *) lfirst(inner))->server, cluster->options->server) == 0;
+		if (outdated || !wanted)
+		{
+			clusters = foreach_delete_current(clusters, cell);
+			cluster_close(cluster);
+			continue;
+		}
+		foreach (inner, list_copy(cluster->feeds))
+			if (!claim_sink(&sinks, lfirst(inner)))
+				cluster_remove_feed(cluster, lfirst(inner));
+	}
+	foreach (cell, sinks)
+		start_feed(lfirst(cell));
+	return any;
+}
+
+static void
+serve(void)
+{
+	MemoryContext round =
+		AllocSetContextCreate(TopMemoryContext, "lww round", ALLOCSET_DEFAULT_SIZES);
+	TimestampTz reload_at = 0;
+	uint64 ticket = 0;
+
+	for (;; MemoryContextReset(round))
+	{
+		uint64 latest = slot_ticket();
+		TimestampTz wake_at;
+		ListCell *cell;
+
+		MemoryContextSwitchTo(round);
+		if (latest != ticket || GetCurrentTimestamp() >= reload_at)
+		{
+			ticket = latest;
+			if (!reload())
+				break;
+			reload_at = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), RELOAD_INTERVAL_MS);
+		}
+
+		wake_at = reload_at;
+		foreach (cell, clusters)
+		{
+			TimestampTz due = cluster_work(lfirst(cell), ticket);
+
+			wake_at = Min(wake_at, due);
+		}
+		threads_wait(TimestampDifferenceMilliseconds(GetCurrentTimestamp(), wake_at));
+		if (ConfigReloadPending)
+		{
+			ConfigReloadPending = false;
+			ProcessConfigFile(PGC_SIGHUP);
+		}
+	}
+	slot_finish(ticket);
+}
+
+/* A cancel ends the batch that is under way, if there is one, and nothing more. */
+static void
+handle_cancel(SIGNAL_ARGS)
+{
+	if (IsTransactionState())
+		StatementCancelHandler(postgres_signal_arg);
+}
+
+void
+lww_worker_main(Datum slot)
+{
+	Oid database;
+
+	pqsignal(SIGHUP, SignalHandlerForConfigReload);
+	pqsignal(SIGTERM, die);
+	pqsignal(SIGINT, handle_cancel);
+	BackgroundWorkerUnblockSignals();
+	if (!slot_occupy(DatumGetInt32(slot), &database, &owner))
+		return;
+	BackgroundWorkerInitializeConnectionByOid(database, owner, 0);
+	pgstat_report_appname("lww_sink");
+	pgstat_report_activity(STATE_IDLE, NULL);
+	transactions_prepare();
+	threads_prepare();
+	serve();
+}
