@@ -9,6 +9,8 @@ from harness.installation import staged_installation
 from harness.kafka import running_kafka
 from harness.postgres import PRELOADED, running_postgres
 
+pytest.register_assert_rewrite("checks")
+
 SHOWN_LOG_CHARACTERS = 6000
 
 role_numbers = itertools.count(1)
