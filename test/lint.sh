@@ -29,6 +29,12 @@ check_warnings() (
 		make --silent -C "$copy" PG_CONFIG="$PG_CONFIG" --jobs="$(nproc)" COPT=-Werror
 )
 
+# clang-tidy counts aloud the warnings that it hides in system headers.
+check_tidy() {
+	make --silent PG_CONFIG="$PG_CONFIG" --jobs="$(nproc)" --keep-going --output-sync tidy 2>&1 |
+		sed '/ warnings\? generated\.$/d'
+}
+
 check_shell() {
 	find . \( -name '*.sh' -o -path ./.ci/run \) -exec shellcheck --external-sources {} +
 }
@@ -36,7 +42,7 @@ check_shell() {
 unset MAKEFLAGS
 check clang-format check_c_format
 check "compiler warnings" check_warnings
-check clang-tidy make --silent PG_CONFIG="$PG_CONFIG" tidy
+check clang-tidy check_tidy
 check "ruff check" "$RUFF" check --quiet
 check "ruff format" "$RUFF" format --quiet --diff
 check mypy env -C test /usr/bin/python3 -m mypy --no-error-summary

@@ -57,7 +57,7 @@ def summarize(runs: list[Run], baseline: list[Run]) -> list[str]:
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="make bench")
+    parser = argparse.ArgumentParser(prog="make bench", usage="%(prog)s [RECORDS=n] [REPEATS=n]")
     parser.add_argument("--records", type=int, default=1_000_000, help="in each workload")
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()

@@ -15,7 +15,9 @@ from harness.process import exit_with
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="make demo")
+    parser = argparse.ArgumentParser(
+        prog="make demo", usage="%(prog)s [PSQL=1] [BROKER=host:port TOPIC=name ...]"
+    )
     parser.add_argument("--psql", action="store_true", help="end with a psql prompt")
     parser.add_argument("--broker", help="read from this broker, and start none")
     parser.add_argument("--topic", help="the topic to read there")

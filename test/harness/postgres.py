@@ -103,6 +103,7 @@ class Postgres:
                 yield database
             finally:
                 database.close()
+                self.wait_until_ready()  # a crash in one test must not fail the next
                 with self.connect() as admin:
                     admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
 

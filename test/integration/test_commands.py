@@ -98,7 +98,7 @@ def test_an_interrupted_demo_stops_all_that_it_started(how):
 
 
 def test_the_benchmark_checks_its_tables_and_prints_a_ratio_for_each_workload():
-    output = make("bench", "RECORDS=30000", "REPEATS=1")
+    output = make("bench", "RECORDS=50000", "REPEATS=1")
 
     for workload in ("inserts", "churn"):
         assert re.search(rf"{workload} +lww_sink +\d+ \(.*\) +\d+\.\d\d \(.*\) +\d+ MB", output)
