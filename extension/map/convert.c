@@ -75,9 +75,11 @@ convert_integer(Converter *converter, const Value *value)
 	if (value_is_container(value))
 		convert_refuse(converter, value, NULL);
 	number = number_read_integer(value, converter->type);
-	if (converter->type == INT8OID)
-		return Int64GetDatum(number);
-	return converter->type == INT4OID ? Int32GetDatum(number) : Int16GetDatum(number);
+	if (converter->type == INT2OID)
+		return Int16GetDatum((int16) number);
+	if (converter->type == INT4OID)
+		return Int32GetDatum((int32) number);
+	return Int64GetDatum(number);
 }
 
 /* An object or an array is kept as its JSON text. */

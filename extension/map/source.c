@@ -25,10 +25,12 @@ next_member(JsonbIterator **members, char **name, JsonbValue *value)
 {
 	JsonbIteratorToken token;
 
-	while ((token = JsonbIteratorNext(members, value, true)) != WJB_DONE && token != WJB_VALUE)
-		if (token == WJB_KEY)
-			*name = jsonb_string(value);
-	return token == WJB_VALUE;
+	while ((token = JsonbIteratorNext(members, value, true)) != WJB_KEY)
+		if (token == WJB_DONE)
+			return false;
+	*name = pnstrdup(value->val.string.val, value->val.string.len);
+	JsonbIteratorNext(members, value, true);
+	return true;
 }
 
 static List *

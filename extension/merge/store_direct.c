@@ -106,11 +106,11 @@ direct_fetch(Store *store, const Datum *key, Datum *values, bool *nulls)
 	for (int i = 0; i < nkeys; i++)
 		direct->keys[i].sk_argument = key[direct->index->rd_index->indkey.values[i] - 1];
 
-	/* The scan allocates its buffers when it is first used, and keeps them. */
+	/* The scan allocates its buffers when it first needs them, and keeps them. */
 	outer = MemoryContextSwitchTo(direct->estate->es_query_cxt);
 	index_rescan(direct->scan, direct->keys, nkeys, NULL, 0);
-	MemoryContextSwitchTo(outer);
 	found = index_getnext_slot(direct->scan, ForwardScanDirection, slot);
+	MemoryContextSwitchTo(outer);
 	if (found)
 	{
 		slot_getallattrs(slot);
