@@ -137,12 +137,12 @@ def test_a_null_value_deletes_at_the_version_in_its_header(db, topic):
 
 def test_the_offset_serves_as_version_for_a_compacted_topic_that_has_none(kafka, load):
     topic = kafka.create_topic(config={"cleanup.policy": "compact"})
-    sent = [(1, {"v": "a"}), (2, {"v": "b"}), (1, None), (2, None), (2, {"v": "c"})]
-    topic.produce(Record(value, {"id": key}) for key, value in sent)
+    sent = [(1, "a"), (2, "b"), (3, "c"), (2, None), (3, None), (3, "d")]
+    topic.produce(Record({"v": v} if v else None, {"id": key}) for key, v in sent)
 
     rows = load(topic, "id int PRIMARY KEY, v text, version bigint", columns={"version": "offset"})
 
-    assert rows == [(2, "c", 4)]
+    assert rows == [(1, "a", 0), (3, "d", 5)]
 
 
 def test_a_null_value_without_a_version_is_parked_and_deletes_nothing(db, topic):
