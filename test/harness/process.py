@@ -8,6 +8,7 @@ import stat
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,6 +18,7 @@ Command = Sequence[str | Path]
 
 SERVER_USER = "nobody"  # PostgreSQL refuses to run as root
 STOP_SECONDS = 60
+CLEAN_UP_SECONDS = 5
 
 
 class HarnessError(Exception):
@@ -25,13 +27,25 @@ class HarnessError(Exception):
 
 def exit_with(main: Callable[[], int]) -> NoReturn:
     """Run a program.  SIGTERM and SIGHUP act like Ctrl-C, so every `with` block cleans up."""
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.default_int_handler)
+    interrupted_at: float | None = None
+
+    def interrupt(_number: int, _frame: object) -> None:
+        # make passes on a signal that we have had already; that must not cut the clean-up short.
+        nonlocal interrupted_at
+        if interrupted_at is None or time.monotonic() > interrupted_at + CLEAN_UP_SECONDS:
+            interrupted_at = time.monotonic()
+            raise KeyboardInterrupt
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, interrupt)
     try:
         sys.exit(main())
     except HarnessError as error:
         sys.exit(str(error))
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, Exception):
+        # The Kafka client can turn an interruption into another exception.
+        if interrupted_at is None:
+            raise
         sys.exit("Interrupted.")
 
 
