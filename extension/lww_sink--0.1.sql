@@ -20,7 +20,9 @@ CREATE TABLE lww.target (
 	relation regclass UNIQUE,
 	tombstones regclass,
 	key_columns text[] NOT NULL,
-	version_columns text[] NOT NULL
+	version_columns text[] NOT NULL,
+	floor text[],
+	horizon text[]
 );
 COMMENT ON TABLE lww.target IS 'internal: what the sinks of one table share';
 
@@ -42,7 +44,9 @@ CREATE TABLE lww.sink (
 	mode text,
 	on_error text,
 	max_parked bigint,
-	start_from text
+	start_from text,
+	on_offset_lost text,
+	global_versions boolean
 );
 COMMENT ON TABLE lww.sink IS 'internal: see the view lww.sinks';
 
@@ -58,6 +62,14 @@ CREATE TABLE lww.sink_offset (
 	topic text COLLATE "C",
 	partition int,
 	next_offset bigint NOT NULL,
+	-- See catalog/offsets.h.
+	read_until bigint NOT NULL DEFAULT 0,
+	repair_from bigint,
+	anchor_offset bigint NOT NULL,
+	anchor_hash bigint NOT NULL,
+	last_offset bigint NOT NULL,
+	last_hash bigint NOT NULL,
+	unread_since timestamptz NOT NULL DEFAULT now(),
 	PRIMARY KEY (sink_id, topic, partition)
 ) WITH (fillfactor = 50);
 COMMENT ON TABLE lww.sink_offset IS 'internal: see the view lww.offsets';
@@ -119,6 +131,13 @@ COMMENT ON FUNCTION lww.follow_drop IS 'internal: fails the sinks of a dropped t
 CREATE EVENT TRIGGER lww_follow_drop ON sql_drop EXECUTE FUNCTION lww.follow_drop();
 ALTER EVENT TRIGGER lww_follow_drop ENABLE ALWAYS;
 
+CREATE FUNCTION lww.follow_alter() RETURNS event_trigger
+	LANGUAGE c AS 'MODULE_PATHNAME', 'lww_follow_alter';
+COMMENT ON FUNCTION lww.follow_alter IS 'internal: keeps sinks in step with an altered table';
+CREATE EVENT TRIGGER lww_follow_alter ON ddl_command_end WHEN tag IN ('ALTER TABLE')
+	EXECUTE FUNCTION lww.follow_alter();
+ALTER EVENT TRIGGER lww_follow_alter ENABLE ALWAYS;
+
 --
 -- Kafka clusters
 --
@@ -149,6 +168,8 @@ CREATE FUNCTION lww.create_sink(
 	on_error text DEFAULT 'park',
 	max_parked bigint DEFAULT 10000,
 	start_from text DEFAULT 'earliest',
+	on_offset_lost text DEFAULT 'stop',
+	global_versions boolean DEFAULT NULL,
 	paused boolean DEFAULT false
 ) RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'lww_create_sink';
 COMMENT ON FUNCTION lww.create_sink IS 'make a sink that keeps the newest record of each key in a table';
@@ -168,7 +189,10 @@ CREATE FUNCTION lww.alter_sink(
 	on_error text DEFAULT NULL,
 	max_parked bigint DEFAULT NULL,
 	start_from text DEFAULT NULL,
-	paused boolean DEFAULT NULL
+	on_offset_lost text DEFAULT NULL,
+	global_versions boolean DEFAULT NULL,
+	paused boolean DEFAULT NULL,
+	owner regrole DEFAULT NULL
 ) RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'lww_alter_sink';
 COMMENT ON FUNCTION lww.alter_sink IS 'change the settings that are given; an empty one is cleared';
 
@@ -189,13 +213,19 @@ CREATE FUNCTION lww.seek(
 	start_from text DEFAULT NULL,
 	topic text DEFAULT NULL,
 	partition int DEFAULT NULL,
-	kafka_offset bigint DEFAULT NULL
+	kafka_offset bigint DEFAULT NULL,
+	overwrite boolean DEFAULT false
 ) RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'lww_seek';
 COMMENT ON FUNCTION lww.seek IS 'move the place from which the sink reads';
 
-CREATE PROCEDURE lww.wait_for(sink text, timeout interval DEFAULT '1 min')
-	LANGUAGE c AS 'MODULE_PATHNAME', 'lww_wait_for';
-COMMENT ON PROCEDURE lww.wait_for IS 'return once all that is in the topics now has been read';
+CREATE PROCEDURE lww.wait_for(
+	sink text,
+	timeout interval DEFAULT '1 min',
+	topic text DEFAULT NULL,
+	partition int DEFAULT NULL,
+	kafka_offset bigint DEFAULT NULL
+) LANGUAGE c AS 'MODULE_PATHNAME', 'lww_wait_for';
+COMMENT ON PROCEDURE lww.wait_for IS 'return once all that is in the topics now, or one given record, has been read';
 
 --
 -- Applying records
@@ -238,7 +268,7 @@ CREATE FUNCTION lww.apply_batch(sink text, records lww.record[])
 	LANGUAGE c AS 'MODULE_PATHNAME', 'lww_apply_batch';
 COMMENT ON FUNCTION lww.apply_batch IS 'apply many records in this transaction, following on_error';
 
-CREATE FUNCTION lww.retry(sink text, ids bigint[] DEFAULT NULL)
+CREATE FUNCTION lww.retry(sink text, ids bigint[] DEFAULT NULL, force boolean DEFAULT false, rewrite regproc DEFAULT NULL)
 	RETURNS TABLE (outcome text, count bigint) ROWS 5
 	LANGUAGE c AS 'MODULE_PATHNAME', 'lww_retry';
 COMMENT ON FUNCTION lww.retry IS 'apply parked records again';
@@ -247,10 +277,35 @@ CREATE FUNCTION lww.discard(sink text, ids bigint[]) RETURNS bigint
 	LANGUAGE c AS 'MODULE_PATHNAME', 'lww_discard';
 COMMENT ON FUNCTION lww.discard IS 'delete parked records, and return how many';
 
+CREATE PROCEDURE lww.backfill(sink text, query text, force boolean DEFAULT false)
+	LANGUAGE c AS 'MODULE_PATHNAME', 'lww_backfill';
+COMMENT ON PROCEDURE lww.backfill IS 'apply the rows of a query by the same rule as records, committing in chunks';
+
+CREATE FUNCTION lww.verify(sink text) RETURNS TABLE (key jsonb, problem text)
+	LANGUAGE c AS 'MODULE_PATHNAME', 'lww_verify';
+COMMENT ON FUNCTION lww.verify IS 'read the topics again, and list the keys whose rows do not follow from them';
+
+--
+-- What is gone
+--
+
 CREATE FUNCTION lww.tombstones(sink text)
 	RETURNS TABLE (key jsonb, version jsonb, deleted_at timestamptz)
 	LANGUAGE c AS 'MODULE_PATHNAME', 'lww_tombstones';
 COMMENT ON FUNCTION lww.tombstones IS 'the keys whose newest record is a delete';
+
+CREATE FUNCTION lww.purge_tombstones(sink text, older_than interval, force boolean DEFAULT false)
+	RETURNS TABLE (key jsonb, version jsonb, deleted_at timestamptz)
+	LANGUAGE c AS 'MODULE_PATHNAME', 'lww_purge_tombstones';
+COMMENT ON FUNCTION lww.purge_tombstones IS 'remove old tombstones, and return them';
+
+CREATE FUNCTION lww.set_floor(sink text, version jsonb, delete_rows boolean DEFAULT false) RETURNS bigint
+	LANGUAGE c AS 'MODULE_PATHNAME', 'lww_set_floor';
+COMMENT ON FUNCTION lww.set_floor IS 'block all records at or below a version; returns how many rows it deleted';
+
+CREATE FUNCTION lww.forget(sink text, key jsonb, block boolean DEFAULT false) RETURNS boolean
+	LANGUAGE c AS 'MODULE_PATHNAME', 'lww_forget';
+COMMENT ON FUNCTION lww.forget IS 'remove all that is stored about a key; returns whether there was anything';
 
 --
 -- Watching.  A role sees the sinks whose owner's privileges it has.
@@ -259,7 +314,7 @@ COMMENT ON FUNCTION lww.tombstones IS 'the keys whose newest record is a delete'
 CREATE FUNCTION lww.activity(
 	sink_id int,
 	OUT state text, OUT last_error text, OUT heartbeat_at timestamptz, OUT lag bigint, OUT lag_seconds float8,
-	OUT pids int[], OUT blocked_by int[]
+	OUT pids int[], OUT blocked_by int[], OUT consumer_group text
 ) LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'lww_activity';
 COMMENT ON FUNCTION lww.activity IS 'internal: see the view lww.status';
 
@@ -271,7 +326,8 @@ COMMENT ON FUNCTION lww.end_offsets IS 'internal: see the view lww.offsets';
 CREATE VIEW lww.sinks WITH (security_barrier) AS
 SELECT s.name, t.relation AS target, s.server, s.topics, t.key_columns, t.version_columns, s.columns,
 	   s.deleted_when, s.format, s.envelope, s.mode, s.on_error, s.max_parked, s.start_from,
-	   r.sink_id IS NULL AS paused, s.owner, t.tombstones AS tombstone_table
+	   s.on_offset_lost, s.global_versions, r.sink_id IS NULL AS paused, s.owner,
+	   t.tombstones AS tombstone_table, t.floor, t.horizon
 FROM lww.sink s
 JOIN lww.target t ON t.id = s.target_id
 LEFT JOIN lww.sink_run r ON r.sink_id = s.id
@@ -281,7 +337,7 @@ COMMENT ON VIEW lww.sinks IS 'the configuration of each sink';
 CREATE VIEW lww.status WITH (security_barrier) AS
 SELECT s.name AS sink, a.state, a.lag, a.lag_seconds, a.heartbeat_at, a.last_error,
 	   (SELECT count(*) FROM lww.parked_record p WHERE p.sink_id = s.id) AS parked_now,
-	   a.pids, a.blocked_by,
+	   a.pids, a.blocked_by, a.consumer_group,
 	   c.inserted, c.updated, c.deleted, c.truncated, c.tombstoned, c.stale, c.duplicate, c.tie_won,
 	   c.tie_lost, c.buffered, c.parked, c.skipped, c.fetch_seconds, c.decode_seconds, c.write_seconds
 FROM lww.sink s

@@ -141,7 +141,11 @@ activity_withdraw(int32 sink_id)
 
 	attach();
 	entry = dshash_find(entries, &(Key){MyDatabaseId, sink_id}, true);
-	if (entry != NULL)
+
+	/* If the sink has a new owner, that one's worker may have taken the entry over. */
+	if (entry != NULL && entry->activity.pid != MyProcPid)
+		dshash_release_lock(entries, entry);
+	else if (entry != NULL)
 	{
 		free_ends(entry);
 		dshash_delete_entry(entries, entry);

@@ -29,6 +29,7 @@ typedef struct Activity
 	TimestampTz behind_since; /* if there is lag: the time up to which all has been read */
 	uint64 caught_up;         /* all that was in the topics at this ticket has been committed */
 	Blockers blockers;
+	char group[256];
 	char error[2048];
 } Activity;
 

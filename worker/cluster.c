@@ -7,10 +7,15 @@
 #include "portability/instr_time.h"
 #include "utils/memutils.h"
 
-#include "catalog/offsets.h"
 #include "cluster.h"
 
 #define SURVEY_INTERVAL_MS 2000
+
+/* Probes fetch records, so they are held to this share of the time. */
+#define PROBING_SHARE 0.02
+
+/* Offsets that have not moved are sent again, in case they were lost or are about to expire. */
+#define COPY_REFRESH_MS 30000
 
 Cluster *
 cluster_open(const KafkaOptions *options)
@@ -23,7 +28,7 @@ cluster_open(const KafkaOptions *options)
 
 	cluster->context = context;
 	cluster->options = options_copy(options);
-	cluster->surveyor = surveyor_start(cluster->options);
+	cluster->surveyor = surveyor_start(cluster->options, cluster->options->group);
 	MemoryContextSwitchTo(outer);
 	MemoryContextSetParent(context, TopMemoryContext);
 	return cluster;
@@ -76,7 +81,7 @@ find_free_lane(Cluster *cluster, const char *topic)
 		if (lane_find_topic(lfirst(cell), topic) == NULL)
 			return lfirst(cell);
 	lane = palloc0(sizeof(Lane));
-	lane->consumer = consumer_open(cluster->options, "lww_sink");
+	lane->consumer = consumer_open(cluster->options);
 	cluster->lanes = lappend(cluster->lanes, lane);
 	return lane;
 }
@@ -88,9 +93,13 @@ cluster_assign(Topic *topic, List *positions)
 
 	if (topic->lane == NULL)
 	{
-		MemoryContext outer = MemoryContextSwitchTo(topic->feed->cluster->context);
+		Cluster *cluster = topic->feed->cluster;
+		MemoryContext outer = MemoryContextSwitchTo(cluster->context);
 
-		topic->lane = find_free_lane(topic->feed->cluster, topic->name);
+		if (cluster->committer == NULL)
+			cluster->committer = consumer_open(cluster->options);
+		cluster->has_moved = true;
+		topic->lane = find_free_lane(cluster, topic->name);
 		topic->lane->topics = lappend(topic->lane->topics, topic);
 		MemoryContextSwitchTo(outer);
 	}
@@ -108,10 +117,56 @@ cluster_unassign(Topic *topic)
 		return;
 	for_each_partition (partition, topic)
 		if (partition->assigned)
-			positions =
-				lappend(positions, position_make(topic->name, partition - topic->partitions, 0));
+			positions = lappend(positions, &partition->stored);
 	topic->lane->topics = list_delete_ptr(topic->lane->topics, topic);
 	consumer_unassign(topic->lane->consumer, positions);
+}
+
+/* Of several sinks on one partition, the group shows the one that is furthest behind. */
+static bool
+is_furthest_behind(const Cluster *cluster, const Lane *own, const Position *position)
+{
+	bool is_before_own = true;
+	ListCell *cell;
+
+	foreach (cell, cluster->lanes)
+	{
+		Topic *topic = lfirst(cell) != own ? lane_find_topic(lfirst(cell), position->topic) : NULL;
+		Partition *other = topic != NULL && position->partition < topic->npartitions
+							   ? &topic->partitions[position->partition]
+							   : NULL;
+
+		is_before_own &= lfirst(cell) != own;
+		if (other != NULL && other->assigned &&
+			other->stored.next_offset < position->next_offset + is_before_own)
+			return false;
+	}
+	return true;
+}
+
+static void
+copy_offsets(Cluster *cluster)
+{
+	List *positions = NIL;
+	Delivery unused;
+	ListCell *lane;
+	ListCell *cell;
+
+	while (consumer_poll(cluster->committer, &unused))
+		continue;
+	if (!cluster->has_moved &&
+		!TimestampDifferenceExceeds(cluster->copied_at, GetCurrentTimestamp(), COPY_REFRESH_MS))
+		return;
+	foreach (lane, cluster->lanes)
+		foreach (cell, ((Lane *) lfirst(lane))->topics)
+			for_each_partition (partition, (Topic *) lfirst(cell))
+				if (partition->assigned &&
+					is_furthest_behind(cluster, lfirst(lane), &partition->stored))
+					positions = lappend(positions, &partition->stored);
+	if (positions != NIL)
+		consumer_commit(cluster->committer, positions);
+	cluster->has_moved = false;
+	cluster->copied_at = GetCurrentTimestamp();
 }
 
 static void
@@ -128,6 +183,11 @@ finish_survey(Cluster *cluster)
 	foreach (cell, cluster->feeds)
 		if (((Feed *) lfirst(cell))->in_survey)
 			feed_take_survey(lfirst(cell), cluster->survey, cluster->survey_ticket);
+	if (cluster->survey->probing_us > 1000)
+		cluster->next_probes_at =
+			GetCurrentTimestamp() + (int64) (cluster->survey->probing_us / PROBING_SHARE);
+	if (cluster->committer != NULL && cluster->survey->error[0] == '\0')
+		copy_offsets(cluster);
 	cluster->survey = NULL;
 }
 
@@ -156,19 +216,26 @@ static void
 begin_survey(Cluster *cluster, uint64 ticket)
 {
 	Survey *survey = surveyor_prepare(cluster->surveyor);
+	Thoroughness thoroughness =
+		GetCurrentTimestamp() >= cluster->next_probes_at ? SURVEY_MOVED : SURVEY_ENDS;
 	ListCell *cell;
 
+	/* A survey that answers a ticket, or follows an outage, must not take a new log for the old. */
+	if (cluster->survey_backoff.delay_ms > 0)
+		thoroughness = SURVEY_ALL;
+	cluster->survey_sent_at = GetCurrentTimestamp();
 	foreach (cell, cluster->feeds)
 	{
 		Feed *feed = lfirst(cell);
 
 		if (!feed->retired && (feed->surveyed || backoff_is_over(&feed->backoff)))
-			feed_prepare_survey(feed, survey);
+			feed_prepare_survey(feed, survey,
+								feed->surveyed_ticket != ticket ? SURVEY_ALL : thoroughness);
 	}
 	cluster->survey_ticket = ticket;
 	cluster->next_survey_at =
 		TimestampTzPlusMilliseconds(GetCurrentTimestamp(), SURVEY_INTERVAL_MS);
-	if (survey->topics == NULL)
+	if (survey->topics == NULL && !survey->wants_all_names)
 		return;
 	cluster->survey = survey;
 	surveyor_send(cluster->surveyor);

@@ -27,6 +27,13 @@ typedef struct Cluster
 	uint64 survey_ticket;
 	TimestampTz next_survey_at;
 	Backoff survey_backoff;
+	TimestampTz survey_sent_at;
+	TimestampTz next_probes_at;
+
+	/* The copy of the offsets that lag tools read. */
+	Consumer *committer;
+	bool has_moved;
+	TimestampTz copied_at;
 } Cluster;
 
 extern Cluster *cluster_open(const KafkaOptions *options);

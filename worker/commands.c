@@ -11,8 +11,8 @@
 
 #include "apply/plan.h"
 #include "catalog/define.h"
-#include "catalog/offsets.h"
 #include "slots.h"
+#include "start.h"
 #include "topics.h"
 
 PG_FUNCTION_INFO_V1(lww_create_sink);
@@ -20,7 +20,6 @@ PG_FUNCTION_INFO_V1(lww_alter_sink);
 PG_FUNCTION_INFO_V1(lww_drop_sink);
 PG_FUNCTION_INFO_V1(lww_pause);
 PG_FUNCTION_INFO_V1(lww_resume);
-PG_FUNCTION_INFO_V1(lww_seek);
 
 static void
 check_can_log_in(Oid role)
@@ -44,7 +43,7 @@ check_sink(const Sink *sink)
 	plan_close(plan_open(sink, RowExclusiveLock));
 	if (sink->topics == NIL)
 		return;
-	topics_check(sink);
+	topics_check(sink->topics);
 	options_load(sink->server, sink->owner);
 	check_can_log_in(sink->owner);
 	if (shared == NULL && !sink->paused)
@@ -58,7 +57,7 @@ start_topics(const Sink *sink, List *topics, const char *start_from)
 	if (sink->topics == NIL && strcmp(start_from, "earliest") != 0)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("start_from needs server and topics"));
-	offsets_store(sink->id, topics_resolve_start(sink, topics, start_from, false), false);
+	offsets_store(sink->id, start_resolve(sink, topics, start_from, false), false);
 }
 
 Datum
@@ -82,7 +81,7 @@ lww_alter_sink(PG_FUNCTION_ARGS)
 
 	check_sink(sink);
 	foreach (cell, offsets_load(sink->id))
-		if (!topics_include(sink, ((Position *) lfirst(cell))->topic))
+		if (!topics_include(sink->topics, ((Position *) lfirst(cell))->topic))
 			offsets_forget_topic(sink->id, ((Position *) lfirst(cell))->topic);
 	foreach (cell, sink->topics)
 		if (!strings_contain(old->topics, lfirst(cell)))
@@ -115,72 +114,8 @@ lww_resume(PG_FUNCTION_ARGS)
 {
 	Sink *sink = sink_from_call(fcinfo, ExclusiveLock);
 
+	target_restore_dependencies(&sink->target);
 	sink_set_paused(sink, false);
 	check_sink(sink_by_id(sink->id, NoLock));
-	PG_RETURN_VOID();
-}
-
-static void
-seek_offset(const Sink *sink, const char *topic, int32 partition, int64 offset)
-{
-	SurveyPartition range = topics_find_partition(sink, topic, partition);
-
-	if (offset < range.start || offset > range.end)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("partition %d of topic \"%s\" has no offset " INT64_FORMAT, partition, topic,
-					   offset),
-				errdetail("A sink can start from " INT64_FORMAT " to " INT64_FORMAT " there.",
-						  range.start, range.end));
-	offsets_store(sink->id, list_make1(position_make(topic, partition, offset)), true);
-}
-
-static void
-seek_start(const Sink *sink, const char *start_from, const char *topic, NullableDatum partition)
-{
-	List *topics = topic != NULL ? list_make1((char *) topic) : sink->topics;
-	List *positions = topics_resolve_start(sink, topics, start_from, true);
-	ListCell *cell;
-
-	if (!partition.isnull)
-	{
-		foreach (cell, positions)
-			if (((Position *) lfirst(cell))->partition != DatumGetInt32(partition.value))
-				positions = foreach_delete_current(positions, cell);
-		if (positions == NIL)
-			topics_find_partition(sink, topic, DatumGetInt32(partition.value));
-	}
-
-	/* A topic that was made again may have fewer partitions now. */
-	foreach (cell, partition.isnull ? offsets_load(sink->id) : NIL)
-		if (topic == NULL || strcmp(topic, ((Position *) lfirst(cell))->topic) == 0)
-			offsets_forget_topic(sink->id, ((Position *) lfirst(cell))->topic);
-	offsets_store(sink->id, positions, true);
-}
-
-Datum
-lww_seek(PG_FUNCTION_ARGS)
-{
-	Sink *sink = sink_from_call(fcinfo, ExclusiveLock);
-	char *start_from = call_text(fcinfo, "start_from");
-	char *topic = call_text(fcinfo, "topic");
-	NullableDatum partition = call_argument(fcinfo, "partition").datum;
-	NullableDatum offset = call_argument(fcinfo, "kafka_offset").datum;
-
-	if (sink->topics == NIL)
-		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("sink \"%s\" has no topics", sink->name));
-	if ((start_from == NULL) == offset.isnull || (!offset.isnull && partition.isnull) ||
-		(!partition.isnull && topic == NULL))
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("seek needs either start_from, or topic, partition and kafka_offset"));
-	if (topic != NULL && !topics_include(sink, topic))
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("sink \"%s\" does not read topic \"%s\"", sink->name, topic));
-
-	if (start_from != NULL)
-		seek_start(sink, start_from, topic, partition);
-	else
-		seek_offset(sink, topic, DatumGetInt32(partition.value), DatumGetInt64(offset.value));
-	sink_touch(sink);
 	PG_RETURN_VOID();
 }

@@ -1,16 +1,19 @@
 /*
  * feed.c
- *		A feed's life: its start, its faults, and what it tells sessions.
+ *		A feed's life: its start, its faults and its end.
  */
 #include "postgres.h"
 
-#include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
-#include "catalog/offsets.h"
 #include "cluster.h"
 #include "transaction.h"
+
+/* Until a transaction has been timed. */
+#define FIRST_STRETCH 200
+
+int feed_count;
 
 Feed *
 feed_create(const Sink *sink, MemoryContext context)
@@ -19,14 +22,16 @@ feed_create(const Sink *sink, MemoryContext context)
 
 	feed->context = context;
 	feed->sink = sink;
-	feed->last_lag = -1;
+	feed->stretch_limit = FIRST_STRETCH;
+	feed->published = (Activity){.revision = sink->revision, .pid = MyProcPid, .lag = -1};
 	feed->run_context = AllocSetContextCreate(context, "lww topics", ALLOCSET_START_SMALL_SIZES);
 	feed->pending_context =
 		AllocSetContextCreate(context, "lww pending records", ALLOCSET_START_SMALL_SIZES);
+	feed_count++;
 	return feed;
 }
 
-static void
+void
 feed_stop(Feed *feed)
 {
 	ListCell *cell;
@@ -35,7 +40,7 @@ feed_stop(Feed *feed)
 		cluster_unassign(lfirst(cell));
 	MemoryContextReset(feed->run_context);
 	feed->topics = NIL;
-	feed->in_survey = feed->surveyed = false;
+	feed->loaded = feed->repairing = feed->in_survey = feed->surveyed = false;
 	feed->surveyed_ticket = feed->goal_ticket = 0;
 	feed_drop_pending(feed);
 }
@@ -44,6 +49,7 @@ void
 feed_destroy(Feed *feed)
 {
 	feed_stop(feed);
+	feed_count--;
 	activity_withdraw(feed->sink->id);
 	MemoryContextDelete(feed->context);
 }
@@ -59,90 +65,14 @@ feed_lock_sink(Feed *feed, LOCKMODE mode)
 	return NULL;
 }
 
-static bool
-has_reached_goal(const Feed *feed)
+bool
+feed_versions_by_offset(const Sink *sink)
 {
-	ListCell *cell;
+	SinkPlan *plan = plan_open(sink, AccessShareLock);
+	bool result = mapping_versions_by_offset(plan->mapping);
 
-	foreach (cell, feed->topics)
-		for_each_partition (partition, (Topic *) lfirst(cell))
-			if (partition->stored < partition->goal)
-				return false;
-	return true;
-}
-
-/* A goal stands until it is reached, or a busy topic's end would always be ahead of us. */
-static void
-pursue_goals(Feed *feed)
-{
-	while (has_reached_goal(feed))
-	{
-		ListCell *cell;
-
-		feed->caught_up_ticket = Max(feed->caught_up_ticket, feed->goal_ticket);
-		if (feed->goal_ticket == feed->surveyed_ticket)
-			break;
-		feed->goal_ticket = feed->surveyed_ticket;
-		foreach (cell, feed->topics)
-			for_each_partition (partition, (Topic *) lfirst(cell))
-				partition->goal = partition->end;
-	}
-}
-
-static void
-measure_lag(const Feed *feed, Activity *activity, List **ends)
-{
-	ListCell *cell;
-
-	activity->lag = feed->surveyed && feed->topics != NIL ? 0 : -1;
-	activity->behind_since = activity->heartbeat_at;
-	foreach (cell, feed->topics)
-	{
-		Topic *topic = lfirst(cell);
-
-		for_each_partition (partition, topic)
-		{
-			if (ends != NULL && partition->end >= 0)
-				*ends = lappend(*ends, position_make(topic->name, partition - topic->partitions,
-													 partition->end));
-			if (partition->stored >= partition->end)
-				continue;
-			activity->lag += partition->end - partition->stored;
-			activity->behind_since = Min(activity->behind_since, partition->complete_until);
-		}
-	}
-}
-
-void
-feed_publish(Feed *feed, bool with_ends)
-{
-	const char *problem = feed->survey_problem ? feed->survey_problem : feed->batch_problem;
-	Activity activity = {
-		.revision = feed->sink->revision,
-		.pid = MyProcPid,
-		.started = feed->surveyed,
-		.heartbeat_at = GetCurrentTimestamp(),
-		.blockers = feed->blockers,
-	};
-	List *ends = NIL;
-
-	pursue_goals(feed);
-	activity.caught_up = feed->caught_up_ticket;
-	measure_lag(feed, &activity, with_ends ? &ends : NULL);
-
-	/* While it backs off the last figure is the best that there is. */
-	if (activity.lag < 0 && feed->batch_problem != NULL)
-	{
-		activity.lag = feed->last_lag;
-		activity.behind_since = feed->last_behind_since;
-	}
-	feed->last_lag = activity.lag;
-	feed->last_behind_since = activity.behind_since;
-
-	if (problem != NULL)
-		memcpy(activity.error, problem,
-			   pg_mbcliplen(problem, strlen(problem), sizeof(activity.error) - 1));
-	activity_publish(feed->sink->id, &activity, ends);
+	plan_close(plan);
+	return result;
 }
 
 /* Only the start and the end of a spell of trouble are logged. */
@@ -170,7 +100,7 @@ void
 feed_note_progress(Feed *feed)
 {
 	set_problem(feed, &feed->batch_problem, NULL);
-	feed->blockers.count = 0;
+	feed->published.blockers.count = 0;
 	backoff_reset(&feed->backoff);
 }
 
@@ -221,11 +151,11 @@ feed_handle_error(Feed *feed, const ErrorData *error)
 {
 	Failure failure = {feed, describe_with_place(error)};
 
-	feed->blockers =
+	feed->published.blockers =
 		error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE ? transaction_blockers() : (Blockers){0};
-	if (feed->blockers.count > 0)
-		failure.cause =
-			psprintf("could not get a lock: process %d is in the way", feed->blockers.pids[0]);
+	if (feed->published.blockers.count > 0)
+		failure.cause = psprintf("could not get a lock: process %d is in the way",
+								 feed->published.blockers.pids[0]);
 	if (fault_kind(error, false) == FAULT_PASSING ||
 		try_in_transaction(store_failure, &failure) != NULL)
 	{

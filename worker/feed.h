@@ -19,13 +19,24 @@ typedef struct Feed Feed;
 typedef struct Partition
 {
 	bool assigned;
-	int64 stored;  /* the next offset, as committed */
-	int64 read;    /* the next offset, once the pending records are committed */
-	int64 storing; /* the next offset, once the transaction that is under way commits */
-	TimestampTz storing_time;
-	int64 end;                  /* as last surveyed, or -1 */
-	int64 goal;                 /* the end at the feed's goal_ticket */
-	TimestampTz complete_until; /* the time of the last record read, or of having read them all */
+	Position stored; /* as committed, but for a newer anchor; its offset is -1 if there is none */
+	int64 read;      /* the next offset, once the pending records are committed */
+	int64 end;       /* as last surveyed, or -1 */
+	int64 goal;      /* the end at the feed's goal_ticket */
+	TimestampTz complete_until; /* the time of the last record applied, or of being at the end */
+
+	/* For telling a loss. */
+	TimestampTz unread_since; /* as in a Position, but for "read" */
+	int64 missed_until;       /* its end when it was assigned, if it had been read before */
+
+	/* For the survey that is under way. */
+	Position at_survey; /* "stored" as it was then */
+	bool probed;
+	Mark next_anchor;
+
+	/* For the transaction that is under way. */
+	Position storing;
+	const Record *newest;
 } Partition;
 
 typedef struct Topic
@@ -35,6 +46,9 @@ typedef struct Topic
 	struct Lane *lane; /* NULL until it is fetched */
 	int npartitions;
 	Partition *partitions;
+	bool has_settings;
+	bool is_compacted;
+	int64 delete_retention_ms;
 } Topic;
 
 struct Feed
@@ -42,17 +56,20 @@ struct Feed
 	MemoryContext context;
 	const Sink *sink;
 	struct Cluster *cluster;
-	bool retired; /* the sink has changed, and the worker should let this feed go */
+	bool retired;      /* the sink has changed, and the worker should let this feed go */
+	int stretch_limit; /* records that one transaction can take in good time */
+	Activity published;
 
 	/* Since it last started; in run_context. */
 	MemoryContext run_context;
 	List *topics;
-	bool in_survey; /* the one that is under way */
-	bool surveyed;
+	bool loaded;
+	bool repairing;
+	bool in_survey;         /* the one that is under way */
+	bool surveyed;          /* all its topics have been */
 	int sick_surveys;       /* in a row, that found a problem */
 	uint64 surveyed_ticket; /* of the last survey that had all the answers */
 	uint64 goal_ticket;
-	uint64 caught_up_ticket;
 
 	/* Read but not committed; in pending_context. */
 	MemoryContext pending_context;
@@ -61,24 +78,33 @@ struct Feed
 	int pending_room;
 	bool has_advanced;
 	double fetch_seconds;
-	char *fetch_fault;
+	char *fetch_fault; /* what came after the pending records */
+	bool fetch_fault_is_loss;
 
 	/* Passing faults. */
 	Backoff backoff;
 	char *survey_problem; /* until the next survey */
 	char *batch_problem;  /* until a batch commits */
-	int64 last_lag;
-	TimestampTz last_behind_since;
-	Blockers blockers;
 };
 
+/* Which running partitions a survey checks to be the logs they were. */
+typedef enum Thoroughness
+{
+	SURVEY_ENDS, /* none */
+	SURVEY_MOVED,
+	SURVEY_ALL,
+} Thoroughness;
+
 /* feed.c */
+extern int feed_count; /* in this worker */
+
 extern Feed *feed_create(const Sink *sink, MemoryContext context);
+extern void feed_stop(Feed *feed);
 extern void feed_destroy(Feed *feed);
-extern void feed_publish(Feed *feed, bool with_ends);
 
 /* Locks the sink.  Returns NULL, and retires the feed, if the sink has changed. */
 extern Sink *feed_lock_sink(Feed *feed, LOCKMODE mode);
+extern bool feed_versions_by_offset(const Sink *sink);
 
 /* Backs off from a passing fault, and fails the sink for any other. */
 extern void feed_handle_error(Feed *feed, const ErrorData *error);
@@ -86,14 +112,18 @@ extern void feed_back_off(Feed *feed, const char *problem);
 extern void feed_set_survey_problem(Feed *feed, const char *problem);
 extern void feed_note_progress(Feed *feed);
 
+/* feed_progress.c */
+extern void feed_publish(Feed *feed, bool with_ends);
+
 /* feed_survey.c */
-extern void feed_prepare_survey(Feed *feed, Survey *survey);
+extern void feed_prepare_survey(Feed *feed, Survey *survey, Thoroughness thoroughness);
 extern void feed_take_survey(Feed *feed, const Survey *survey, uint64 ticket);
 
 /* feed_batch.c */
 extern void feed_accept(Topic *topic, const Delivery *delivery);
 extern void feed_commit(Feed *feed);
 extern void feed_drop_pending(Feed *feed);
+extern bool feed_repair_is_through(const Feed *feed);
 
 #define for_each_partition(partition, topic)                                                       \
 	for (Partition * (partition) = (topic)->partitions;                                            \

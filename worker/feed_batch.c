@@ -11,9 +11,16 @@
 #include "pgstat.h"
 #include "utils/memutils.h"
 
-#include "catalog/offsets.h"
-#include "feed.h"
+#include "apply/parked.h"
+#include "cluster.h"
+#include "loss.h"
 #include "transaction.h"
+
+/* What a transaction should take at most, so that a pause need not wait long. */
+#define TRANSACTION_GOAL_MS 300
+
+/* After this long a feed gives back what it has read, if others are waiting for their turn. */
+#define TURN_MS 2000
 
 /* Some of the pending records, in one transaction. */
 typedef struct Stretch
@@ -23,20 +30,11 @@ typedef struct Stretch
 	int count;
 } Stretch;
 
-static Bytes
-copy_bytes(Bytes bytes)
-{
-	if (bytes.data != NULL)
-		bytes.data = memcpy(palloc(bytes.len), bytes.data, bytes.len);
-	return bytes;
-}
-
 /* A copy, since a message that librdkafka lends pins the whole fetch that it came in. */
 static void
-add_pending(Feed *feed, const Topic *topic, const Record *delivered)
+add_pending(Feed *feed, const Partition *partition, const Record *delivered)
 {
 	MemoryContext outer = MemoryContextSwitchTo(feed->pending_context);
-	Header *headers = delivered->nheaders > 0 ? palloc(delivered->nheaders * sizeof(Header)) : NULL;
 	Record *record;
 
 	if (feed->npending == feed->pending_room)
@@ -46,15 +44,34 @@ add_pending(Feed *feed, const Topic *topic, const Record *delivered)
 								 feed->pending_room * sizeof(Record));
 	}
 	record = &feed->pending[feed->npending++];
-	*record = *delivered;
-	record->topic = topic->name;
-	record->value = copy_bytes(delivered->value);
-	record->key = copy_bytes(delivered->key);
-	record->headers = headers;
-	for (int i = 0; i < delivered->nheaders; i++)
-		headers[i] = (Header){copy_bytes(delivered->headers[i].name),
-							  copy_bytes(delivered->headers[i].value)};
+	*record = record_copy(delivered);
+	record->topic = partition->stored.topic;
+	record->overwrites =
+		partition->stored.repairing && record->offset < partition->stored.read_until;
 	MemoryContextSwitchTo(outer);
+}
+
+/* Between lay transaction markers, aborted records, or what compaction has removed. */
+static bool
+cross_gap(Topic *topic, Partition *partition, int64 offset)
+{
+	Feed *feed = topic->feed;
+	char *loss = loss_in_gap(topic, partition, offset);
+
+	if (loss != NULL && feed->sink->stop_on_offset_lost)
+	{
+		feed->fetch_fault = MemoryContextStrdup(feed->pending_context, loss);
+		feed->fetch_fault_is_loss = true;
+		return false;
+	}
+	if (loss != NULL)
+	{
+		ereport(WARNING, errmsg("sink \"%s\" goes on, though %s", feed->sink->name, loss));
+		partition->unread_since = GetCurrentTimestamp();
+	}
+	partition->read = offset;
+	feed->has_advanced = true;
+	return true;
 }
 
 void
@@ -70,21 +87,21 @@ feed_accept(Topic *topic, const Delivery *delivery)
 	partition = &topic->partitions[record->partition];
 
 	if (delivery->kind == DELIVERY_FAULT)
+	{
 		feed->fetch_fault = MemoryContextStrdup(
 			feed->pending_context, psprintf("could not fetch topic \"%s\", partition %d: %s",
 											topic->name, record->partition, delivery->fault));
-	else if (delivery->kind == DELIVERY_RECORD && record->offset >= partition->read)
-	{
-		add_pending(feed, topic, record);
-		partition->read = record->offset + 1;
-		feed->has_advanced = true;
+		return;
 	}
-	else if (delivery->kind == DELIVERY_END && record->offset > partition->read)
-	{
-		/* What lay between was transaction markers, or aborted, or compacted away. */
-		partition->read = record->offset;
-		feed->has_advanced = true;
-	}
+	if (record->offset < partition->read ||
+		(record->offset > partition->read && !cross_gap(topic, partition, record->offset)) ||
+		delivery->kind != DELIVERY_RECORD)
+		return;
+	add_pending(feed, partition, record);
+	partition->read++;
+	partition->unread_since =
+		Max(partition->unread_since, Min(record->time, feed->cluster->survey_sent_at));
+	feed->has_advanced = true;
 }
 
 void
@@ -93,7 +110,7 @@ feed_drop_pending(Feed *feed)
 	MemoryContextReset(feed->pending_context);
 	feed->pending = NULL;
 	feed->npending = feed->pending_room = 0;
-	feed->has_advanced = false;
+	feed->has_advanced = feed->fetch_fault_is_loss = false;
 	feed->fetch_fault = NULL;
 }
 
@@ -109,7 +126,7 @@ partition_of(const Feed *feed, const Record *record)
 	elog(ERROR, "a pending record has no topic");
 }
 
-/* Sets how far each partition will have come once the stretch has committed. */
+/* Sets where each partition will be once the stretch has committed. */
 static void
 aim_partitions(const Stretch *stretch)
 {
@@ -119,40 +136,48 @@ aim_partitions(const Stretch *stretch)
 
 	foreach (cell, feed->topics)
 		for_each_partition (partition, (Topic *) lfirst(cell))
-			partition->storing = is_last ? partition->read : partition->stored;
+			partition->newest = NULL;
 	for (int i = stretch->first; i < stretch->first + stretch->count; i++)
-	{
-		const Record *record = &feed->pending[i];
-		Partition *partition = partition_of(feed, record);
-
-		partition->storing = Max(partition->storing, record->offset + 1);
-		partition->storing_time = record->time;
-	}
-}
-
-static List *
-list_advances(const Feed *feed)
-{
-	List *advances = NIL;
-	ListCell *cell;
+		partition_of(feed, &feed->pending[i])->newest = &feed->pending[i];
 
 	foreach (cell, feed->topics)
 	{
-		Topic *topic = lfirst(cell);
-
-		for_each_partition (partition, topic)
+		for_each_partition (partition, (Topic *) lfirst(cell))
 		{
-			Advance *advance;
+			const Record *newest = partition->newest;
+			Position *storing = &partition->storing;
 
-			if (partition->storing == partition->stored)
-				continue;
-			advance = palloc(sizeof(Advance));
-			*advance = (Advance){{topic->name, partition - topic->partitions, partition->storing},
-								 partition->stored};
-			advances = lappend(advances, advance);
+			*storing = partition->stored;
+			if (newest != NULL)
+			{
+				storing->next_offset = newest->offset + 1;
+				storing->last =
+					(Mark){newest->offset, mark_hash(newest->key, newest->value, newest->time)};
+			}
+			if (storing->anchor.offset < 0)
+				storing->anchor = storing->last;
+			if (is_last)
+			{
+				storing->next_offset = partition->read;
+				storing->unread_since = partition->unread_since;
+			}
 		}
 	}
-	return advances;
+}
+
+bool
+feed_repair_is_through(const Feed *feed)
+{
+	ListCell *cell;
+
+	foreach (cell, feed->topics)
+		for_each_partition (partition, (Topic *) lfirst(cell))
+			if (partition->stored.repairing &&
+				partition->read < (partition->end < 0
+									   ? partition->stored.read_until
+									   : Min(partition->stored.read_until, partition->end)))
+				return false;
+	return true;
 }
 
 static void
@@ -162,6 +187,7 @@ write_stretch(void *arg)
 	Feed *feed = stretch->feed;
 	Sink *sink = feed_lock_sink(feed, ShareLock);
 	Tally tally = {.fetch_seconds = feed->fetch_seconds};
+	ListCell *cell;
 
 	if (sink == NULL)
 		return;
@@ -172,15 +198,26 @@ write_stretch(void *arg)
 		/* Also those of the tables that triggers write: at commit no record could be blamed. */
 		AfterTriggerSetState(
 			&(ConstraintsSetStmt){.type = T_ConstraintsSetStmt, .deferred = false});
-		batch_apply_or_park(plan, feed->pending + stretch->first, stretch->count, &tally);
+		apply_or_park(plan, feed->pending + stretch->first, stretch->count, 0, &tally);
 		plan_close(plan);
 		tally_store(sink, &tally);
 	}
-	offsets_advance(sink->id, list_advances(feed));
+	foreach (cell, feed->topics)
+		for_each_partition (partition, (Topic *) lfirst(cell))
+			if (partition->storing.next_offset != partition->stored.next_offset)
+				offsets_advance(sink->id, &partition->storing, partition->stored.next_offset);
+
+	if (feed->repairing && stretch->first + stretch->count == feed->npending &&
+		feed_repair_is_through(feed))
+	{
+		offsets_repeat_repair(sink->id);
+		sink_touch(sink);
+		feed->retired = true;
+	}
 }
 
 static void
-note_committed(Feed *feed)
+note_committed(Feed *feed, int count, long elapsed_ms)
 {
 	ListCell *cell;
 
@@ -188,15 +225,21 @@ note_committed(Feed *feed)
 	{
 		for_each_partition (partition, (Topic *) lfirst(cell))
 		{
-			if (partition->storing == partition->stored)
+			if (partition->storing.next_offset == partition->stored.next_offset)
 				continue;
 			partition->stored = partition->storing;
-			partition->end = Max(partition->end, partition->stored);
-			if (!TIMESTAMP_NOT_FINITE(partition->storing_time))
-				partition->complete_until = partition->storing_time;
+			partition->end = Max(partition->end, partition->stored.next_offset);
+			if (partition->newest != NULL && !TIMESTAMP_NOT_FINITE(partition->newest->time))
+				partition->complete_until = partition->newest->time;
 		}
 	}
+	if (elapsed_ms > TRANSACTION_GOAL_MS || count == feed->stretch_limit)
+		feed->stretch_limit =
+			Max(Min(count * Min((double) TRANSACTION_GOAL_MS / Max(elapsed_ms, 1), 8),
+					BATCH_MAX_RECORDS),
+				1);
 	feed->fetch_seconds = 0;
+	feed->cluster->has_moved = true;
 	feed_note_progress(feed);
 }
 
@@ -210,25 +253,34 @@ commit_pending(Feed *feed)
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "lww batch", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext outer = MemoryContextSwitchTo(context);
-	Stretch stretch = {feed, 0, feed->npending};
+	TimestampTz turn_began = GetCurrentTimestamp();
+	Stretch stretch = {feed};
+	int limit = BATCH_MAX_RECORDS;
 	ErrorData *error;
 
 	do
 	{
+		TimestampTz began = GetCurrentTimestamp();
+
 		MemoryContextReset(context);
-		stretch.count = Min(stretch.count, feed->npending - stretch.first);
+		stretch.count = Min(Min(limit, feed->stretch_limit), feed->npending - stretch.first);
 		aim_partitions(&stretch);
 		error = try_in_transaction(write_stretch, &stretch);
 		if (feed->retired ||
 			(error != NULL && (stretch.count <= 1 || fault_kind(error, false) != FAULT_BAD)))
 			break;
 		if (error != NULL)
-			stretch.count /= 2;
-		else
 		{
-			note_committed(feed);
-			stretch.first += stretch.count;
+			limit = stretch.count / 2;
+			continue;
 		}
+		note_committed(feed, stretch.count,
+					   TimestampDifferenceMilliseconds(began, GetCurrentTimestamp()));
+		stretch.first += stretch.count;
+		feed_publish(feed, false);
+		if (stretch.first < feed->npending && feed_count > 1 &&
+			TimestampDifferenceExceeds(turn_began, GetCurrentTimestamp(), TURN_MS))
+			feed_stop(feed);
 	} while (stretch.first < feed->npending);
 
 	MemoryContextSwitchTo(outer);
@@ -237,26 +289,30 @@ commit_pending(Feed *feed)
 	return error;
 }
 
+static void
+refuse_loss(void *feed)
+{
+	loss_refuse(((Feed *) feed)->sink, ((Feed *) feed)->fetch_fault);
+}
+
 void
 feed_commit(Feed *feed)
 {
 	ErrorData *error = NULL;
 
-	if (!feed->has_advanced && feed->fetch_fault == NULL)
-		return;
-	if (feed->has_advanced)
+	if (feed->has_advanced && !feed->retired)
 	{
 		pgstat_report_activity(STATE_RUNNING,
 							   psprintf("applying records for sink \"%s\"", feed->sink->name));
 		error = commit_pending(feed);
 		pgstat_report_activity(STATE_IDLE, NULL);
 	}
+	if (error == NULL && feed->fetch_fault_is_loss)
+		error = try_in_transaction(refuse_loss, feed);
 
 	if (error != NULL)
 		feed_handle_error(feed, error);
 	else if (feed->fetch_fault != NULL)
 		feed_back_off(feed, feed->fetch_fault);
-	else if (!feed->retired)
-		feed_publish(feed, false);
 	feed_drop_pending(feed);
 }

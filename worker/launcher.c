@@ -109,7 +109,7 @@ list_databases(void)
 		Form_pg_database database = (Form_pg_database) GETSTRUCT(tuple);
 		MemoryContext outer = MemoryContextSwitchTo(TopMemoryContext);
 
-		if (database->datallowconn && !database->datistemplate)
+		if (database->datallowconn)
 			unscouted = lappend_oid(unscouted, database->oid);
 		MemoryContextSwitchTo(outer);
 	}

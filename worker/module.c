@@ -9,6 +9,7 @@
 #include "access/xlog.h"
 #include "catalog/pg_database.h"
 #include "commands/dbcommands.h"
+#include "commands/defrem.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "tcop/utility.h"
@@ -34,6 +35,11 @@ database_to_clear(Node *statement)
 		return ((DropdbStmt *) statement)->dbname;
 	if (IsA(statement, RenameStmt) && ((RenameStmt *) statement)->renameType == OBJECT_DATABASE)
 		return ((RenameStmt *) statement)->subname;
+	if (IsA(statement, CreatedbStmt))
+		foreach (cell, ((CreatedbStmt *) statement)->options)
+			if (strcmp(((DefElem *) lfirst(cell))->defname, "template") == 0 &&
+				((DefElem *) lfirst(cell))->arg != NULL)
+				return defGetString(lfirst(cell));
 	if (IsA(statement, AlterDatabaseStmt))
 		foreach (cell, ((AlterDatabaseStmt *) statement)->options)
 			if (strcmp(((DefElem *) lfirst(cell))->defname, "tablespace") == 0)
@@ -46,14 +52,14 @@ database_to_clear(Node *statement)
  * none can slip in; and if the statement fails, the workers simply come back.
  */
 static void
-clear_database(const char *name)
+clear_database(const char *name, LOCKMODE mode)
 {
 	Oid database = get_database_oid(name, true);
 
 	if (!OidIsValid(database) || database == MyDatabaseId || RecoveryInProgress() ||
 		!pg_database_ownercheck(database, GetUserId()))
 		return;
-	LockSharedObject(DatabaseRelationId, database, 0, AccessExclusiveLock);
+	LockSharedObject(DatabaseRelationId, database, 0, mode);
 	slots_evict(database);
 }
 
@@ -66,7 +72,8 @@ process_utility(PlannedStmt *statement, const char *text, bool read_only_tree,
 	const char *database = database_to_clear(statement->utilityStmt);
 
 	if (database != NULL)
-		clear_database(database);
+		clear_database(database,
+					   IsA(statement->utilityStmt, CreatedbStmt) ? ShareLock : AccessExclusiveLock);
 	next_utility_hook(statement, text, read_only_tree, context, parameters, environment,
 					  destination, completion);
 }

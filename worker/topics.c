@@ -1,52 +1,116 @@
 /*
  * topics.c
- *		Which topics a sink reads, and where in them it starts.
+ *		Which topics a sink reads, and what a session can find out about them.
  */
 #include "postgres.h"
 
-#include "catalog/offsets.h"
-#include "kafka/surveyor.h"
+#include "catalog/pg_collation.h"
+#include "regex/regex.h"
+#include "utils/builtins.h"
+
 #include "topics.h"
 
 #define TOPIC_NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
 
+static bool
+is_valid_name(const char *name)
+{
+	size_t len = strlen(name);
+
+	return len > 0 && len < TOPIC_NAME_SIZE && strspn(name, TOPIC_NAME_CHARACTERS) == len;
+}
+
+/* Kafka's own topics start with two underscores, and only a pattern that does so gets them. */
+static bool
+pattern_matches(const char *pattern, const char *name)
+{
+	return RE_compile_and_execute(cstring_to_text(pattern), (char *) name, strlen(name),
+								  REG_ADVANCED | REG_NOSUB, C_COLLATION_OID, 0, NULL) &&
+		   (strncmp(name, "__", 2) != 0 || strncmp(pattern, "^__", 3) == 0);
+}
+
 void
-topics_check(const Sink *sink)
+topics_check(List *entries)
 {
 	List *seen = NIL;
 	ListCell *cell;
 
-	foreach (cell, sink->topics)
+	foreach (cell, entries)
 	{
-		char *name = lfirst(cell);
-		size_t len = strlen(name);
+		char *entry = lfirst(cell);
 
-		if (len == 0 || len >= TOPIC_NAME_SIZE || strspn(name, TOPIC_NAME_CHARACTERS) != len)
+		if (topic_is_pattern(entry))
+			pattern_matches(entry, "");
+		else if (!is_valid_name(entry))
+			ereport(
+				ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("invalid topic name \"%s\"", entry),
+				errhint(
+					"A name has up to %d letters, digits, dots, hyphens and underscores. A pattern starts with ^.",
+					TOPIC_NAME_SIZE - 1));
+		if (strings_contain(seen, entry))
 			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-					errmsg("invalid topic name \"%s\"", name),
-					errhint("A name has up to %d letters, digits, dots, hyphens and underscores.",
-							TOPIC_NAME_SIZE - 1));
-		if (strings_contain(seen, name))
-			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-					errmsg("topic \"%s\" is listed twice", name));
-		seen = lappend(seen, name);
+					errmsg("topic \"%s\" is listed twice", entry));
+		seen = lappend(seen, entry);
 	}
 }
 
 bool
-topics_include(const Sink *sink, const char *topic)
+topics_have_pattern(List *entries)
 {
-	return strings_contain(sink->topics, topic);
+	ListCell *cell;
+
+	foreach (cell, entries)
+		if (topic_is_pattern(lfirst(cell)))
+			return true;
+	return false;
+}
+
+bool
+topics_include(List *entries, const char *topic)
+{
+	ListCell *cell;
+
+	foreach (cell, entries)
+		if (topic_is_pattern(lfirst(cell))
+				? is_valid_name(topic) && pattern_matches(lfirst(cell), topic)
+				: strcmp(lfirst(cell), topic) == 0)
+			return true;
+	return false;
+}
+
+List *
+topics_expand(List *entries, const Survey *survey)
+{
+	const char *all = survey != NULL && survey->all_names != NULL && topics_have_pattern(entries)
+						  ? survey->all_names
+						  : "";
+	List *names = NIL;
+	ListCell *cell;
+
+	foreach (cell, entries)
+		if (!topic_is_pattern(lfirst(cell)))
+			names = lappend(names, pstrdup(lfirst(cell)));
+	for (const char *name = all; *name != '\0'; name += strlen(name) + 1)
+		if (topics_include(entries, name) && !strings_contain(entries, name))
+			names = lappend(names, pstrdup(name));
+	return names;
 }
 
 char *
-topic_problem(const Survey *survey, const SurveyTopic *topic, const KafkaOptions *options)
+survey_problem(const Survey *survey, const KafkaOptions *options)
 {
-	if (survey->error[0] != '\0')
-		return psprintf("could not reach the brokers of server \"%s\" (%s): %s", options->server,
-						options_get(options, "bootstrap.servers"),
-						options_redact(options, survey->error));
-	if (topic->error == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART)
+	if (survey->error[0] == '\0')
+		return NULL;
+	return psprintf("could not reach the brokers of server \"%s\" (%s): %s", options->server,
+					options_get(options, "bootstrap.servers"),
+					options_redact(options, survey->error));
+}
+
+char *
+topic_problem(const SurveyTopic *topic, const KafkaOptions *options)
+{
+	if (topic_is_absent(topic))
 		return psprintf("topic \"%s\" does not exist on server \"%s\"", topic->name,
 						options->server);
 	if (topic->error != RD_KAFKA_RESP_ERR_NO_ERROR)
@@ -58,72 +122,50 @@ topic_problem(const Survey *survey, const SurveyTopic *topic, const KafkaOptions
 	return NULL;
 }
 
-/* The survey lasts as long as the current memory context. */
-static Survey *
-survey_topics(const KafkaOptions *options, List *topics)
+Survey *
+topics_prepare_survey(Surveyor *surveyor, List *entries)
 {
-	Surveyor *surveyor = surveyor_start(options);
 	Survey *survey = surveyor_prepare(surveyor);
+	List *names;
 	ListCell *cell;
 
-	foreach (cell, topics)
+	if (topics_have_pattern(entries))
+	{
+		survey->wants_all_names = true;
+		surveyor_send_and_wait(surveyor);
+		if (survey->error[0] != '\0')
+			return survey;
+	}
+	names = topics_expand(entries, survey);
+	survey = surveyor_prepare(surveyor);
+	foreach (cell, names)
 		survey_add_topic(survey, lfirst(cell));
-	surveyor_send_and_wait(surveyor);
 	return survey;
 }
 
-List *
-topics_resolve_start(const Sink *sink, List *topics, const char *start_from, bool must_succeed)
+Survey *
+topics_survey(const KafkaOptions *options, List *entries)
 {
-	bool is_latest = strcmp(start_from, "latest") == 0;
-	List *positions = NIL;
-	KafkaOptions *options;
-	Survey *survey;
+	Surveyor *surveyor = surveyor_start(options, options->group);
+	Survey *survey = topics_prepare_survey(surveyor, entries);
+	char *problem;
 
-	if (!is_latest && strcmp(start_from, "earliest") != 0)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("start_from \"%s\" is not supported", start_from),
-				errhint("It can be \"earliest\" or \"latest\"."));
-	if (topics == NIL)
-		return NIL;
-
-	options = options_load(sink->server, sink->owner);
-	survey = survey_topics(options, topics);
-	for (SurveyTopic *topic = survey->topics; topic != NULL; topic = topic->next)
-	{
-		char *problem = topic_problem(survey, topic, options);
-
-		/* Of a topic that is yet to be made, every record is later than now. */
-		bool is_absent =
-			survey->error[0] == '\0' && topic->error == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART;
-
-		if (problem != NULL && !is_absent && (must_succeed || is_latest))
-			ereport(ERROR, errcode(ERRCODE_CONNECTION_FAILURE), errmsg("%s", problem),
-					errdetail("The brokers must say where \"%s\" is.", start_from));
-		if (problem != NULL)
-			ereport(WARNING, errmsg("%s", problem), errdetail("The sink will keep trying."));
-		if (survey->error[0] != '\0')
-			break;
-		for (int i = 0; problem == NULL && i < topic->npartitions; i++)
-			positions = lappend(positions, position_make(pstrdup(topic->name), i,
-														 is_latest ? topic->partitions[i].end
-																   : topic->partitions[i].start));
-	}
-	return positions;
-}
-
-SurveyPartition
-topics_find_partition(const Sink *sink, const char *name, int32 partition)
-{
-	KafkaOptions *options = options_load(sink->server, sink->owner);
-	Survey *survey = survey_topics(options, list_make1((char *) name));
-	char *problem = topic_problem(survey, survey->topics, options);
-
+	if (survey->topics != NULL)
+		surveyor_send_and_wait(surveyor);
+	problem = survey_problem(survey, options);
+	for (SurveyTopic *topic = survey->topics; topic != NULL && problem == NULL; topic = topic->next)
+		problem = topic_problem(topic, options);
 	if (problem != NULL)
 		ereport(ERROR, errcode(ERRCODE_CONNECTION_FAILURE), errmsg("%s", problem));
-	if (partition < 0 || partition >= survey->topics->npartitions)
+	return survey;
+}
+
+const SurveyPartition *
+topic_partition(const SurveyTopic *topic, int32 partition)
+{
+	if (partition < 0 || partition >= topic->npartitions)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("topic \"%s\" has no partition %d", name, partition),
-				errdetail("Its partitions are 0 to %d.", survey->topics->npartitions - 1));
-	return survey->topics->partitions[partition];
+				errmsg("topic \"%s\" has no partition %d", topic->name, partition),
+				errdetail("Its partitions are 0 to %d.", topic->npartitions - 1));
+	return &topic->partitions[partition];
 }

@@ -1,31 +1,35 @@
 /*
  * topics.h
- *		Which topics a sink reads, and where in them it starts.
+ *		Which topics a sink reads, and what a session can find out about them.
  */
 #ifndef LWW_TOPICS_H
 #define LWW_TOPICS_H
 
 #include "catalog/sink.h"
-#include "kafka/survey.h"
+#include "kafka/surveyor.h"
 
-/* Raises unless each of the sink's topics is a valid name. */
-extern void topics_check(const Sink *sink);
+#define topic_is_pattern(entry) (((const char *) (entry))[0] == '^')
 
-extern bool topics_include(const Sink *sink, const char *topic);
+/* "entries" is a List of names and patterns, as in a sink's topics. */
+extern void topics_check(List *entries);
+extern bool topics_have_pattern(List *entries);
+extern bool topics_include(List *entries, const char *topic);
 
-/* Why the survey has no partitions for the topic, or NULL if it has. */
-extern char *topic_problem(const Survey *survey, const SurveyTopic *topic,
-						   const KafkaOptions *options);
+/* The names among the entries, and those of the survey's that a pattern matches. */
+extern List *topics_expand(List *entries, const Survey *survey);
 
-/*
- * Asks the cluster where "start_from" is in these topics, and returns a List of Positions.
- * Unless "must_succeed", what cannot be found out about 'earliest' is only a warning: a
- * partition that has no stored offset starts there anyway.
- */
-extern List *topics_resolve_start(const Sink *sink, List *topics, const char *start_from,
-								  bool must_succeed);
+/* Why the survey has failed, or lacks partitions of the topic; NULL if all is well. */
+extern char *survey_problem(const Survey *survey, const KafkaOptions *options);
+extern char *topic_problem(const SurveyTopic *topic, const KafkaOptions *options);
+#define topic_is_absent(topic) ((topic)->error == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART)
 
-/* The one partition's range of offsets.  Raises if the cluster does not say. */
-extern SurveyPartition topics_find_partition(const Sink *sink, const char *topic, int32 partition);
+/* Begins a survey of the topics.  For patterns that takes a survey of its own, which may fail. */
+extern Survey *topics_prepare_survey(Surveyor *surveyor, List *entries);
+
+/* Surveys the topics, and raises if anything is missing.  It lasts as the memory context does. */
+extern Survey *topics_survey(const KafkaOptions *options, List *entries);
+
+/* Raises unless the topic has the partition. */
+extern const SurveyPartition *topic_partition(const SurveyTopic *topic, int32 partition);
 
 #endif

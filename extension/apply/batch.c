@@ -15,80 +15,81 @@
 #include "utils/memutils.h"
 
 #include "apply/batch.h"
-#include "apply/parked.h"
+#include "merge/bounds.h"
 #include "merge/buckets.h"
-
-const char *const outcome_names[OUTCOME_COUNT] = {
-	[OUTCOME_INSERTED] = "inserted", [OUTCOME_UPDATED] = "updated",
-	[OUTCOME_DELETED] = "deleted",   [OUTCOME_TOMBSTONED] = "tombstoned",
-	[OUTCOME_STALE] = "stale",       [OUTCOME_DUPLICATE] = "duplicate",
-	[OUTCOME_TIE_WON] = "tie_won",   [OUTCOME_TIE_LOST] = "tie_lost",
-	[OUTCOME_PARKED] = "parked",     [OUTCOME_SKIPPED] = "skipped",
-};
 
 typedef struct Batch
 {
 	SinkPlan *plan;
-	const Record *records;
+	const Record *records; /* NULL if the changes came from none */
 	Verdict *verdicts;
 	int count;
-	bool raise;
-	const Record *current; /* the record that an error would be about, if that is known */
+	int options;
+	bool converting;
+	int current; /* the record that an error would be about, or -1 if that is not known */
 
-	/* Made by the mapping. */
-	int mapped;
+	/* The changes, where each has its verdict, and the stretch of them that is being merged. */
 	Change **changes;
+	int *places;
 	int nchanges;
-	BucketSet buckets;
-
-	/* The stretch of changes that is being merged. */
 	int first;
 	int length;
+	Bounds bounds;
 } Batch;
+
+static Fault too_late = {
+	FAULT_TOO_LATE,
+	ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,
+	"version is at or below that of a purged tombstone, so the row may have been deleted since. If it has not, apply it with force => true.",
+};
 
 static void
 add_error_context(void *arg)
 {
 	Batch *batch = arg;
-	char *culprit = batch->mapped < batch->count ? mapping_culprit(batch->plan->mapping) : NULL;
+	char *culprit = batch->converting ? mapping_culprit(batch->plan->mapping) : NULL;
+	bool is_known = batch->records != NULL && batch->current >= 0;
 
 	if (culprit != NULL)
 		errcontext("%s", culprit);
-	errcontext("%s", record_describe(batch->current, batch->plan->sink->name));
+	errcontext("%s", record_describe(is_known ? &batch->records[batch->current] : NULL,
+									 batch->plan->sink->name));
 }
 
 /* Returns the error if it is the fault of a record, and raises any other. */
 static ErrorData *
-attempt(Batch *batch, void (*step)(void *), bool converting)
+attempt(Batch *batch, void (*step)(void *))
 {
 	ErrorContextCallback context = {error_context_stack, add_error_context, batch};
 	ErrorData *error = NULL;
 
 	error_context_stack = &context;
-	if (batch->raise && batch->count == 1)
+	if ((batch->options & BATCH_RAISE) && batch->count == 1)
 		step(batch);
 	else
 		error = try_in_subtransaction(step, batch);
 	error_context_stack = context.previous;
 
-	if (error != NULL && fault_kind(error, converting) >= FAULT_PASSING)
+	if (error != NULL && fault_kind(error, batch->converting) >= FAULT_PASSING)
 		ReThrowError(error);
 	return error;
 }
 
 static void
-blame_current(Batch *batch, ErrorData *error, bool converting)
+blame_current(Batch *batch, ErrorData *error)
 {
 	Fault *fault = palloc(sizeof(Fault));
 
-	if (batch->raise)
-		ReThrowError(error);
 	*fault = (Fault){
-		.kind = fault_kind(error, converting),
+		.kind = fault_kind(error, batch->converting),
 		.sqlstate = error->sqlerrcode,
-		.reason = fault_describe(error, converting ? mapping_culprit(batch->plan->mapping) : NULL),
+		.reason =
+			fault_describe(error, batch->converting ? mapping_culprit(batch->plan->mapping) : NULL),
 	};
-	batch->verdicts[batch->current - batch->records] = (Verdict){OUTCOME_PARKED, fault};
+	if ((batch->options & BATCH_RAISE) && fault->kind == FAULT_BAD)
+		ReThrowError(error);
+	batch->verdicts[batch->current].outcome = OUTCOME_PARKED;
+	batch->verdicts[batch->current].fault = fault;
 }
 
 static void
@@ -96,15 +97,11 @@ map_remaining(void *arg)
 {
 	Batch *batch = arg;
 
-	for (; batch->mapped < batch->count; batch->mapped++)
+	for (; batch->current < batch->count; batch->current++)
 	{
-		Change *change;
-
 		CHECK_FOR_INTERRUPTS();
-		batch->current = &batch->records[batch->mapped];
-		change = mapping_apply(batch->plan->mapping, batch->current);
-		batch->buckets |= bucket_of(batch->plan->layout, change);
-		batch->changes[batch->nchanges++] = change;
+		batch->verdicts[batch->current].change =
+			mapping_apply(batch->plan->mapping, &batch->records[batch->current]);
 	}
 }
 
@@ -114,12 +111,14 @@ map_all(Batch *batch)
 	int level = settings_pin_conversion();
 	ErrorData *error;
 
-	while ((error = attempt(batch, map_remaining, true)) != NULL)
+	batch->converting = true;
+	while ((error = attempt(batch, map_remaining)) != NULL)
 	{
-		blame_current(batch, error, true);
+		blame_current(batch, error);
 		FreeErrorData(error);
-		batch->mapped++;
+		batch->current++;
 	}
+	batch->converting = false;
 	settings_restore(level);
 }
 
@@ -131,9 +130,18 @@ merge_stretch(void *arg)
 		AllocSetContextCreate(CurTransactionContext, "lww merge", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext outer = MemoryContextSwitchTo(context);
 
-	merge_changes(batch->plan->merger, batch->changes + batch->first, batch->length);
+	merge_changes(batch->plan->merger, &batch->bounds, batch->changes + batch->first,
+				  batch->length);
 	MemoryContextSwitchTo(outer);
 	MemoryContextDelete(context);
+
+	for (int i = batch->first; i < batch->first + batch->length; i++)
+	{
+		Verdict *verdict = &batch->verdicts[batch->places[i]];
+
+		verdict->outcome = batch->changes[i]->outcome;
+		verdict->fault = verdict->outcome == OUTCOME_PARKED ? &too_late : NULL;
+	}
 }
 
 /*
@@ -141,7 +149,7 @@ merge_stretch(void *arg)
  * few attempts, and a batch in which every record fails costs one attempt a record.
  */
 static void
-merge_all(Batch *batch)
+merge_in_stretches(Batch *batch)
 {
 	int wanted = batch->nchanges;
 
@@ -150,16 +158,12 @@ merge_all(Batch *batch)
 		ErrorData *error;
 
 		batch->length = Min(wanted, batch->nchanges - batch->first);
-		batch->current = batch->length == 1 ? batch->changes[batch->first]->record : NULL;
-		error = attempt(batch, merge_stretch, false);
+		batch->current = batch->length == 1 ? batch->places[batch->first] : -1;
+		error = attempt(batch, merge_stretch);
 		wanted = error == NULL ? batch->length * 2 : Max(batch->length / 8, 1);
 
-		if (error == NULL)
-			for (int i = batch->first; i < batch->first + batch->length; i++)
-				batch->verdicts[batch->changes[i]->record - batch->records].outcome =
-					batch->changes[i]->outcome;
-		else if (batch->length == 1)
-			blame_current(batch, error, false);
+		if (error != NULL && batch->length == 1)
+			blame_current(batch, error);
 		if (error == NULL || batch->length == 1)
 			batch->first += batch->length;
 		if (error != NULL)
@@ -179,84 +183,89 @@ set_constraints(const char *names, const char *mode)
 }
 
 static double
-seconds_since(instr_time *start)
+seconds_since(const instr_time *start)
 {
-	instr_time before = *start;
+	instr_time now;
 
-	INSTR_TIME_SET_CURRENT(*start);
-	return INSTR_TIME_GET_DOUBLE(*start) - INSTR_TIME_GET_DOUBLE(before);
+	INSTR_TIME_SET_CURRENT(now);
+	INSTR_TIME_SUBTRACT(now, *start);
+	return INSTR_TIME_GET_DOUBLE(now);
+}
+
+static void
+merge_all(Batch *batch, Tally *tally)
+{
+	SinkPlan *plan = batch->plan;
+	BucketSet buckets = 0;
+	instr_time clock;
+
+	INSTR_TIME_SET_CURRENT(clock);
+	batch->changes = palloc(batch->count * sizeof(Change *));
+	batch->places = palloc(batch->count * sizeof(int));
+	for (int i = 0; i < batch->count; i++)
+	{
+		if (batch->verdicts[i].change == NULL)
+			continue;
+		buckets |= bucket_of(plan->layout, batch->verdicts[i].change);
+		batch->changes[batch->nchanges] = batch->verdicts[i].change;
+		batch->places[batch->nchanges++] = i;
+	}
+
+	/* Outside any subtransaction, whose rollback would release them. */
+	buckets_lock(plan->layout, buckets);
+	batch->bounds = bounds_load(plan->layout);
+	if (batch->options & BATCH_IGNORE_HORIZON)
+		batch->bounds.horizon = NULL;
+
+	/* A constraint that waited for the commit could not be traced to its record. */
+	set_constraints(plan->deferrable, "IMMEDIATE");
+	merge_in_stretches(batch);
+	set_constraints(plan->deferred, "DEFERRED");
+
+	for (int i = 0; i < batch->count; i++)
+		tally->counts[batch->verdicts[i].outcome]++;
+	tally->write_seconds += seconds_since(&clock);
+}
+
+static Batch
+batch_begin(SinkPlan *plan, const Record *records, int count, int options)
+{
+	return (Batch){.plan = plan,
+				   .records = records,
+				   .verdicts = palloc0(count * sizeof(Verdict)),
+				   .count = count,
+				   .options = options};
 }
 
 Verdict *
-batch_apply(SinkPlan *plan, const Record *records, int count, bool raise, Tally *tally)
+batch_apply(SinkPlan *plan, const Record *records, int count, int options, Tally *tally)
 {
-	Batch batch = {
-		.plan = plan,
-		.records = records,
-		.verdicts = palloc0(count * sizeof(Verdict)),
-		.count = count,
-		.raise = raise,
-		.changes = palloc(count * sizeof(Change *)),
-	};
+	Batch batch = batch_begin(plan, records, count, options);
 	instr_time clock;
 
 	INSTR_TIME_SET_CURRENT(clock);
 	map_all(&batch);
 	tally->decode_seconds += seconds_since(&clock);
-
-	/* Outside any subtransaction, whose rollback would release them. */
-	buckets_lock(plan->layout, batch.buckets);
-
-	/* A constraint that waited for the commit could not be traced to its record. */
-	set_constraints(plan->deferrable, "IMMEDIATE");
-	merge_all(&batch);
-	set_constraints(plan->deferred, "DEFERRED");
-	tally->write_seconds += seconds_since(&clock);
-
-	for (int i = 0; i < count; i++)
-		tally->counts[batch.verdicts[i].outcome]++;
+	merge_all(&batch, tally);
 	return batch.verdicts;
 }
 
-void
-batch_apply_or_park(SinkPlan *plan, const Record *records, int count, Tally *tally)
+Verdict *
+batch_map(SinkPlan *plan, const Record *records, int count)
 {
-	Verdict *verdicts = batch_apply(plan, records, count, plan->sink->stop_on_error, tally);
-	bool any_parked = false;
+	Batch batch = batch_begin(plan, records, count, 0);
 
-	for (int i = 0; i < count; i++)
-	{
-		if (verdicts[i].fault == NULL)
-			continue;
-		parked_add(plan->sink, &records[i], verdicts[i].fault);
-		any_parked = true;
-	}
-	if (any_parked)
-		parked_check_limit(plan->sink);
+	map_all(&batch);
+	return batch.verdicts;
 }
 
-void
-tally_store(const Sink *sink, const Tally *tally)
+Verdict *
+batch_apply_changes(SinkPlan *plan, Change **changes, int count, int options, Tally *tally)
 {
-	Arg args[OUTCOME_COUNT + 4] = {
-		arg_int4(sink->id),
-		arg_datum(FLOAT8OID, Float8GetDatum(tally->fetch_seconds)),
-		arg_datum(FLOAT8OID, Float8GetDatum(tally->decode_seconds)),
-		arg_datum(FLOAT8OID, Float8GetDatum(tally->write_seconds)),
-	};
-	int nargs = 4;
-	StringInfoData sql;
+	Batch batch = batch_begin(plan, NULL, count, options);
 
-	initStringInfo(&sql);
-	appendStringInfoString(
-		&sql, "UPDATE lww.sink_counter SET fetch_seconds = fetch_seconds + $2,"
-			  " decode_seconds = decode_seconds + $3, write_seconds = write_seconds + $4");
-	for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
-	{
-		args[nargs++] = arg_int8(tally->counts[outcome]);
-		appendStringInfo(&sql, ", %s = %s + $%d", outcome_names[outcome], outcome_names[outcome],
-						 nargs);
-	}
-	appendStringInfoString(&sql, " WHERE sink_id = $1");
-	catalog_run(sql.data, args, nargs);
+	for (int i = 0; i < count; i++)
+		batch.verdicts[i].change = changes[i];
+	merge_all(&batch, tally);
+	return batch.verdicts;
 }

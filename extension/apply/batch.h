@@ -9,38 +9,33 @@
 
 #include "apply/fault.h"
 #include "apply/plan.h"
+#include "apply/tally.h"
 
 /* A batch ends with the record that reaches either bound. */
 #define BATCH_MAX_RECORDS 10000
 #define BATCH_MAX_BYTES (8 * 1024 * 1024)
 
+/* Options. */
+#define BATCH_RAISE 0x01 /* a bad record is an error */
+#define BATCH_IGNORE_HORIZON 0x02
+
 typedef struct Verdict
 {
 	Outcome outcome;
-	Fault *fault; /* if the outcome is OUTCOME_PARKED */
+	Fault *fault;   /* if the outcome is OUTCOME_PARKED */
+	Change *change; /* NULL if the record made none */
 } Verdict;
-
-typedef struct Tally
-{
-	int64 counts[OUTCOME_COUNT];
-	double fetch_seconds;
-	double decode_seconds;
-	double write_seconds;
-} Tally;
-
-extern const char *const outcome_names[OUTCOME_COUNT];
 
 /*
  * Applies the records, adds them to the tally, and returns a verdict on each.  One that is at
- * fault leaves no trace, and is the caller's to park; with "raise", it is an error instead.
+ * fault leaves no trace, and is the caller's to park.
  */
-extern Verdict *batch_apply(SinkPlan *plan, const Record *records, int count, bool raise,
+extern Verdict *batch_apply(SinkPlan *plan, const Record *records, int count, int options,
 							Tally *tally);
 
-/* As batch_apply, with records at fault treated as the sink's on_error says. */
-extern void batch_apply_or_park(SinkPlan *plan, const Record *records, int count, Tally *tally);
-
-/* Adds the tally to the sink's counters in lww.status. */
-extern void tally_store(const Sink *sink, const Tally *tally);
+/* Its two halves.  The first writes nothing, and gives an outcome only where it gives no change. */
+extern Verdict *batch_map(SinkPlan *plan, const Record *records, int count);
+extern Verdict *batch_apply_changes(SinkPlan *plan, Change **changes, int count, int options,
+									Tally *tally);
 
 #endif

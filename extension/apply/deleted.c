@@ -1,36 +1,175 @@
 /*
  * deleted.c
- *		The SQL functions about what has been deleted.
+ *		The SQL functions about what is gone: tombstones, purge_tombstones, set_floor and forget.
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "funcapi.h"
+#include "utils/builtins.h"
+#include "utils/memutils.h"
+#include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
 #include "apply/keys.h"
-#include "apply/plan.h"
+#include "apply/parked.h"
+#include "catalog/define.h"
+#include "merge/bounds.h"
+#include "merge/buckets.h"
 #include "merge/tombstones.h"
 
 PG_FUNCTION_INFO_V1(lww_tombstones);
+PG_FUNCTION_INFO_V1(lww_purge_tombstones);
+PG_FUNCTION_INFO_V1(lww_set_floor);
+PG_FUNCTION_INFO_V1(lww_forget);
 
-static void
+typedef struct Purge
+{
+	ReturnSetInfo *result;
+	TimestampTz before;
+	Bounds bounds;
+	MemoryContext context;
+} Purge;
+
+static bool
 return_tombstone(const Layout *layout, const Change *tombstone, TimestampTz deleted_at, void *arg)
 {
 	ReturnSetInfo *result = arg;
 	Datum values[] = {key_to_jsonb(layout, tombstone), version_to_jsonb(layout, tombstone),
 					  TimestampTzGetDatum(deleted_at)};
-	bool nulls[] = {false, false, false};
+	bool nulls[] = {false, is_erasure(layout, tombstone), false};
 
 	tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
+	return true;
 }
 
 Datum
 lww_tombstones(PG_FUNCTION_ARGS)
 {
-	SinkPlan *plan = plan_open(sink_from_call(fcinfo, ShareLock), AccessShareLock);
+	SinkPlan *plan = plan_open(sink_from_call(fcinfo, NoLock), AccessShareLock);
 
 	InitMaterializedSRF(fcinfo, 0);
-	tombstones_scan(plan->layout, return_tombstone, fcinfo->resultinfo);
+	tombstones_scan(plan->layout, GetActiveSnapshot(), return_tombstone, fcinfo->resultinfo);
 	plan_close(plan);
 	return (Datum) 0;
+}
+
+static bool
+keep_or_purge(const Layout *layout, const Change *tombstone, TimestampTz deleted_at, void *arg)
+{
+	Purge *purge = arg;
+
+	if (deleted_at > purge->before || is_erasure(layout, tombstone))
+		return true;
+	if (purge->bounds.horizon == NULL ||
+		version_compare(layout, tombstone, purge->bounds.horizon) > 0)
+	{
+		MemoryContext outer = MemoryContextSwitchTo(purge->context);
+
+		MemoryContextReset(purge->context);
+		purge->bounds.horizon = change_copy(layout, tombstone);
+		MemoryContextSwitchTo(outer);
+	}
+	return_tombstone(layout, tombstone, deleted_at, purge->result);
+	return false;
+}
+
+/* Times and log positions compare across keys unless a sink says otherwise. */
+static bool
+versions_are_global(const SinkPlan *plan)
+{
+	Oid type = plan->layout->versions[0].type;
+	bool by_default =
+		type == TIMESTAMPTZOID || type == TIMESTAMPOID || type == DATEOID || type == PG_LSNOID;
+
+	return catalog_query(
+			   "SELECT FROM lww.sink WHERE target_id = $1 AND NOT coalesce(global_versions, $2)",
+			   arg_int4(plan->sink->target.id), arg_datum(BOOLOID, by_default))
+			   .count == 0;
+}
+
+Datum
+lww_purge_tombstones(PG_FUNCTION_ARGS)
+{
+	SinkPlan *plan = plan_open(sink_from_call(fcinfo, ShareLock), RowExclusiveLock);
+	bool is_safe = versions_are_global(plan);
+	Purge purge = {
+		.result = (ReturnSetInfo *) fcinfo->resultinfo,
+		.before = DatumGetTimestampTz(
+			DirectFunctionCall2(timestamptz_mi_interval, TimestampTzGetDatum(GetCurrentTimestamp()),
+								call_required(fcinfo, "older_than"))),
+		.context = AllocSetContextCreate(CurrentMemoryContext, "lww horizon", ALLOCSET_SMALL_SIZES),
+	};
+
+	if (!is_safe && !DatumGetBool(call_required(fcinfo, "force")))
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("cannot purge safely, since versions may not compare across keys"),
+			errdetail(
+				"Without its tombstone, a late record would bring a deleted row back unnoticed."),
+			errhint(
+				"If versions come from one clock or counter, set global_versions on the table's sinks. Otherwise pass force => true to accept that."));
+
+	InitMaterializedSRF(fcinfo, 0);
+	buckets_lock(plan->layout, ALL_BUCKETS);
+	purge.bounds = bounds_load(plan->layout);
+	tombstones_scan(plan->layout, GetLatestSnapshot(), keep_or_purge, &purge);
+	if (is_safe)
+		bounds_store(plan->layout, &purge.bounds);
+	plan_close(plan);
+	return (Datum) 0;
+}
+
+Datum
+lww_set_floor(PG_FUNCTION_ARGS)
+{
+	SinkPlan *plan = plan_open(sink_from_call(fcinfo, ShareLock), RowExclusiveLock);
+	const Layout *layout = plan->layout;
+	NullableDatum version = call_argument(fcinfo, "version").datum;
+	Change *floor =
+		version.isnull ? NULL : version_from_jsonb(layout, DatumGetJsonbP(version.value));
+	bool delete_rows = DatumGetBool(call_required(fcinfo, "delete_rows"));
+	uint64 deleted = 0;
+	Bounds bounds;
+
+	if (floor == NULL && delete_rows)
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+				errmsg("delete_rows needs a version"));
+	buckets_lock(layout, ALL_BUCKETS);
+	bounds = bounds_load(layout);
+	if (floor != NULL && bounds.floor != NULL && version_compare(layout, floor, bounds.floor) < 0)
+		ereport(NOTICE, errmsg("the floor is higher already, and stays"),
+				errhint("To lower it, remove it first with a null version."));
+	else
+		bounds.floor = floor;
+	bounds_store(layout, &bounds);
+	if (delete_rows)
+		deleted = store_sql_delete_through(layout, floor);
+	plan_close(plan);
+	PG_RETURN_INT64(deleted);
+}
+
+Datum
+lww_forget(PG_FUNCTION_ARGS)
+{
+	SinkPlan *plan = plan_open(sink_from_call(fcinfo, ShareLock), RowExclusiveLock);
+	Change *key = key_from_jsonb(plan->layout, DatumGetJsonbP(call_required(fcinfo, "key")));
+	List *sinks = sinks_of_target(plan->sink->target.id);
+	bool found;
+	ListCell *cell;
+
+	/* All of them, since parked records are locked too: see parked_retry. */
+	buckets_lock(plan->layout, ALL_BUCKETS);
+	found = merge_forget(plan->merger, key, DatumGetBool(call_required(fcinfo, "block")));
+
+	/* Each sink of the table has its own way to find a record's key. */
+	foreach (cell, sinks)
+	{
+		SinkPlan *other = plan_open(lfirst(cell), RowExclusiveLock);
+
+		found |= parked_forget(other, key);
+		plan_close(other);
+	}
+	plan_close(plan);
+	PG_RETURN_BOOL(found);
 }

@@ -47,6 +47,11 @@ fault_kind(const ErrorData *error, bool converting)
 		code == ERRCODE_INDEX_CORRUPTED)
 		return FAULT_CONFIG;
 
+	/* A query within a function is wrong; in a domain's check, that may be the fixed search_path.
+	 */
+	if (class_is_one_of(code, "42 3F") && error->internalquery != NULL)
+		return FAULT_CONFIG;
+
 	/* Input functions use any class: tsquery raises a syntax error, regclass an undefined table. */
 	if (converting)
 		return FAULT_BAD;

@@ -7,9 +7,10 @@
 
 typedef enum FaultKind
 {
-	FAULT_BAD,     /* the record's: park it */
-	FAULT_PASSING, /* the moment's: try again from the same place */
-	FAULT_CONFIG,  /* the sink's or the table's: stop until someone mends it */
+	FAULT_BAD,      /* the record's: park it */
+	FAULT_TOO_LATE, /* a purge's: park it too */
+	FAULT_PASSING,  /* the moment's: try again from the same place */
+	FAULT_CONFIG,   /* the sink's or the table's: stop until someone mends it */
 } FaultKind;
 
 /* Why a record is parked. */

@@ -4,8 +4,11 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
-#include "funcapi.h"
+#include "miscadmin.h"
+#include "utils/acl.h"
+#include "utils/lsyscache.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
@@ -47,27 +50,9 @@ lww_apply(PG_FUNCTION_ARGS)
 	for (int i = RECORD_VALUE; i <= RECORD_KEY; i++)
 		attributes[i] = as_bytea(attributes[i], get_fn_expr_argtype(fcinfo->flinfo, i + 1));
 	record = record_from_datums(attributes);
-	outcome = batch_apply(plan, &record, 1, true, &tally)->outcome;
+	outcome = apply_or_park(plan, &record, 1, BATCH_RAISE, &tally)->outcome;
 	plan_close(plan);
 	PG_RETURN_TEXT_P(cstring_to_text(outcome_names[outcome]));
-}
-
-static Datum
-return_tally(FunctionCallInfo fcinfo, const Tally *tally)
-{
-	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
-
-	InitMaterializedSRF(fcinfo, 0);
-	for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
-	{
-		Datum values[] = {CStringGetTextDatum(outcome_names[outcome]),
-						  Int64GetDatum(tally->counts[outcome])};
-		bool nulls[] = {false, false};
-
-		if (tally->counts[outcome] > 0)
-			tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
-	}
-	return (Datum) 0;
 }
 
 /* Takes as many of the elements as make a batch. */
@@ -115,24 +100,53 @@ lww_apply_batch(PG_FUNCTION_ARGS)
 		/* A later batch might want a lower bucket, and break the lock order. */
 		if (first == 0 && count < total)
 			buckets_lock(plan->layout, ALL_BUCKETS);
-		batch_apply_or_park(plan, records, count, &tally);
+		apply_or_park(plan, records, count, 0, &tally);
 		MemoryContextReset(context);
 	}
 	MemoryContextSwitchTo(outer);
 	MemoryContextDelete(context);
 	plan_close(plan);
-	return return_tally(fcinfo, &tally);
+	return tally_return(fcinfo, &tally);
+}
+
+static FmgrInfo *
+find_rewrite(NullableDatum argument)
+{
+	Oid function = DatumGetObjectId(argument.value);
+	Oid record_type = get_rel_type_id(catalog_relid("record"));
+	FmgrInfo *rewrite = palloc(sizeof(FmgrInfo));
+	Oid *types;
+	int nargs;
+
+	if (argument.isnull)
+		return NULL;
+	if (get_func_name(function) == NULL ||
+		get_func_signature(function, &types, &nargs) != record_type || nargs != 1 ||
+		types[0] != record_type || get_func_retset(function) ||
+		get_func_prokind(function) != PROKIND_FUNCTION)
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("rewrite must be a function that takes an lww.record and returns one"));
+	if (pg_proc_aclcheck(function, GetUserId(), ACL_EXECUTE) != ACLCHECK_OK)
+		aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_FUNCTION, get_func_name(function));
+	fmgr_info(function, rewrite);
+	return rewrite;
 }
 
 Datum
 lww_retry(PG_FUNCTION_ARGS)
 {
-	SinkPlan *plan = plan_open(sink_from_call(fcinfo, ShareLock), RowExclusiveLock);
+	Sink *sink = sink_from_call(fcinfo, ShareLock);
+	Retry retry = {
+		.ids = call_argument(fcinfo, "ids"),
+		.options = DatumGetBool(call_required(fcinfo, "force")) ? BATCH_IGNORE_HORIZON : 0,
+		.rewrite = find_rewrite(call_argument(fcinfo, "rewrite").datum),
+	};
+	SinkPlan *plan = plan_open(sink, RowExclusiveLock);
 	Tally tally = {0};
 
-	parked_retry(plan, call_argument(fcinfo, "ids"), &tally);
+	parked_retry(plan, &retry, &tally);
 	plan_close(plan);
-	return return_tally(fcinfo, &tally);
+	return tally_return(fcinfo, &tally);
 }
 
 Datum

@@ -11,6 +11,9 @@
 #include "utils/lsyscache.h"
 
 #include "apply/keys.h"
+#include "catalog/role.h"
+#include "map/convert.h"
+#include "map/field.h"
 
 /* to_jsonb learns its argument's type from the expression that calls it, so we make one up. */
 static JsonbValue
@@ -49,4 +52,42 @@ columns_to_jsonb(const Layout *layout, const SortColumn *columns, int count, con
 		pushJsonbValue(&state, WJB_VALUE, &value);
 	}
 	return JsonbPGetDatum(JsonbValueToJsonb(pushJsonbValue(&state, WJB_END_OBJECT, NULL)));
+}
+
+static const Value *
+load_document(void *document)
+{
+	return document;
+}
+
+Change *
+columns_from_jsonb(const Layout *layout, const SortColumn *columns, int count, Jsonb *jsonb)
+{
+	char *json = JsonbToCString(NULL, &jsonb->root, 0);
+	const Value *document = json_decode(bytes_from_server(json, strlen(json)), "key or version");
+	Field *root = field_root("the argument", load_document, (void *) document);
+	Field **fields = palloc(count * sizeof(Field *));
+	Change *change = change_create(layout);
+	int level = settings_pin_conversion();
+
+	for (int i = 0; i < count; i++)
+		fields[i] = field_child(root, document->kind == VALUE_OBJECT
+										  ? layout_name(layout, columns[i].column)
+										  : psprintf("%d", i));
+	for (int i = 0; i < count; i++)
+	{
+		bool is_bare = count == 1 && document->kind != VALUE_OBJECT &&
+					   (document->kind != VALUE_ARRAY || type_is_array(columns[i].type));
+		const Value *value = is_bare ? document : field_value(fields[i]);
+
+		if (value_is_null(value))
+			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+					errmsg("%s has no value for column \"%s\"", json,
+						   layout_name(layout, columns[i].column)),
+					errhint("Write it as {\"%s\": ...}.", layout_name(layout, columns[i].column)));
+		change_set(change, columns[i].column,
+				   convert(converter_create(columns[i].type, columns[i].typmod), value));
+	}
+	settings_restore(level);
+	return change;
 }

@@ -10,6 +10,14 @@
 extern Datum columns_to_jsonb(const Layout *layout, const SortColumn *columns, int count,
 							  const Change *change);
 
+/* A key or version of one column may also be given as just its value, and any as an array. */
+extern Change *columns_from_jsonb(const Layout *layout, const SortColumn *columns, int count,
+								  Jsonb *jsonb);
+
+#define key_from_jsonb(layout, jsonb)                                                              \
+	columns_from_jsonb(layout, (layout)->keys, (layout)->nkeys, jsonb)
+#define version_from_jsonb(layout, jsonb)                                                          \
+	columns_from_jsonb(layout, (layout)->versions, (layout)->nversions, jsonb)
 #define key_to_jsonb(layout, change)                                                               \
 	columns_to_jsonb(layout, (layout)->keys, (layout)->nkeys, change)
 #define version_to_jsonb(layout, change)                                                           \

@@ -5,12 +5,14 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
+#include "utils/datum.h"
 #include "utils/memutils.h"
 
 #include "apply/parked.h"
 #include "merge/buckets.h"
+#include "merge/rule.h"
 
-static const char *const kind_names[] = {[FAULT_BAD] = "bad"};
+static const char *const kind_names[] = {[FAULT_BAD] = "bad", [FAULT_TOO_LATE] = "too_late"};
 
 static const struct
 {
@@ -26,7 +28,7 @@ static const struct
 	{"record_time", TIMESTAMPTZOID},
 };
 
-void
+static void
 parked_add(const Sink *sink, const Record *record, const Fault *fault)
 {
 	NullableDatum attributes[RECORD_NATTS];
@@ -52,8 +54,8 @@ parked_add(const Sink *sink, const Record *record, const Fault *fault)
 		args, lengthof(args));
 }
 
-void
-parked_check_limit(const Sink *sink)
+static void
+check_limit(const Sink *sink)
 {
 	Rows rows =
 		catalog_query("SELECT reason FROM lww.parked_record WHERE sink_id = $1 AND kind = 'bad'"
@@ -66,6 +68,25 @@ parked_check_limit(const Sink *sink)
 					   sink->name, sink->max_parked),
 				errdetail("The first one too many: %s", rows_text(rows, 0, "reason")),
 				errhint("Retry or discard those in lww.parked, or raise max_parked."));
+}
+
+Verdict *
+apply_or_park(SinkPlan *plan, const Record *records, int count, int options, Tally *tally)
+{
+	Verdict *verdicts = batch_apply(plan, records, count,
+									options | (plan->sink->stop_on_error ? BATCH_RAISE : 0), tally);
+	bool any_bad = false;
+
+	for (int i = 0; i < count; i++)
+	{
+		if (verdicts[i].fault == NULL)
+			continue;
+		parked_add(plan->sink, &records[i], verdicts[i].fault);
+		any_bad |= verdicts[i].fault->kind == FAULT_BAD;
+	}
+	if (any_bad)
+		check_limit(plan->sink);
+	return verdicts;
 }
 
 /* The next batch after an id, within the bounds of any batch. */
@@ -83,8 +104,32 @@ load_batch(const Sink *sink, Arg ids, int64 after)
 		arg_int8(BATCH_MAX_BYTES));
 }
 
+static Record
+record_from_row(Rows rows, uint64 row)
+{
+	NullableDatum attributes[RECORD_NATTS];
+
+	for (int i = 0; i < RECORD_NATTS; i++)
+		attributes[i] = rows_datum(rows, row, record_columns[i].name);
+	return record_from_datums(attributes);
+}
+
+/* If the function returns null, the record is tried as it is. */
+static Record
+rewrite_record(FmgrInfo *rewrite, Record record)
+{
+	LOCAL_FCINFO(call, 1);
+	Datum result;
+
+	InitFunctionCallInfoData(*call, rewrite, 1, InvalidOid, NULL, NULL);
+	call->args[0] = (NullableDatum){record_to_composite(&record), false};
+	result = FunctionCallInvoke(call);
+	return call->isnull ? record : record_from_composite(datumCopy(result, false, -1));
+}
+
+/* What stays parked keeps its own bytes, not the rewritten ones. */
 static void
-retry_batch(SinkPlan *plan, Rows rows, Tally *tally)
+retry_batch(SinkPlan *plan, const Retry *retry, Rows rows, Tally *tally)
 {
 	Record *records = palloc(rows.count * sizeof(Record));
 	Datum *resolved = palloc(rows.count * sizeof(Datum));
@@ -93,14 +138,12 @@ retry_batch(SinkPlan *plan, Rows rows, Tally *tally)
 
 	for (uint64 row = 0; row < rows.count; row++)
 	{
-		NullableDatum attributes[RECORD_NATTS];
-
-		for (int i = 0; i < RECORD_NATTS; i++)
-			attributes[i] = rows_datum(rows, row, record_columns[i].name);
-		records[row] = record_from_datums(attributes);
+		records[row] = record_from_row(rows, row);
+		if (retry->rewrite != NULL)
+			records[row] = rewrite_record(retry->rewrite, records[row]);
 	}
 
-	verdicts = batch_apply(plan, records, rows.count, false, tally);
+	verdicts = batch_apply(plan, records, rows.count, retry->options, tally);
 	for (uint64 row = 0; row < rows.count; row++)
 	{
 		const Fault *fault = verdicts[row].fault;
@@ -118,7 +161,7 @@ retry_batch(SinkPlan *plan, Rows rows, Tally *tally)
 }
 
 void
-parked_retry(SinkPlan *plan, Arg ids, Tally *tally)
+parked_retry(SinkPlan *plan, const Retry *retry, Tally *tally)
 {
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "lww retry", ALLOCSET_DEFAULT_SIZES);
@@ -128,9 +171,9 @@ parked_retry(SinkPlan *plan, Arg ids, Tally *tally)
 
 	/* Before any parked row is locked, which is the order in which a writer takes them. */
 	buckets_lock(plan->layout, ALL_BUCKETS);
-	while ((rows = load_batch(plan->sink, ids, after)).count > 0)
+	while ((rows = load_batch(plan->sink, retry->ids, after)).count > 0)
 	{
-		retry_batch(plan, rows, tally);
+		retry_batch(plan, retry, rows, tally);
 		after = rows_int8(rows, rows.count - 1, "id");
 		MemoryContextReset(context);
 	}
@@ -144,4 +187,66 @@ parked_discard(const Sink *sink, Arg ids)
 	return catalog_query("DELETE FROM lww.parked_record WHERE sink_id = $1 AND id = ANY ($2)",
 						 arg_int4(sink->id), ids)
 		.count;
+}
+
+typedef struct KeyTest
+{
+	SinkPlan *plan;
+	Record record;
+	const Change *key;
+	bool matches;
+} KeyTest;
+
+static void
+test_key(void *arg)
+{
+	KeyTest *test = arg;
+
+	test->matches = key_compare(test->plan->layout, mapping_key(test->plan->mapping, &test->record),
+								test->key) == 0;
+}
+
+/* If the value is beyond reading, the record's own key may still tell. */
+static bool
+has_key(SinkPlan *plan, Record record, const Change *key)
+{
+	KeyTest test = {plan, record, key};
+	ErrorData *error;
+
+	while ((error = try_in_subtransaction(test_key, &test)) != NULL)
+	{
+		if (fault_kind(error, true) != FAULT_BAD)
+			ReThrowError(error);
+		if (test.record.value.data == NULL)
+			break;
+		test.record.value.data = NULL;
+	}
+	return test.matches;
+}
+
+bool
+parked_forget(SinkPlan *plan, const Change *key)
+{
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "lww forget", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext outer = MemoryContextSwitchTo(context);
+	int level = settings_pin_conversion();
+	bool found = false;
+	int64 id = 0;
+
+	for (Rows rows; (rows = load_batch(plan->sink, (Arg){INT8ARRAYOID, {0, true}}, id)).count > 0;
+		 MemoryContextReset(context))
+	{
+		for (uint64 row = 0; row < rows.count; row++)
+		{
+			id = rows_int8(rows, row, "id");
+			if (has_key(plan, record_from_row(rows, row), key))
+				found |= parked_discard(plan->sink,
+										arg_array(INT8OID, &(Datum){Int64GetDatum(id)}, 1)) > 0;
+		}
+	}
+	settings_restore(level);
+	MemoryContextSwitchTo(outer);
+	MemoryContextDelete(context);
+	return found;
 }

@@ -7,15 +7,24 @@
 
 #include "apply/batch.h"
 
-/* A record that is read again is parked only once. */
-extern void parked_add(const Sink *sink, const Record *record, const Fault *fault);
+/*
+ * Applies the records, and parks those at fault as the sink's on_error and max_parked say.  A
+ * record that is read again is parked only once.
+ */
+extern Verdict *apply_or_park(SinkPlan *plan, const Record *records, int count, int options,
+							  Tally *tally);
 
-/* Raises if the sink has more bad records than max_parked. */
-extern void parked_check_limit(const Sink *sink);
+typedef struct Retry
+{
+	Arg ids;           /* a bigint[], or null for all */
+	int options;       /* of the batches */
+	FmgrInfo *rewrite; /* from lww.record to lww.record, or NULL */
+} Retry;
 
-/* Applies the parked records with these ids (a bigint[], or null for all) again. */
-extern void parked_retry(SinkPlan *plan, Arg ids, Tally *tally);
-
+extern void parked_retry(SinkPlan *plan, const Retry *retry, Tally *tally);
 extern uint64 parked_discard(const Sink *sink, Arg ids);
+
+/* Discards those that have this key.  Returns whether there were any. */
+extern bool parked_forget(SinkPlan *plan, const Change *key);
 
 #endif

@@ -119,10 +119,13 @@ check_privileges(const Sink *sink, Relation table, AclMode needed)
 	Oid owner = table->rd_rel->relowner;
 
 	if (!has_privs_of_role(sink->owner, owner))
-		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-				errmsg("the owner of sink \"%s\" no longer owns table \"%s\"", sink->name,
-					   RelationGetRelationName(table)),
-				errhint("Make it a member of role \"%s\".", GetUserNameFromId(owner, false)));
+		ereport(
+			ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+			errmsg("the owner of sink \"%s\" no longer owns table \"%s\"", sink->name,
+				   RelationGetRelationName(table)),
+			errhint(
+				"Run lww.alter_sink with owner => '%s', or make the sink's owner a member of that role.",
+				GetUserNameFromId(owner, false)));
 	if (pg_class_aclmask(RelationGetRelid(table), owner, needed, ACLMASK_ALL) != needed)
 		aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_TABLE, RelationGetRelationName(table));
 }

@@ -9,6 +9,7 @@
 #include "catalog/sink.h"
 
 PG_FUNCTION_INFO_V1(lww_follow_drop);
+PG_FUNCTION_INFO_V1(lww_follow_alter);
 
 /*
  * A regclass that outlived its table could come to mean another, so it is cleared.  The sinks
@@ -45,5 +46,27 @@ lww_follow_drop(PG_FUNCTION_ARGS)
 				: "the target table has been dropped. Drop the sink, or give it another target.");
 		ereport(NOTICE, errmsg("sink \"%s\" has lost its table, and stops", sink->name));
 	}
+	PG_RETURN_VOID();
+}
+
+static void
+follow_owners(void)
+{
+	Rows rows = catalog_run(
+		"SELECT format('ALTER TABLE %s OWNER TO %s', t.tombstones, c.relowner::regrole) AS statement"
+		" FROM lww.target t JOIN pg_class c ON c.oid = t.relation JOIN pg_class d ON d.oid = t.tombstones"
+		" WHERE c.relowner <> d.relowner AND c.oid IN (SELECT objid FROM pg_event_trigger_ddl_commands())",
+		NULL, 0);
+
+	for (uint64 row = 0; row < rows.count; row++)
+		catalog_utility(rows_text(rows, row, "statement"));
+}
+
+Datum
+lww_follow_alter(PG_FUNCTION_ARGS)
+{
+	if (!CALLED_AS_EVENT_TRIGGER(fcinfo))
+		elog(ERROR, "not called as an event trigger");
+	follow_owners();
 	PG_RETURN_VOID();
 }

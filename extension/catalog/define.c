@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "funcapi.h"
+#include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/syscache.h"
 
@@ -18,7 +19,8 @@ typedef struct Setting
 {
 	const char *name;
 	const char *empty;      /* the value that clears it; without one it is required */
-	const char *choices[4]; /* if it is one of a few words */
+	const char *choices[5]; /* if it is one of a few words */
+	bool null_is_default;
 } Setting;
 
 static const Setting settings[] = {
@@ -32,6 +34,8 @@ static const Setting settings[] = {
 	{"on_error", NULL, {"park", "stop"}},
 	{"max_parked"},
 	{"start_from"},
+	{"on_offset_lost", NULL, {"stop", "continue"}},
+	{"global_versions", NULL, {NULL}, true},
 };
 
 Arg
@@ -50,6 +54,17 @@ call_argument(FunctionCallInfo fcinfo, const char *name)
 		if (strcmp(names[i], name) == 0)
 			return (Arg){types[i], fcinfo->args[i]};
 	elog(ERROR, "function has no argument \"%s\"", name);
+}
+
+Datum
+call_required(FunctionCallInfo fcinfo, const char *name)
+{
+	NullableDatum datum = call_argument(fcinfo, name).datum;
+
+	if (datum.isnull)
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+				errmsg("%s must not be null", name));
+	return datum.value;
 }
 
 char *
@@ -94,7 +109,7 @@ store_settings(FunctionCallInfo fcinfo, int32 id, bool is_new)
 	{
 		Arg value = call_argument(fcinfo, setting->name);
 
-		if (value.datum.isnull && is_new && setting->empty == NULL)
+		if (value.datum.isnull && is_new && setting->empty == NULL && !setting->null_is_default)
 			ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
 					errmsg("%s must not be null", setting->name),
 					errhint("Leave it out to get its default."));
@@ -123,8 +138,6 @@ Sink *
 sink_define(FunctionCallInfo fcinfo)
 {
 	char *name = call_text(fcinfo, "name");
-	NullableDatum table = call_argument(fcinfo, "target").datum;
-	NullableDatum paused = call_argument(fcinfo, "paused").datum;
 	int32 target_id;
 	Sink *sink;
 	Rows rows;
@@ -132,13 +145,10 @@ sink_define(FunctionCallInfo fcinfo)
 	if (name == NULL || name[0] == '\0' || strlen(name) >= NAMEDATALEN)
 		ereport(ERROR, errcode(ERRCODE_INVALID_NAME),
 				errmsg("a sink's name must have 1 to %d bytes", NAMEDATALEN - 1));
-	if (table.isnull || paused.isnull)
-		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
-				errmsg("%s must not be null", table.isnull ? "target" : "paused"));
 
-	target_id =
-		target_attach(DatumGetObjectId(table.value), call_strings(fcinfo, "key_columns", NIL),
-					  call_strings(fcinfo, "version_columns", NIL), 0);
+	target_id = target_attach(DatumGetObjectId(call_required(fcinfo, "target")),
+							  call_strings(fcinfo, "key_columns", NIL),
+							  call_strings(fcinfo, "version_columns", NIL), 0);
 	rows = catalog_query("INSERT INTO lww.sink (name, owner, target_id) VALUES ($1, $2, $3)"
 						 " ON CONFLICT (name) DO NOTHING RETURNING id",
 						 arg_text(name), arg_datum(REGROLEOID, GetUserId()), arg_int4(target_id));
@@ -149,7 +159,7 @@ sink_define(FunctionCallInfo fcinfo)
 
 	sink = store_settings(fcinfo, rows_int4(rows, 0, "id"), true);
 	catalog_query("INSERT INTO lww.sink_counter VALUES ($1)", arg_int4(sink->id));
-	sink_set_paused(sink, DatumGetBool(paused.value));
+	sink_set_paused(sink, DatumGetBool(call_required(fcinfo, "paused")));
 	return sink_by_id(sink->id, NoLock);
 }
 
@@ -159,6 +169,7 @@ retarget(FunctionCallInfo fcinfo, const Sink *old)
 	NullableDatum table = call_argument(fcinfo, "target").datum;
 	Oid relid = table.isnull ? old->target.relid : DatumGetObjectId(table.value);
 	int32 target_id;
+	bool inherited;
 
 	if (!OidIsValid(relid))
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
@@ -169,9 +180,10 @@ retarget(FunctionCallInfo fcinfo, const Sink *old)
 							  old->id);
 	if (target_id == old->target.id)
 		return;
+	inherited = target_inherit(target_id, &old->target);
 	catalog_query("UPDATE lww.sink SET target_id = $2 WHERE id = $1", arg_int4(old->id),
 				  arg_int4(target_id));
-	target_release(&old->target);
+	target_release(&old->target, inherited);
 	if (relid != old->target.relid && old->topics != NIL)
 		ereport(
 			NOTICE, errmsg("sink \"%s\" keeps its offsets", old->name),
@@ -183,8 +195,15 @@ Sink *
 sink_redefine(FunctionCallInfo fcinfo, const Sink *old)
 {
 	NullableDatum paused = call_argument(fcinfo, "paused").datum;
+	Arg owner = call_argument(fcinfo, "owner");
 	Sink *sink;
 
+	if (!owner.datum.isnull)
+	{
+		check_is_member_of_role(GetUserId(), DatumGetObjectId(owner.datum.value));
+		sink_touch(old);
+		catalog_query("UPDATE lww.sink SET owner = $2 WHERE id = $1", arg_int4(old->id), owner);
+	}
 	retarget(fcinfo, old);
 	sink = store_settings(fcinfo, old->id, false);
 	if (paused.isnull)
@@ -207,5 +226,5 @@ sink_undefine(const Sink *sink)
 	catalog_query("DELETE FROM lww.sink_offset WHERE sink_id = $1", id);
 	catalog_query("DELETE FROM lww.sink_counter WHERE sink_id = $1", id);
 	catalog_query("DELETE FROM lww.sink WHERE id = $1", id);
-	target_release(&sink->target);
+	target_release(&sink->target, false);
 }

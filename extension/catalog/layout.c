@@ -10,8 +10,10 @@
 #include "catalog/pg_am.h"
 #include "catalog/pg_inherits.h"
 #include "executor/executor.h"
+#include "miscadmin.h"
 #include "optimizer/optimizer.h"
 #include "rewrite/rewriteHandler.h"
+#include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
@@ -41,10 +43,11 @@ table_to_sql(Oid relid)
 									  get_rel_name(relid));
 }
 
+/* With no modifier, so that a column can be widened without its tombstones knowing. */
 char *
 sort_column_type_sql(const SortColumn *column)
 {
-	char *type = format_type_extended(column->type, column->typmod,
+	char *type = format_type_extended(column->type, -1,
 									  FORMAT_TYPE_TYPEMOD_GIVEN | FORMAT_TYPE_FORCE_QUALIFY);
 	int level;
 
@@ -151,7 +154,8 @@ resolve_columns(Layout *layout, List *names, ColumnRole role)
 					   layout_name(layout, column)),
 				errhint(
 					"The key says which row a record is for, and the version which record is newer."));
-		if (attribute->attgenerated)
+		if (attribute->attgenerated ||
+			(role == ROLE_VERSION && attribute->attidentity == ATTRIBUTE_IDENTITY_ALWAYS))
 			ereport(
 				ERROR, errcode(ERRCODE_GENERATED_ALWAYS),
 				errmsg("column \"%s\" in %s is generated", layout_name(layout, column), setting),
@@ -326,6 +330,14 @@ check_tombstone_table(const Layout *layout)
 				errmsg("the tombstone table of \"%s\" has been dropped or altered",
 					   get_rel_name(layout->relid)),
 				errhint("Drop the table's sinks, and create them again."));
+
+	/* Its owner could add a constraint or an index, whose code would run as the table's owner. */
+	if (!has_privs_of_role(table->rd_rel->relowner, role_owner_of(layout->relid)))
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("table \"%s\" and its tombstones have different owners",
+					   get_rel_name(layout->relid)),
+				errhint("Run ALTER TABLE %s OWNER TO %s;", table_to_sql(layout->tombstones),
+						quote_identifier(GetUserNameFromId(role_owner_of(layout->relid), false))));
 
 	for (int i = 0; i < last; i++)
 		check_tombstone_column(table, i, layout_sort_column(layout, i), layout);

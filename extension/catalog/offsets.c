@@ -5,17 +5,25 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
-#include "utils/builtins.h"
+#include "utils/timestamp.h"
 
 #include "catalog/offsets.h"
 #include "catalog/query.h"
+
+/* $1 to $9 of the statements that write a Position. */
+#define POSITION_ARGS(sink_id, position)                                                           \
+	arg_int4(sink_id), arg_text((position)->topic), arg_int4((position)->partition),               \
+		arg_int8((position)->next_offset), arg_int8((position)->anchor.offset),                    \
+		arg_int8((position)->anchor.hash), arg_int8((position)->last.offset),                      \
+		arg_int8((position)->last.hash),                                                           \
+		arg_datum(TIMESTAMPTZOID, TimestampTzGetDatum((position)->unread_since))
 
 Position *
 position_make(const char *topic, int32 partition, int64 next_offset)
 {
 	Position *position = palloc(sizeof(Position));
 
-	*position = (Position){topic, partition, next_offset};
+	*position = (Position){topic, partition, next_offset, NO_MARK, NO_MARK, GetCurrentTimestamp()};
 	return position;
 }
 
@@ -28,9 +36,20 @@ offsets_load(int32 sink_id)
 	List *positions = NIL;
 
 	for (uint64 row = 0; row < rows.count; row++)
-		positions = lappend(positions, position_make(rows_text(rows, row, "topic"),
-													 rows_int4(rows, row, "partition"),
-													 rows_int8(rows, row, "next_offset")));
+	{
+		Position *position =
+			position_make(rows_text(rows, row, "topic"), rows_int4(rows, row, "partition"),
+						  rows_int8(rows, row, "next_offset"));
+
+		position->last =
+			(Mark){rows_int8(rows, row, "last_offset"), rows_int8(rows, row, "last_hash")};
+		position->anchor =
+			(Mark){rows_int8(rows, row, "anchor_offset"), rows_int8(rows, row, "anchor_hash")};
+		position->unread_since = rows_int8(rows, row, "unread_since");
+		position->read_until = rows_int8(rows, row, "read_until");
+		position->repairing = !rows_datum(rows, row, "repair_from").isnull;
+		positions = lappend(positions, position);
+	}
 	return positions;
 }
 
@@ -43,34 +62,42 @@ offsets_store(int32 sink_id, List *positions, bool replace)
 	{
 		const Position *position = lfirst(cell);
 
+		if (replace)
+			catalog_query(
+				"DELETE FROM lww.sink_offset WHERE sink_id = $1 AND topic = $2 AND partition = $3",
+				arg_int4(sink_id), arg_text(position->topic), arg_int4(position->partition));
 		catalog_query(
-			"INSERT INTO lww.sink_offset VALUES ($1, $2, $3, $4)"
-			" ON CONFLICT (sink_id, topic, partition) DO UPDATE SET next_offset = $4 WHERE $5",
-			arg_int4(sink_id), arg_text(position->topic), arg_int4(position->partition),
-			arg_int8(position->next_offset), arg_datum(BOOLOID, replace));
+			"INSERT INTO lww.sink_offset (sink_id, topic, partition, next_offset, anchor_offset,"
+			"  anchor_hash, last_offset, last_hash, unread_since, read_until, repair_from)"
+			" VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, CASE WHEN $11 THEN $4 END)"
+			" ON CONFLICT DO NOTHING",
+			POSITION_ARGS(sink_id, position), arg_int8(position->read_until),
+			arg_datum(BOOLOID, position->repairing));
 	}
 }
 
 void
-offsets_advance(int32 sink_id, List *advances)
+offsets_advance(int32 sink_id, const Position *to, int64 from)
 {
-	ListCell *cell;
+	Rows moved = catalog_query(
+		"UPDATE lww.sink_offset SET next_offset = $4, anchor_offset = $5, anchor_hash = $6,"
+		" last_offset = $7, last_hash = $8, unread_since = $9"
+		" WHERE sink_id = $1 AND topic = $2 AND partition = $3 AND next_offset = $10",
+		POSITION_ARGS(sink_id, to), arg_int8(from));
 
-	foreach (cell, advances)
-	{
-		const Advance *advance = lfirst(cell);
-		const Position *to = &advance->to;
-		Rows moved = catalog_query(
-			"UPDATE lww.sink_offset SET next_offset = $5"
-			" WHERE sink_id = $1 AND topic = $2 AND partition = $3 AND next_offset = $4",
-			arg_int4(sink_id), arg_text(to->topic), arg_int4(to->partition),
-			arg_int8(advance->from), arg_int8(to->next_offset));
+	if (moved.count != 1)
+		ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+				errmsg("another writer has moved the offset of topic \"%s\", partition %d",
+					   to->topic, to->partition));
+}
 
-		if (moved.count != 1)
-			ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
-					errmsg("another writer has moved the offset of topic \"%s\", partition %d",
-						   to->topic, to->partition));
-	}
+void
+offsets_repeat_repair(int32 sink_id)
+{
+	catalog_query(
+		"UPDATE lww.sink_offset SET read_until = next_offset, next_offset = repair_from, repair_from = NULL"
+		" WHERE sink_id = $1 AND repair_from IS NOT NULL",
+		arg_int4(sink_id));
 }
 
 void

@@ -114,8 +114,8 @@ copy_result(MemoryContext context)
 	return rows;
 }
 
-Rows
-catalog_run(const char *sql, const Arg *args, int nargs)
+static Rows
+run(const char *sql, const Arg *args, int nargs, bool at_latest)
 {
 	MemoryContext caller = CurrentMemoryContext;
 	Oid types[MAX_ARGS];
@@ -133,7 +133,7 @@ catalog_run(const char *sql, const Arg *args, int nargs)
 	}
 
 	outer = catalog_enter();
-	PushActiveSnapshot(GetLatestSnapshot());
+	PushActiveSnapshot(at_latest ? GetLatestSnapshot() : GetActiveSnapshot());
 	if (SPI_execute_snapshot(plan_for(sql, types, nargs), values, nulls, GetActiveSnapshot(),
 							 InvalidSnapshot, false, true, 0) < 0)
 		elog(ERROR, "could not execute \"%s\"", sql);
@@ -141,6 +141,18 @@ catalog_run(const char *sql, const Arg *args, int nargs)
 	PopActiveSnapshot();
 	catalog_leave(outer);
 	return rows;
+}
+
+Rows
+catalog_run(const char *sql, const Arg *args, int nargs)
+{
+	return run(sql, args, nargs, true);
+}
+
+Rows
+catalog_read(const char *sql, Arg arg)
+{
+	return run(sql, &arg, 1, false);
 }
 
 void

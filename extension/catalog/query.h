@@ -32,6 +32,9 @@ extern Rows catalog_run(const char *sql, const Arg *args, int nargs);
 #define catalog_query(sql, ...)                                                                    \
 	catalog_run(sql, (Arg[]){__VA_ARGS__}, lengthof(((Arg[]){__VA_ARGS__})))
 
+/* Reads what the active snapshot sees instead, to agree with a table that is read by it. */
+extern Rows catalog_read(const char *sql, Arg arg);
+
 /* A utility statement; the caller quotes the names in it. */
 extern void catalog_utility(const char *sql);
 

@@ -39,6 +39,7 @@ sink_from_row(Rows rows, uint64 row)
 		.format = rows_text(rows, row, "format"),
 		.stop_on_error = strcmp(rows_text(rows, row, "on_error"), "stop") == 0,
 		.max_parked = rows_int8(rows, row, "max_parked"),
+		.stop_on_offset_lost = strcmp(rows_text(rows, row, "on_offset_lost"), "stop") == 0,
 		.paused = rows_bool(rows, row, "paused"),
 		.failure = rows_text(rows, row, "failure"),
 	};
@@ -83,16 +84,28 @@ sink_from_call(FunctionCallInfo fcinfo, LOCKMODE mode)
 	return sink;
 }
 
-List *
-sinks_running(void)
+static List *
+sinks_from_rows(Rows rows)
 {
-	Rows rows =
-		catalog_run(SELECT_SINKS " WHERE r.sink_id IS NOT NULL AND r.failure IS NULL", NULL, 0);
 	List *sinks = NIL;
 
 	for (uint64 row = 0; row < rows.count; row++)
 		sinks = lappend(sinks, sink_from_row(rows, row));
 	return sinks;
+}
+
+List *
+sinks_running(void)
+{
+	return sinks_from_rows(
+		catalog_run(SELECT_SINKS " WHERE r.sink_id IS NOT NULL AND r.failure IS NULL", NULL, 0));
+}
+
+List *
+sinks_of_target(int32 target_id)
+{
+	return sinks_from_rows(
+		catalog_query(SELECT_SINKS " WHERE t.id = $1 ORDER BY s.id", arg_int4(target_id)));
 }
 
 void

@@ -29,6 +29,7 @@ typedef struct Sink
 	char *format;
 	bool stop_on_error;
 	int64 max_parked;
+	bool stop_on_offset_lost;
 	bool paused;
 	char *failure;
 } Sink;
@@ -41,6 +42,7 @@ extern Sink *sink_from_call(FunctionCallInfo fcinfo, LOCKMODE mode);
 
 /* All that are neither paused nor failed, without locking them. */
 extern List *sinks_running(void);
+extern List *sinks_of_target(int32 target_id);
 
 /* Each of these gives the sink a new revision, which retires the worker's feed. */
 extern void sink_touch(const Sink *sink);

@@ -19,6 +19,7 @@
 #include "catalog/objectaddress.h"
 #include "catalog/pg_class.h"
 #include "commands/defrem.h"
+#include "executor/spi.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "utils/acl.h"
@@ -61,6 +62,19 @@ drop_along_with(Oid relid, Oid other)
 	recordDependencyOn(&depender, &referenced, DEPENDENCY_AUTO);
 }
 
+void
+target_restore_dependencies(const Target *target)
+{
+	if (!OidIsValid(target->relid) || !OidIsValid(target->tombstones) ||
+		catalog_query(
+			"SELECT FROM pg_depend WHERE (classid, objid, refobjid) = ('pg_class'::regclass, $1, $2)",
+			arg_datum(OIDOID, target->tombstones), arg_datum(OIDOID, target->relid))
+				.count > 0)
+		return;
+	drop_along_with(target->tombstones, target->relid);
+	drop_along_with(target->tombstones, catalog_relid("target"));
+}
+
 static Oid
 create_tombstone_table(Relation table, const Layout *layout)
 {
@@ -68,7 +82,6 @@ create_tombstone_table(Relation table, const Layout *layout)
 									get_namespace_oid("lww", false), false);
 	const char *quoted = quote_qualified_identifier("lww", name);
 	StringInfoData sql;
-	Oid relid;
 
 	initStringInfo(&sql);
 	appendStringInfo(&sql, "CREATE TABLE %s (", quoted);
@@ -82,10 +95,7 @@ create_tombstone_table(Relation table, const Layout *layout)
 	catalog_utility(sql.data);
 
 	CommandCounterIncrement();
-	relid = catalog_relid(name);
-	drop_along_with(relid, RelationGetRelid(table));
-	drop_along_with(relid, catalog_relid("target"));
-	return relid;
+	return catalog_relid(name);
 }
 
 static int32
@@ -98,6 +108,7 @@ target_create(Relation table, const Target *target)
 					  arg_datum(REGCLASSOID, target->relid), arg_datum(REGCLASSOID, tombstones),
 					  arg_strings(target->key_columns), arg_strings(target->version_columns));
 
+	target_restore_dependencies(&(Target){.relid = target->relid, .tombstones = tombstones});
 	return rows_int4(rows, 0, "id");
 }
 
@@ -169,12 +180,33 @@ check_replaceable(Relation table, const Target *stored, int32 sink_id)
 			errdetail("%s", agreed),
 			errhint(
 				"For topics whose versions are unrelated, use two tables and a view that joins them."));
-	if (has_tombstones(stored))
-		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("cannot change the key or version of table \"%s\" while it has tombstones",
-					   RelationGetRelationName(table)),
-				errdetail("%s", agreed),
-				errhint("To give the tombstones up, drop the sink and create it again."));
+	if (has_tombstones(stored) ||
+		catalog_query("SELECT FROM lww.target WHERE id = $1 AND num_nonnulls(floor, horizon) > 0",
+					  arg_int4(stored->id))
+				.count > 0)
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg(
+				"cannot change the key or version of table \"%s\" while it has tombstones, a horizon or a floor",
+				RelationGetRelationName(table)),
+			errdetail("%s", agreed),
+			errhint("To give those up, drop the sink and create it again."));
+}
+
+/* They would write the same rows, but have tombstones and buckets of their own. */
+static void
+check_no_relative_has_sink(Oid relid)
+{
+	Rows rows = catalog_query(
+		"SELECT relation::text FROM lww.target WHERE relation <> $1 AND relation IN ("
+		" SELECT relid FROM pg_partition_tree($1) UNION SELECT relid FROM pg_partition_ancestors($1))",
+		arg_datum(REGCLASSOID, relid));
+
+	if (rows.count > 0)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_IN_USE),
+				errmsg("table \"%s\" shares rows with %s, which has a sink", get_rel_name(relid),
+					   rows_text(rows, 0, "relation")),
+				errhint("Give both sinks the same target."));
 }
 
 int32
@@ -192,6 +224,7 @@ target_attach(Oid relid, List *key_columns, List *version_columns, int32 sink_id
 	/* This lock lets writers through, but not another attach or release. */
 	table = table_open(relid, ShareUpdateExclusiveLock);
 	layout_check_table(table);
+	check_no_relative_has_sink(relid);
 	if (key_columns == NIL)
 		wanted.key_columns = layout_primary_key(table);
 
@@ -218,14 +251,61 @@ target_attach(Oid relid, List *key_columns, List *version_columns, int32 sink_id
 	return wanted.id;
 }
 
+static bool
+have_same_shape(Oid left, Oid right)
+{
+	return catalog_query(
+			   "SELECT DISTINCT array_agg((attname, atttypid, attcollation)::text ORDER BY attnum)"
+			   " FROM pg_attribute WHERE attrelid IN ($1, $2) AND attnum > 0 GROUP BY attrelid",
+			   arg_datum(OIDOID, left), arg_datum(OIDOID, right))
+			   .count == 1;
+}
+
+bool
+target_inherit(int32 target_id, const Target *old)
+{
+	Rows rows = catalog_query("SELECT id AS target_id, * FROM lww.target WHERE id = $1",
+							  arg_int4(target_id));
+	Target heir = target_from_row(rows, 0);
+	int settings_level;
+
+	if (!OidIsValid(old->relid) || !OidIsValid(old->tombstones) || old->relid == heir.relid ||
+		is_used_by_others(&heir, 0))
+		return false;
+	if (!have_same_shape(old->tombstones, heir.tombstones))
+	{
+		if (has_tombstones(old))
+			ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+					errmsg("the tombstones of table \"%s\" do not fit table \"%s\"",
+						   get_rel_name(old->relid), get_rel_name(heir.relid)),
+					errhint("Create a new sink, which reads its topics from the start."));
+		return false;
+	}
+	catalog_query(
+		"UPDATE lww.target SET (floor, horizon) = (SELECT floor, horizon FROM lww.target WHERE id = $2) WHERE id = $1",
+		arg_int4(heir.id), arg_int4(old->id));
+
+	/* As the caller, who must not be made to run a policy.  The new table has no code on it yet. */
+	settings_level = NewGUCNestLevel();
+	settings_pin("row_security", "off");
+	SPI_connect();
+	if (SPI_execute(psprintf("INSERT INTO %s TABLE ONLY %s", table_to_sql(heir.tombstones),
+							 table_to_sql(old->tombstones)),
+					false, 0) != SPI_OK_INSERT)
+		elog(ERROR, "could not copy tombstones");
+	SPI_finish();
+	settings_restore(settings_level);
+	return true;
+}
+
 void
-target_release(const Target *target)
+target_release(const Target *target, bool inherited)
 {
 	if (OidIsValid(target->relid))
 		LockRelationOid(target->relid, ShareUpdateExclusiveLock);
 	if (is_used_by_others(target, 0))
 		return;
-	if (has_tombstones(target))
+	if (!inherited && has_tombstones(target))
 		ereport(NOTICE, errmsg("dropping the tombstones of table \"%s\" with its last sink",
 							   get_rel_name(target->relid)));
 	target_remove(target);

@@ -26,7 +26,13 @@ extern Target target_from_row(Rows rows, uint64 row);
  */
 extern int32 target_attach(Oid relid, List *key_columns, List *version_columns, int32 sink_id);
 
+/* If the entry is new, gives it the deletes that its sink has read into another table. */
+extern bool target_inherit(int32 target_id, const Target *old);
+
+/* A dump loses the dependencies that drop the tombstones with their table, or the extension. */
+extern void target_restore_dependencies(const Target *target);
+
 /* Removes the entry and its tombstones, unless a sink still uses it. */
-extern void target_release(const Target *target);
+extern void target_release(const Target *target, bool inherited);
 
 #endif

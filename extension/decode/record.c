@@ -10,6 +10,7 @@
 #include "catalog/namespace.h"
 #include "common/base64.h"
 #include "executor/executor.h"
+#include "funcapi.h"
 #include "mb/pg_wchar.h"
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
@@ -278,6 +279,46 @@ record_from_composite(Datum composite)
 	for (int i = 0; i < RECORD_NATTS; i++)
 		attributes[i].value = GetAttributeByNum(tuple, i + 1, &attributes[i].isnull);
 	return record_from_datums(attributes);
+}
+
+Datum
+record_to_composite(const Record *record)
+{
+	TupleDesc desc = RelationNameGetTupleDesc("lww.record");
+	NullableDatum attributes[RECORD_NATTS];
+	Datum values[RECORD_NATTS];
+	bool nulls[RECORD_NATTS];
+
+	record_to_datums(record, attributes);
+	for (int i = 0; i < RECORD_NATTS; i++)
+	{
+		values[i] = attributes[i].value;
+		nulls[i] = attributes[i].isnull;
+	}
+	return HeapTupleGetDatum(heap_form_tuple(desc, values, nulls));
+}
+
+static Bytes
+bytes_copy(Bytes bytes)
+{
+	if (bytes.data != NULL)
+		bytes.data = memcpy(palloc(bytes.len), bytes.data, bytes.len);
+	return bytes;
+}
+
+Record
+record_copy(const Record *record)
+{
+	Header *headers = record->nheaders > 0 ? palloc(record->nheaders * sizeof(Header)) : NULL;
+	Record copy = *record;
+
+	copy.value = bytes_copy(record->value);
+	copy.key = bytes_copy(record->key);
+	copy.headers = headers;
+	for (int i = 0; i < record->nheaders; i++)
+		headers[i] =
+			(Header){bytes_copy(record->headers[i].name), bytes_copy(record->headers[i].value)};
+	return copy;
 }
 
 size_t

@@ -38,6 +38,7 @@ typedef struct Record
 	const char *topic; /* NULL if unknown */
 	int64 offset;      /* -1 if unknown */
 	TimestampTz time;  /* DT_NOBEGIN if unknown */
+	bool overwrites;   /* it is being replayed to repair rows, and wins a tie */
 } Record;
 
 /* The attributes of lww.record, in order. */
@@ -56,6 +57,10 @@ enum
 extern Record record_from_datums(const NullableDatum *attributes);
 extern void record_to_datums(const Record *record, NullableDatum *attributes);
 extern Record record_from_composite(Datum composite);
+extern Datum record_to_composite(const Record *record);
+
+/* A copy of all but the topic's name. */
+extern Record record_copy(const Record *record);
 
 /* What the record adds to a batch. */
 extern size_t record_size(const Record *record);

@@ -27,8 +27,8 @@ typedef enum Outcome
 /* Stored rows and tombstones take this form too, so that one order compares them all. */
 typedef struct Change
 {
-	const Record *record; /* for messages; NULL if it came from none */
-	bool is_delete;       /* then only the key and the version are set */
+	bool is_delete;  /* then only the key and the version are set */
+	bool overwrites; /* see Record */
 	Outcome outcome;
 
 	/* By column of the Layout. */
@@ -38,18 +38,11 @@ typedef struct Change
 } Change;
 
 /* All of its columns are null. */
-static inline Change *
-change_create(const Layout *layout)
-{
-	int count = layout->ncolumns;
-	Change *change = palloc0(MAXALIGN(sizeof(Change)) + count * (sizeof(Datum) + 2 * sizeof(bool)));
+extern Change *change_create(const Layout *layout);
 
-	change->values = (Datum *) ((char *) change + MAXALIGN(sizeof(Change)));
-	change->nulls = (bool *) (change->values + count);
-	change->omitted = change->nulls + count;
-	memset(change->nulls, true, count);
-	return change;
-}
+/* These copy the values, whole, into the current memory context. */
+extern Change *change_copy(const Layout *layout, const Change *change);
+extern void change_set_copy(const Layout *layout, Change *change, int column, NullableDatum datum);
 
 static inline void
 change_set(Change *change, int column, NullableDatum datum)

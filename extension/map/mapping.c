@@ -91,8 +91,8 @@ map_column(Mapping *mapping, const Source *source, Change *change, MemoryContext
 	change_set(change, source->column, datum);
 }
 
-Change *
-mapping_apply(Mapping *mapping, const Record *record)
+static Change *
+map_record(Mapping *mapping, const Record *record, bool only_key)
 {
 	const Layout *layout = mapping->layout;
 	Change *change = change_create(layout);
@@ -103,17 +103,33 @@ mapping_apply(Mapping *mapping, const Record *record)
 	mapping->source = NULL;
 	paths_begin_record(mapping->paths, record);
 
-	change->record = record;
-	change->is_delete = value_is_null(field_value(mapping->paths->roots[PART_VALUE])) ||
+	change->overwrites = record->overwrites;
+	change->is_delete = only_key || value_is_null(field_value(mapping->paths->roots[PART_VALUE])) ||
 						(mapping->deleted_when != NULL && condition_holds(mapping->deleted_when));
 	for (const Source *source = mapping->sources; source < mapping->sources + layout->nmapped;
 		 source++)
-		if (!change->is_delete || layout->columns[source->column].role != ROLE_CONTENT)
+	{
+		ColumnRole role = layout->columns[source->column].role;
+
+		if (role == ROLE_KEY || (role == ROLE_VERSION && !only_key) || !change->is_delete)
 			map_column(mapping, source, change, outer);
+	}
 
 	MemoryContextSwitchTo(outer);
 	MemoryContextReset(mapping->scratch);
 	return change;
+}
+
+Change *
+mapping_apply(Mapping *mapping, const Record *record)
+{
+	return map_record(mapping, record, false);
+}
+
+Change *
+mapping_key(Mapping *mapping, const Record *record)
+{
+	return map_record(mapping, record, true);
 }
 
 char *

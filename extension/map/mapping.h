@@ -18,6 +18,9 @@ extern Mapping *mapping_compile(const Layout *layout, const Sink *sink);
  */
 extern Change *mapping_apply(Mapping *mapping, const Record *record);
 
+/* As mapping_apply, but only the key is set. */
+extern Change *mapping_key(Mapping *mapping, const Record *record);
+
 /* After an error in mapping_apply: which column and path it was converting, or NULL. */
 extern char *mapping_culprit(const Mapping *mapping);
 

@@ -14,7 +14,6 @@
 #include "utils/memutils.h"
 
 #include "merge/merge.h"
-#include "merge/rule.h"
 #include "merge/store.h"
 #include "merge/tombstones.h"
 
@@ -28,6 +27,7 @@ struct Merger
 typedef struct Merge
 {
 	const Layout *layout;
+	const Bounds *bounds;
 	Store *table;
 	Tombstones *tombstones;
 	ExprContext *expressions; /* its per-tuple memory is reset for each run */
@@ -108,7 +108,7 @@ fold_run(Merge *merge, KeyState *state, const Arrival *run, int count)
 	{
 		const Change *before = state->row;
 
-		run[i].change->outcome = rule_apply(merge->layout, state, run[i].change);
+		run[i].change->outcome = rule_apply(merge->layout, merge->bounds, state, run[i].change);
 		if (before != state->row && before != stored && before != NULL)
 		{
 			complete_row(merge, before, lasting);
@@ -170,7 +170,9 @@ merge_run(Merge *merge, const Arrival *run, int count)
 
 		if (write_row(merge, stored.row, lasting, wanted.row))
 		{
-			if (wanted.tombstone != stored.tombstone)
+			if (merge->table->suppressed)
+				run->change->outcome = OUTCOME_SKIPPED;
+			else if (wanted.tombstone != stored.tombstone)
 				tombstones_replace(merge->tombstones, wanted.tombstone);
 			return;
 		}
@@ -180,11 +182,12 @@ merge_run(Merge *merge, const Arrival *run, int count)
 }
 
 static Merge
-merge_begin(const Merger *merger)
+merge_begin(const Merger *merger, const Bounds *bounds)
 {
 	const Layout *layout = merger->layout;
 	Merge merge = {
 		.layout = layout,
+		.bounds = bounds,
 		.table = merger->statements ? store_sql_open(merger->statements)
 									: store_direct_open(layout->relid, layout->key_index),
 		.tombstones = tombstones_open(layout),
@@ -201,13 +204,21 @@ merge_begin(const Merger *merger)
 	return merge;
 }
 
+static void
+merge_end(Merge *merge)
+{
+	tombstones_close(merge->tombstones);
+	merge->table->close(merge->table);
+	FreeExprContext(merge->expressions, true);
+}
+
 void
-merge_changes(const Merger *merger, Change **changes, int count)
+merge_changes(const Merger *merger, const Bounds *bounds, Change **changes, int count)
 {
 	const Layout *layout = merger->layout;
 	bool by_key = merger->statements == NULL;
 	Arrival *arrivals = palloc(count * sizeof(Arrival));
-	Merge merge = merge_begin(merger);
+	Merge merge = merge_begin(merger, bounds);
 	MemoryContext outer;
 
 	for (int i = 0; i < count; i++)
@@ -229,8 +240,21 @@ merge_changes(const Merger *merger, Change **changes, int count)
 		ResetExprContext(merge.expressions);
 	}
 	MemoryContextSwitchTo(outer);
+	merge_end(&merge);
+}
 
-	tombstones_close(merge.tombstones);
-	merge.table->close(merge.table);
-	FreeExprContext(merge.expressions, true);
+bool
+merge_forget(const Merger *merger, Change *key, bool block)
+{
+	Merge merge = merge_begin(merger, NULL);
+	KeyState stored;
+
+	key->is_delete = true;
+	while (stored = fetch_state(&merge, &(Arrival){key}, 1),
+		   !write_row(&merge, stored.row, NULL, NULL))
+		merge.table->refresh(merge.table);
+	if (block || stored.tombstone != NULL)
+		tombstones_replace(merge.tombstones, block ? key : NULL);
+	merge_end(&merge);
+	return stored.row != NULL || stored.tombstone != NULL;
 }

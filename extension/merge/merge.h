@@ -5,7 +5,7 @@
 #ifndef LWW_MERGE_H
 #define LWW_MERGE_H
 
-#include "map/change.h"
+#include "merge/rule.h"
 
 typedef struct Merger Merger;
 
@@ -16,6 +16,9 @@ extern Merger *merger_create(Relation table, const Layout *layout);
  * Gives the table that the changes would give one by one, and sets the outcome of each.  The
  * caller holds their buckets.  Any one of them can raise an error; the caller then rolls back.
  */
-extern void merge_changes(const Merger *merger, Change **changes, int count);
+extern void merge_changes(const Merger *merger, const Bounds *bounds, Change **changes, int count);
+
+/* Removes the key's row and tombstone, and says if it had either.  "block" leaves an erasure. */
+extern bool merge_forget(const Merger *merger, Change *key, bool block);
 
 #endif

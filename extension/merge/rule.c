@@ -37,12 +37,12 @@ has_version(const Layout *layout, const Change *change)
 	return true;
 }
 
-/* What is stored without a version was there before the sink, and loses to any record. */
-static int
+/* A row without a version was there before the sink, and loses to any record. */
+int
 version_compare(const Layout *layout, const Change *incoming, const Change *stored)
 {
 	if (!has_version(layout, stored))
-		return 1;
+		return stored->is_delete ? -1 : 1;
 	return columns_compare(layout->versions, layout->nversions, incoming, stored);
 }
 
@@ -126,16 +126,40 @@ apply_upsert(const Layout *layout, KeyState *state, const Change *incoming)
 		if (order < 0)
 			return OUTCOME_STALE;
 		outcome = order > 0 ? OUTCOME_UPDATED : OUTCOME_TIE_WON;
-		if (order == 0 && (order = content_compare(layout, incoming, state->row)) <= 0)
-			return order == 0 ? OUTCOME_DUPLICATE : OUTCOME_TIE_LOST;
+		if (order == 0 && (order = content_compare(layout, incoming, state->row)) == 0)
+			return OUTCOME_DUPLICATE;
+		if (order < 0 && !incoming->overwrites)
+			return OUTCOME_TIE_LOST;
 	}
 	*state = (KeyState){.row = incoming};
 	return outcome;
 }
 
-Outcome
-rule_apply(const Layout *layout, KeyState *state, const Change *incoming)
+static bool
+is_at_or_below(const Layout *layout, const Change *incoming, const Change *bound)
 {
-	return incoming->is_delete ? apply_delete(layout, state, incoming)
-							   : apply_upsert(layout, state, incoming);
+	return bound != NULL && version_compare(layout, incoming, bound) <= 0;
+}
+
+/*
+ * A key without a row may have had a tombstone up to the horizon.  One that it has now proves
+ * nothing, since a late delete may have left it after the purge.
+ */
+static bool
+is_too_late(const Layout *layout, const Bounds *bounds, const KeyState *state, const Change *upsert)
+{
+	return state->row == NULL && is_at_or_below(layout, upsert, bounds->horizon) &&
+		   !(state->tombstone != NULL && is_erasure(layout, state->tombstone));
+}
+
+Outcome
+rule_apply(const Layout *layout, const Bounds *bounds, KeyState *state, const Change *incoming)
+{
+	if (is_at_or_below(layout, incoming, bounds->floor))
+		return OUTCOME_STALE;
+	if (incoming->is_delete)
+		return apply_delete(layout, state, incoming);
+	if (is_too_late(layout, bounds, state, incoming))
+		return OUTCOME_PARKED;
+	return apply_upsert(layout, state, incoming);
 }

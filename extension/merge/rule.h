@@ -16,10 +16,25 @@ typedef struct KeyState
 	const Change *tombstone;
 } KeyState;
 
-/* Makes the change part of the state if it is the greatest so far, and says what became of it. */
-extern Outcome rule_apply(const Layout *layout, KeyState *state, const Change *incoming);
+/* What is known about all keys.  Each is a version, or NULL. */
+typedef struct Bounds
+{
+	const Change *floor;   /* nothing at or below it counts */
+	const Change *horizon; /* tombstones at or below it may have been purged */
+} Bounds;
+
+/*
+ * Makes the change part of the state if it is the greatest so far, and says what became of it.
+ * OUTCOME_PARKED says that the horizon hides the answer.
+ */
+extern Outcome rule_apply(const Layout *layout, const Bounds *bounds, KeyState *state,
+						  const Change *incoming);
 
 extern int key_compare(const Layout *layout, const Change *a, const Change *b);
+extern int version_compare(const Layout *layout, const Change *incoming, const Change *stored);
 extern bool has_version(const Layout *layout, const Change *change);
+
+/* A tombstone without a version is above all versions. */
+#define is_erasure(layout, change) ((change)->is_delete && !has_version(layout, change))
 
 #endif

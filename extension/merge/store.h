@@ -8,7 +8,7 @@
 #ifndef LWW_STORE_H
 #define LWW_STORE_H
 
-#include "catalog/layout.h"
+#include "map/change.h"
 
 typedef struct Store Store;
 
@@ -33,6 +33,8 @@ struct Store
 	void (*refresh)(Store *store);
 
 	void (*close)(Store *store);
+
+	bool suppressed; /* a trigger turned the last insert or update into nothing */
 };
 
 /*
@@ -47,5 +49,12 @@ typedef struct Statements Statements;
 
 extern Statements *store_sql_prepare(const Layout *layout);
 extern Store *store_sql_open(const Statements *statements);
+
+/* Visits the mapped columns of each row that the active snapshot sees, in any kind of table. */
+extern void store_sql_scan(const Layout *layout, void (*visit)(const Change *row, void *arg),
+						   void *arg);
+
+/* Deletes the rows at or below the version, and those without one.  Returns how many. */
+extern uint64 store_sql_delete_through(const Layout *layout, const Change *version);
 
 #endif

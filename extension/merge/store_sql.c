@@ -68,26 +68,61 @@ column_list(const Layout *layout, Statement statement, bool as_parameters)
 	return list.data;
 }
 
+/* Writes "column OP $n" with the type's own operator, and the collation that it compares by. */
+static void
+append_comparison(StringInfo sql, const Layout *layout, const SortColumn *sort, bool is_less)
+{
+	Form_pg_attribute attribute = layout_attribute(layout, sort->column);
+	TypeCacheEntry *type = lookup_type_cache(sort->type, TYPECACHE_EQ_OPR | TYPECACHE_LT_OPR);
+	int level = settings_pin_conversion();
+
+	generate_operator_clause(sql, quote_identifier(NameStr(attribute->attname)),
+							 attribute->atttypid, is_less ? type->lt_opr : type->eq_opr,
+							 psprintf("$%d", sort->column + 1), attribute->atttypid);
+	if (sort->collation != attribute->attcollation)
+		appendStringInfo(sql, " COLLATE %s", generate_collation_name(sort->collation));
+	settings_restore(level);
+}
+
 static char *
 key_condition(const Layout *layout)
 {
-	int level = settings_pin_conversion();
 	StringInfoData sql;
 
 	initStringInfo(&sql);
-	for (const SortColumn *key = layout->keys; key < layout->keys + layout->nkeys; key++)
+	for (int i = 0; i < layout->nkeys; i++)
 	{
-		Oid type = layout_attribute(layout, key->column)->atttypid;
-
-		appendStringInfoString(&sql, sql.len > 0 ? " AND " : "");
-		generate_operator_clause(&sql, quote_identifier(layout_name(layout, key->column)), type,
-								 lookup_type_cache(key->type, TYPECACHE_EQ_OPR)->eq_opr,
-								 psprintf("$%d", key->column + 1), type);
-		if (key->collation != layout_attribute(layout, key->column)->attcollation)
-			appendStringInfo(&sql, " COLLATE %s", generate_collation_name(key->collation));
+		appendStringInfoString(&sql, i > 0 ? " AND " : "");
+		append_comparison(&sql, layout, &layout->keys[i], false);
 	}
-	settings_restore(level);
 	return sql.data;
+}
+
+static Oid *
+parameter_types(const Layout *layout)
+{
+	Oid *types = palloc(layout->ncolumns * sizeof(Oid));
+
+	for (int column = 0; column < layout->ncolumns; column++)
+		types[column] =
+			layout->columns[column].mapped ? layout_attribute(layout, column)->atttypid : BOOLOID;
+	return types;
+}
+
+/* Spreads a row of the mapped columns out to all of them. */
+static void
+read_selected(const Layout *layout, const SPITupleTable *selected, uint64 row, Datum *values,
+			  bool *nulls)
+{
+	int attno = 0;
+
+	for (int column = 0; column < layout->ncolumns; column++)
+	{
+		nulls[column] = true;
+		if (layout->columns[column].mapped)
+			values[column] =
+				heap_getattr(selected->vals[row], ++attno, selected->tupdesc, &nulls[column]);
+	}
 }
 
 static char *
@@ -144,14 +179,11 @@ Statements *
 store_sql_prepare(const Layout *layout)
 {
 	Statements *statements = palloc0(sizeof(Statements));
-	Oid *types = palloc(layout->ncolumns * sizeof(Oid));
+	Oid *types = parameter_types(layout);
 
 	statements->layout = layout;
 	statements->release = (MemoryContextCallback){.func = release_statements, .arg = statements};
 	MemoryContextRegisterResetCallback(CurrentMemoryContext, &statements->release);
-	for (int column = 0; column < layout->ncolumns; column++)
-		types[column] =
-			layout->columns[column].mapped ? layout_attribute(layout, column)->atttypid : BOOLOID;
 
 	SPI_connect();
 	for (Statement statement = 0; statement < STATEMENT_COUNT; statement++)
@@ -195,8 +227,8 @@ sql_fetch(Store *store, const Datum *key, Datum *values, bool *nulls)
 	SqlStore *sql = (SqlStore *) store;
 	const Layout *layout = sql->statements->layout;
 	uint64 found;
-	int attno = 0;
 
+	store->suppressed = false;
 	SPI_freetuptable(sql->fetched);
 	memcpy(sql->key, key, layout->ncolumns * sizeof(Datum));
 	found = execute(sql, STATEMENT_SELECT, key, NULL);
@@ -205,20 +237,15 @@ sql_fetch(Store *store, const Datum *key, Datum *values, bool *nulls)
 		ereport(ERROR, errcode(ERRCODE_CARDINALITY_VIOLATION),
 				errmsg("table \"%s\" and its children have several rows for one key",
 					   get_rel_name(layout->relid)));
-	for (int column = 0; found && column < layout->ncolumns; column++)
-	{
-		nulls[column] = true;
-		if (layout->columns[column].mapped)
-			values[column] =
-				heap_getattr(sql->fetched->vals[0], ++attno, sql->fetched->tupdesc, &nulls[column]);
-	}
+	if (found)
+		read_selected(layout, sql->fetched, 0, values, nulls);
 	return found;
 }
 
 static void
 sql_insert(Store *store, const Datum *values, const bool *nulls)
 {
-	execute((SqlStore *) store, STATEMENT_INSERT, values, nulls);
+	store->suppressed = execute((SqlStore *) store, STATEMENT_INSERT, values, nulls) == 0;
 }
 
 /* The row is locked, so if nothing was written, a trigger chose so or a policy hid the row. */
@@ -226,9 +253,10 @@ static bool
 change_row(SqlStore *sql, Statement statement, const Datum *values, const bool *nulls)
 {
 	Oid relid = sql->statements->layout->relid;
+	bool unwritten = execute(sql, statement, values, nulls) == 0;
 
-	if (execute(sql, statement, values, nulls) == 0 &&
-		check_enable_rls(relid, InvalidOid, true) == RLS_ENABLED)
+	sql->store.suppressed = unwritten && statement == STATEMENT_UPDATE;
+	if (unwritten && check_enable_rls(relid, InvalidOid, true) == RLS_ENABLED)
 		ereport(ERROR, errcode(ERRCODE_WITH_CHECK_OPTION_VIOLATION),
 				errmsg("row-level security does not let the sink change this row of table \"%s\"",
 					   get_rel_name(relid)));
@@ -282,4 +310,69 @@ store_sql_open(const Statements *statements)
 	SPI_connect();
 	MemoryContextSwitchTo(outer);
 	return &sql->store;
+}
+
+void
+store_sql_scan(const Layout *layout, void (*visit)(const Change *row, void *arg), void *arg)
+{
+	char *sql = psprintf("SELECT %s FROM %s", column_list(layout, STATEMENT_SELECT, false),
+						 table_to_sql(layout->relid));
+	Change *row = change_create(layout);
+	int context = see_all_rows(true);
+	Portal portal;
+
+	SPI_connect();
+	portal = SPI_cursor_open_with_args(NULL, sql, 0, NULL, NULL, NULL, true, CURSOR_OPT_NO_SCROLL);
+	while (SPI_cursor_fetch(portal, true, 1000), SPI_processed > 0)
+	{
+		SPITupleTable *selected = SPI_tuptable;
+		MemoryContext outer = MemoryContextSwitchTo(selected->tuptabcxt);
+
+		for (uint64 i = 0; i < selected->numvals; i++)
+		{
+			read_selected(layout, selected, i, row->values, row->nulls);
+			visit(row, arg);
+		}
+		MemoryContextSwitchTo(outer);
+		SPI_freetuptable(selected);
+	}
+	SPI_cursor_close(portal);
+	SPI_finish();
+	SetUserIdAndSecContext(GetUserId(), context);
+}
+
+/* For a version (a, b):  a IS NULL OR b IS NULL OR a < $a OR a = $a AND (b < $b OR b = $b AND
+ * (true)) */
+uint64
+store_sql_delete_through(const Layout *layout, const Change *version)
+{
+	char *nulls = palloc(layout->ncolumns);
+	StringInfoData sql;
+	uint64 deleted;
+
+	for (int i = 0; i < layout->ncolumns; i++)
+		nulls[i] = layout->columns[i].role == ROLE_VERSION ? ' ' : 'n';
+	initStringInfo(&sql);
+	appendStringInfo(&sql, "DELETE FROM %s WHERE ", table_to_sql(layout->relid));
+	for (int i = 0; i < layout->nversions; i++)
+		appendStringInfo(&sql, "%s IS NULL OR ",
+						 quote_identifier(layout_name(layout, layout->versions[i].column)));
+	for (int i = 0; i < layout->nversions; i++)
+	{
+		append_comparison(&sql, layout, &layout->versions[i], true);
+		appendStringInfoString(&sql, " OR ");
+		append_comparison(&sql, layout, &layout->versions[i], false);
+		appendStringInfoString(&sql, " AND (");
+	}
+	appendStringInfoString(&sql, "true");
+	for (int i = 0; i < layout->nversions; i++)
+		appendStringInfoChar(&sql, ')');
+
+	SPI_connect();
+	if (SPI_execute_with_args(sql.data, layout->ncolumns, parameter_types(layout), version->values,
+							  nulls, false, 0) != SPI_OK_DELETE)
+		elog(ERROR, "could not delete the rows below a floor");
+	deleted = SPI_processed;
+	SPI_finish();
+	return deleted;
 }

@@ -108,11 +108,12 @@ tombstones_replace(Tombstones *tombstones, const Change *delete)
 }
 
 void
-tombstones_scan(const Layout *layout, TombstoneVisitor visit, void *arg)
+tombstones_scan(const Layout *layout, Snapshot snapshot, TombstoneVisitor visit, void *arg)
 {
 	Relation table = table_open(layout->tombstones, AccessShareLock);
 	TupleTableSlot *slot = table_slot_create(table, NULL);
-	TableScanDesc scan = table_beginscan(table, GetActiveSnapshot(), 0, NULL);
+	Snapshot kept = RegisterSnapshot(snapshot);
+	TableScanDesc scan = table_beginscan(table, kept, 0, NULL);
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "lww tombstone", ALLOCSET_DEFAULT_SIZES);
 
@@ -122,13 +123,16 @@ tombstones_scan(const Layout *layout, TombstoneVisitor visit, void *arg)
 
 		CHECK_FOR_INTERRUPTS();
 		slot_getallattrs(slot);
-		visit(layout, read_row(layout, slot->tts_values, slot->tts_isnull, change_create(layout)),
-			  DatumGetTimestampTz(slot->tts_values[slot->tts_nvalid - 1]), arg);
+		if (!visit(layout,
+				   read_row(layout, slot->tts_values, slot->tts_isnull, change_create(layout)),
+				   DatumGetTimestampTz(slot->tts_values[slot->tts_nvalid - 1]), arg))
+			simple_table_tuple_delete(table, &slot->tts_tid, kept);
 		MemoryContextSwitchTo(outer);
 		MemoryContextReset(context);
 	}
 	MemoryContextDelete(context);
 	table_endscan(scan);
+	UnregisterSnapshot(kept);
 	ExecDropSingleTupleTableSlot(slot);
 	table_close(table, NoLock);
 }

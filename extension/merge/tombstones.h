@@ -5,6 +5,8 @@
 #ifndef LWW_TOMBSTONES_H
 #define LWW_TOMBSTONES_H
 
+#include "utils/snapshot.h"
+
 #include "map/change.h"
 #include "merge/store.h"
 
@@ -21,10 +23,12 @@ extern const Change *tombstones_fetch(Tombstones *tombstones, const Change *key)
 /* Replaces what was last fetched with this delete, or with nothing. */
 extern void tombstones_replace(Tombstones *tombstones, const Change *delete);
 
-typedef void (*TombstoneVisitor)(const Layout *layout, const Change *tombstone,
+/* Returns whether to keep the tombstone.  Only a holder of all the buckets may say no. */
+typedef bool (*TombstoneVisitor)(const Layout *layout, const Change *tombstone,
 								 TimestampTz deleted_at, void *arg);
 
-/* Visits all that the active snapshot sees, each in a memory context that is then reset. */
-extern void tombstones_scan(const Layout *layout, TombstoneVisitor visit, void *arg);
+/* Visits all that the snapshot sees, each in a memory context that is then reset. */
+extern void tombstones_scan(const Layout *layout, Snapshot snapshot, TombstoneVisitor visit,
+							void *arg);
 
 #endif

@@ -7,11 +7,10 @@
  */
 #include "postgres.h"
 
-#include "common/int.h"
-#include "utils/timestamp.h"
+#include "lib/stringinfo.h"
 
-#include "catalog/offsets.h"
 #include "kafka/consumer.h"
+#include "kafka/inquiry.h"
 #include "kafka/threads.h"
 
 /* From this version on a fetcher that found the queue full can be told to look again soon. */
@@ -61,7 +60,7 @@ consumer_close(void *arg)
 }
 
 Consumer *
-consumer_open(const KafkaOptions *options, const char *group)
+consumer_open(const KafkaOptions *options)
 {
 	Consumer *consumer = palloc0(sizeof(Consumer));
 	int wake_fd = threads_prepare();
@@ -71,7 +70,7 @@ consumer_open(const KafkaOptions *options, const char *group)
 	consumer->options = options;
 	initStringInfo(&consumer->headers);
 	conf = options_to_conf(options,
-						   (Property[]){{"group.id", group},
+						   (Property[]){{"group.id", options->group},
 										{"log.queue", "true"},
 										{HAS_QUEUE_BACKOFF ? "fetch.queue.backoff.ms" : NULL, "10"},
 										{NULL}});
@@ -94,11 +93,10 @@ consumer_open(const KafkaOptions *options, const char *group)
 	return consumer;
 }
 
-static rd_kafka_topic_partition_list_t *
+static PartitionList *
 make_list(List *positions)
 {
-	rd_kafka_topic_partition_list_t *list =
-		rd_kafka_topic_partition_list_new(list_length(positions));
+	PartitionList *list = rd_kafka_topic_partition_list_new(list_length(positions));
 	ListCell *cell;
 
 	foreach (cell, positions)
@@ -113,10 +111,9 @@ make_list(List *positions)
 
 static void
 change_assignment(Consumer *consumer, List *positions,
-				  rd_kafka_error_t *(*change)(rd_kafka_t *,
-											  const rd_kafka_topic_partition_list_t *) )
+				  rd_kafka_error_t *(*change)(rd_kafka_t *, const PartitionList *) )
 {
-	rd_kafka_topic_partition_list_t *list;
+	PartitionList *list;
 	rd_kafka_error_t *error;
 	char message[256];
 
@@ -145,6 +142,15 @@ consumer_unassign(Consumer *consumer, List *positions)
 	change_assignment(consumer, positions, rd_kafka_incremental_unassign);
 }
 
+void
+consumer_commit(Consumer *consumer, List *positions)
+{
+	PartitionList *list = make_list(positions);
+
+	rd_kafka_commit(consumer->client, list, true);
+	rd_kafka_topic_partition_list_destroy(list);
+}
+
 static void
 read_headers(Consumer *consumer, const rd_kafka_message_t *message, Record *record)
 {
@@ -167,17 +173,6 @@ read_headers(Consumer *consumer, const rd_kafka_message_t *message, Record *reco
 	record->headers = (Header *) consumer->headers.data;
 }
 
-static TimestampTz
-time_of(const rd_kafka_message_t *message)
-{
-	int64 milliseconds = rd_kafka_message_timestamp(message, NULL);
-	TimestampTz time;
-
-	if (milliseconds < 0 || pg_mul_s64_overflow(milliseconds, 1000, &time))
-		return DT_NOBEGIN;
-	return time - UNIX_TO_POSTGRES_USECS;
-}
-
 static bool
 deliver_record(Consumer *consumer, Delivery *delivery)
 {
@@ -194,7 +189,7 @@ deliver_record(Consumer *consumer, Delivery *delivery)
 				.topic = rd_kafka_topic_name(message->rkt),
 				.partition = message->partition,
 				.offset = message->offset,
-				.time = time_of(message),
+				.time = message_time(message),
 			},
 	};
 	read_headers(consumer, message, &delivery->record);

@@ -30,11 +30,17 @@ typedef struct Delivery
 } Delivery;
 
 /* It closes, in its own time, when the current memory context goes. */
-extern Consumer *consumer_open(const KafkaOptions *options, const char *group);
+extern Consumer *consumer_open(const KafkaOptions *options);
 
 /* These take Lists of Positions. */
 extern void consumer_assign(Consumer *consumer, List *positions);
 extern void consumer_unassign(Consumer *consumer, List *positions);
+
+/*
+ * Sends offsets to the options' group, and does not care if they arrive.  Until they have, the
+ * consumer starts no partition; so one that commits should not be one that fetches.
+ */
+extern void consumer_commit(Consumer *consumer, List *positions);
 
 extern bool consumer_poll(Consumer *consumer, Delivery *delivery);
 

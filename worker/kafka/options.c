@@ -9,10 +9,12 @@
 
 #include "access/htup_details.h"
 #include "access/reloptions.h"
+#include "access/xlog.h"
 #include "catalog/pg_authid.h"
 #include "catalog/pg_foreign_server.h"
 #include "catalog/pg_user_mapping.h"
 #include "commands/defrem.h"
+#include "commands/dbcommands.h"
 #include "common/string.h"
 #include "foreign/foreign.h"
 #include "miscadmin.h"
@@ -44,6 +46,7 @@ static const struct
 	{"fetch.max.bytes", ON_SERVER},
 	{"fetch.min.bytes", ON_SERVER},
 	{"fetch.wait.max.ms", ON_SERVER},
+	{"group.id", ON_SERVER},
 	{"max.partition.fetch.bytes", ON_SERVER},
 	{"queued.max.messages.kbytes", ON_SERVER},
 	{"queued.min.messages", ON_SERVER},
@@ -78,7 +81,8 @@ static const Property defaults[] = {
 	{"socket.nagle.disable", "true"},
 	{"reconnect.backoff.max.ms", "2000"},
 	{"fetch.error.backoff.ms", "200"},
-	{"fetch.max.bytes", "4194304"},
+	/* This counts compressed bytes, and all of a fetch is unpacked at once. */
+	{"fetch.max.bytes", "1048576"},
 	{"queued.min.messages", "30000"},
 	{"queued.max.messages.kbytes", "16384"},
 	/* A record that could not be fetched could not be parked either. */
@@ -226,6 +230,11 @@ options_load(const char *name, Oid role)
 				errhint("The sink's owner needs USAGE on it."));
 
 	*options = (KafkaOptions){server->servername, server->options};
+	options->group = (char *) options_get(options, "group.id");
+	if (options->group == NULL)
+		options->group =
+			psprintf("lww_sink." UINT64_FORMAT ".%s.%s.%s", GetSystemIdentifier(),
+					 get_database_name(MyDatabaseId), GetUserNameFromId(role, false), name);
 	if (has_mapping(role, server->serverid) || has_mapping(InvalidOid, server->serverid))
 		options->options =
 			list_concat(options->options, GetUserMapping(role, server->serverid)->options);
@@ -241,14 +250,16 @@ options_copy(const KafkaOptions *options)
 {
 	KafkaOptions *copy = palloc(sizeof(KafkaOptions));
 
-	*copy = (KafkaOptions){pstrdup(options->server), copyObject(options->options)};
+	*copy = (KafkaOptions){pstrdup(options->server), copyObject(options->options),
+						   pstrdup(options->group)};
 	return copy;
 }
 
 bool
 options_equal(const KafkaOptions *a, const KafkaOptions *b)
 {
-	return strcmp(a->server, b->server) == 0 && equal(a->options, b->options);
+	return strcmp(a->server, b->server) == 0 && equal(a->options, b->options) &&
+		   strcmp(a->group, b->group) == 0;
 }
 
 const char *

@@ -13,6 +13,7 @@ typedef struct KafkaOptions
 {
 	char *server;
 	List *options; /* of DefElems; secrets too */
+	char *group;   /* the consumer group to which offsets are copied */
 } KafkaOptions;
 
 /* Raises unless the role may use the server. */

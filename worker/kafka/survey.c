@@ -1,16 +1,12 @@
 /*
  * survey.c
- *		Asks a cluster which partitions some topics have, and where each starts and ends.
- *
- * Apart from building a Survey, this runs in a surveyor's thread and must not call PostgreSQL.
+ *		Builds and frees Surveys.  inquiry.c answers them.
  */
 #include "postgres.h"
 
+#include "common/hashfn.h"
+
 #include "kafka/survey.h"
-
-#define REQUEST_TIMEOUT_MS 5000
-
-typedef rd_kafka_topic_partition_list_t PartitionList;
 
 static void *
 allocate_or_raise(size_t size)
@@ -54,6 +50,40 @@ survey_find_topic(const Survey *survey, const char *name)
 }
 
 void
+survey_add_probe(SurveyTopic *topic, int32 partition, int64 offset)
+{
+	Probe *probe;
+
+	if (offset < 0 || survey_find_probe(topic, partition, offset) != NULL)
+		return;
+	probe = allocate_or_raise(sizeof(Probe));
+	*probe =
+		(Probe){.next = topic->probes, .partition = partition, .offset = offset, .found = NO_MARK};
+	topic->probes = probe;
+}
+
+Probe *
+survey_find_probe(const SurveyTopic *topic, int32 partition, int64 offset)
+{
+	Probe *probe = topic->probes;
+
+	while (probe != NULL && (probe->partition != partition || probe->offset != offset))
+		probe = probe->next;
+	return probe;
+}
+
+/* Stored, so it must not change.  These hash functions use no state of the server's. */
+uint64
+mark_hash(Bytes key, Bytes value, TimestampTz time)
+{
+	uint64 hash =
+		hash_bytes_extended((const unsigned char *) (key.data ? key.data : ""), key.len, time);
+
+	return hash_bytes_extended((const unsigned char *) (value.data ? value.data : ""), value.len,
+							   hash);
+}
+
+void
 survey_free(Survey *survey)
 {
 	if (survey == NULL)
@@ -61,145 +91,11 @@ survey_free(Survey *survey)
 	for (SurveyTopic *topic = survey->topics, *next; topic != NULL; topic = next)
 	{
 		next = topic->next;
+		for (Probe *probe; (probe = topic->probes) != NULL; free(probe))
+			topic->probes = probe->next;
 		free(topic->partitions);
 		free(topic);
 	}
+	free(survey->all_names);
 	free(survey);
-}
-
-/* Keeps the client's last complaint, which says more than "timed out".  Is no broker left? */
-static bool
-read_complaints(rd_kafka_t *client, char *complaint, size_t size)
-{
-	rd_kafka_queue_t *queue = rd_kafka_queue_get_main(client);
-	rd_kafka_event_t *event;
-	bool all_down = false;
-
-	while ((event = rd_kafka_queue_poll(queue, 0)) != NULL)
-	{
-		if (rd_kafka_event_error(event) == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN)
-			all_down = true;
-		else if (rd_kafka_event_error(event) != RD_KAFKA_RESP_ERR_NO_ERROR)
-			strlcpy(complaint, rd_kafka_event_error_string(event), size);
-		rd_kafka_event_destroy(event);
-	}
-	rd_kafka_queue_destroy(queue);
-	return all_down;
-}
-
-static bool
-fail(Survey *survey, rd_kafka_resp_err_t error)
-{
-	if (survey->error[0] == '\0')
-		strlcpy(survey->error, rd_kafka_err2str(error), sizeof(survey->error));
-	return false;
-}
-
-/* Waits in growing steps, so that a refused connection is reported at once. */
-static const rd_kafka_metadata_t *
-fetch_metadata(Survey *survey, rd_kafka_t *client)
-{
-	const rd_kafka_metadata_t *metadata = NULL;
-	rd_kafka_resp_err_t error = RD_KAFKA_RESP_ERR_NO_ERROR;
-
-	read_complaints(client, survey->error, sizeof(survey->error));
-	survey->error[0] = '\0';
-	for (int timeout = REQUEST_TIMEOUT_MS / 32; timeout < REQUEST_TIMEOUT_MS; timeout *= 2)
-	{
-		error = rd_kafka_metadata(client, false, NULL, &metadata, timeout);
-		if (error == RD_KAFKA_RESP_ERR_NO_ERROR)
-		{
-			survey->error[0] = '\0';
-			return metadata;
-		}
-		if (read_complaints(client, survey->error, sizeof(survey->error)))
-			break;
-	}
-	fail(survey, error);
-	return NULL;
-}
-
-static bool
-note_partitions(SurveyTopic *topic, const rd_kafka_metadata_topic_t *described)
-{
-	topic->error = described->err;
-	if (topic->error != RD_KAFKA_RESP_ERR_NO_ERROR || topic->partitions != NULL)
-		return true;
-	topic->partitions = calloc(described->partition_cnt + 1, sizeof(SurveyPartition));
-	if (topic->partitions == NULL)
-		return false;
-	topic->npartitions = described->partition_cnt;
-	for (int i = 0; i < described->partition_cnt; i++)
-	{
-		const rd_kafka_metadata_partition_t *partition = &described->partitions[i];
-
-		if (partition->id >= 0 && partition->id < topic->npartitions)
-			topic->partitions[partition->id].answered = partition->leader >= 0;
-	}
-	return true;
-}
-
-/* One request covers the topics that the client has a handle for. */
-static bool
-find_partitions(Survey *survey, rd_kafka_t *client)
-{
-	const rd_kafka_metadata_t *metadata;
-	bool ok = true;
-
-	for (SurveyTopic *topic = survey->topics; topic != NULL; topic = topic->next)
-		topic->handle = rd_kafka_topic_new(client, topic->name, NULL);
-	metadata = fetch_metadata(survey, client);
-	if (metadata == NULL)
-		return false;
-	for (int i = 0; ok && i < metadata->topic_cnt; i++)
-	{
-		SurveyTopic *topic = survey_find_topic(survey, metadata->topics[i].topic);
-
-		ok = topic == NULL || note_partitions(topic, &metadata->topics[i]);
-	}
-	rd_kafka_metadata_destroy(metadata);
-	return ok || fail(survey, RD_KAFKA_RESP_ERR__CRIT_SYS_RESOURCE);
-}
-
-/* Looks up a time, or the beginning or the end, and stores it in that member of each partition. */
-static bool
-find_offsets(Survey *survey, rd_kafka_t *client, int64 wanted, size_t member)
-{
-	PartitionList *list = rd_kafka_topic_partition_list_new(16);
-	rd_kafka_resp_err_t error = RD_KAFKA_RESP_ERR_NO_ERROR;
-	SurveyTopic *topic;
-
-	for (topic = survey->topics; topic != NULL; topic = topic->next)
-		for (int i = 0; i < topic->npartitions; i++)
-			if (topic->partitions[i].answered)
-				rd_kafka_topic_partition_list_add(list, topic->name, i)->offset = wanted;
-	if (list->cnt > 0)
-		error = rd_kafka_offsets_for_times(client, list, REQUEST_TIMEOUT_MS);
-
-	for (int i = 0; error == RD_KAFKA_RESP_ERR_NO_ERROR && i < list->cnt; i++)
-	{
-		const rd_kafka_topic_partition_t *found = &list->elems[i];
-		SurveyPartition *partition;
-
-		if (topic == NULL || strcmp(topic->name, found->topic) != 0)
-			topic = survey_find_topic(survey, found->topic);
-		partition = &topic->partitions[found->partition];
-		*(int64 *) ((char *) partition + member) = found->offset;
-		if (found->err != RD_KAFKA_RESP_ERR_NO_ERROR || (wanted < 0 && found->offset < 0))
-			partition->answered = false;
-	}
-	rd_kafka_topic_partition_list_destroy(list);
-	return error == RD_KAFKA_RESP_ERR_NO_ERROR || fail(survey, error);
-}
-
-void
-survey_carry_out(Survey *survey, rd_kafka_t *client)
-{
-	if (find_partitions(survey, client) &&
-		find_offsets(survey, client, RD_KAFKA_OFFSET_BEGINNING, offsetof(SurveyPartition, start)))
-		find_offsets(survey, client, RD_KAFKA_OFFSET_END, offsetof(SurveyPartition, end));
-
-	for (SurveyTopic *topic = survey->topics; topic != NULL; topic = topic->next)
-		if (topic->handle != NULL)
-			rd_kafka_topic_destroy(topic->handle);
 }

@@ -7,6 +7,8 @@
 #ifndef LWW_SURVEY_H
 #define LWW_SURVEY_H
 
+#include "catalog/offsets.h"
+#include "decode/record.h"
 #include "kafka/options.h"
 
 #define TOPIC_NAME_SIZE 250
@@ -15,34 +17,62 @@ typedef struct SurveyPartition
 {
 	bool answered; /* false while it has no leader */
 	int64 start;
-	int64 end; /* below any open transaction */
+	int64 end;    /* below any open transaction */
+	int64 sought; /* at the survey's time or in its group; negative if there is none */
 } SurveyPartition;
+
+/* Reads the first record at or after an offset. */
+typedef struct Probe
+{
+	struct Probe *next;
+	int32 partition;
+	int64 offset;
+	bool answered; /* false if the offset is outside the log */
+	Mark found;
+} Probe;
 
 typedef struct SurveyTopic
 {
 	struct SurveyTopic *next;
 	char name[TOPIC_NAME_SIZE];
+	bool wants_settings;
+	Probe *probes;
+
 	rd_kafka_resp_err_t error;
 	int npartitions;
 	SurveyPartition *partitions;
+	bool has_settings; /* false too if we may not see them */
+	bool is_compacted;
+	int64 delete_retention_ms;
+
 	rd_kafka_topic_t *handle; /* only while the survey is carried out */
 } SurveyTopic;
 
 typedef struct Survey
 {
 	SurveyTopic *topics;
+	bool wants_all_names;
+	bool wants_time;
+	int64 time_ms;
+	bool wants_group; /* the one that the surveyor was started with */
+
 	char error[512]; /* empty unless the survey as a whole has failed */
+	char *all_names; /* each terminated, and an empty one last */
+	bool group_has_members;
+	int64 probing_us;
 } Survey;
 
-/* For the main thread. */
+/* For the main thread.  Adding what is there already returns that. */
 extern Survey *survey_create(void);
 extern SurveyTopic *survey_add_topic(Survey *survey, const char *name);
+extern void survey_add_probe(SurveyTopic *topic, int32 partition, int64 offset);
 
 /* For any thread. */
 extern SurveyTopic *survey_find_topic(const Survey *survey, const char *name);
+extern Probe *survey_find_probe(const SurveyTopic *topic, int32 partition, int64 offset);
 extern void survey_free(Survey *survey);
 
-/* Fills in the answers.  This blocks, so it is for a surveyor's thread. */
-extern void survey_carry_out(Survey *survey, rd_kafka_t *client);
+/* The hash by which a Mark knows its record. */
+extern uint64 mark_hash(Bytes key, Bytes value, TimestampTz time);
 
 #endif

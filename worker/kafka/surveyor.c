@@ -9,6 +9,7 @@
 
 #include <pthread.h>
 
+#include "kafka/inquiry.h"
 #include "kafka/surveyor.h"
 #include "kafka/threads.h"
 
@@ -110,14 +111,22 @@ surveyor_stop(void *surveyor)
 }
 
 Surveyor *
-surveyor_start(const KafkaOptions *options)
+surveyor_start(const KafkaOptions *options, const char *group)
 {
 	MemoryContextCallback *stop = palloc(sizeof(MemoryContextCallback));
 	rd_kafka_conf_t *conf;
 	Surveyor *surveyor;
 
 	threads_prepare();
-	conf = options_to_conf(options, (Property[]){{NULL}});
+
+	/* For probes: small fetches that never wait, into a queue that is emptied as it fills. */
+	conf = options_to_conf(options, (Property[]){{"group.id", group},
+												 {"fetch.wait.max.ms", "1"},
+												 {"fetch.min.bytes", "1"},
+												 {"max.partition.fetch.bytes", "16384"},
+												 {"queued.min.messages", "10000000"},
+												 {"queued.max.messages.kbytes", "262144"},
+												 {NULL}});
 	rd_kafka_conf_set_log_cb(conf, discard_log_line);
 	rd_kafka_conf_set_events(conf, RD_KAFKA_EVENT_ERROR);
 

@@ -9,8 +9,8 @@
 
 typedef struct Surveyor Surveyor;
 
-/* It stops, in its own time, when the current memory context goes. */
-extern Surveyor *surveyor_start(const KafkaOptions *options);
+/* It never joins the group or commits to it.  It stops when the current memory context goes. */
+extern Surveyor *surveyor_start(const KafkaOptions *options, const char *group);
 
 /* Begins an empty survey, which the surveyor owns, in place of the last. */
 extern Survey *surveyor_prepare(Surveyor *surveyor);

@@ -1,0 +1,217 @@
+/*
+ * backfill.c
+ *		CALL lww.backfill: the rows of a query, through the same rule as records.
+ *
+ * Each chunk is a transaction, so the sink's worker can take turns with us.  A row that cannot
+ * be applied is an error and not parked: it is still at its source, and a repeat is harmless.
+ */
+#include "postgres.h"
+
+#include "executor/executor.h"
+#include "executor/spi.h"
+#include "nodes/makefuncs.h"
+#include "parser/parse_coerce.h"
+#include "parser/parse_collate.h"
+#include "optimizer/optimizer.h"
+#include "tcop/pquery.h"
+#include "utils/builtins.h"
+#include "utils/memutils.h"
+
+#include "apply/batch.h"
+#include "apply/keys.h"
+#include "catalog/define.h"
+#include "merge/buckets.h"
+
+#define ROWS_PER_FETCH 100
+
+PG_FUNCTION_INFO_V1(lww_backfill);
+
+/* How to make a Change of one of the query's rows. */
+typedef struct RowReader
+{
+	const Layout *layout;
+	ExprContext *context;
+	TupleTableSlot *row;
+	ExprState **casts; /* by column of the target; NULL if the query lacks it */
+} RowReader;
+
+/* As an INSERT would cast it. */
+static ExprState *
+prepare_cast(Form_pg_attribute from, Form_pg_attribute to)
+{
+	Var *value = makeVar(1, from->attnum, from->atttypid, from->atttypmod, from->attcollation, 0);
+	Node *cast =
+		coerce_to_target_type(NULL, (Node *) value, from->atttypid, to->atttypid, to->atttypmod,
+							  COERCION_ASSIGNMENT, COERCE_IMPLICIT_CAST, -1);
+
+	if (cast == NULL)
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("column \"%s\" is of type %s, but the query gives %s", NameStr(to->attname),
+					   format_type_be(to->atttypid), format_type_be(from->atttypid)),
+				errhint("Cast it in the query."));
+	assign_expr_collations(NULL, cast);
+	return ExecInitExpr(expression_planner((Expr *) cast), NULL);
+}
+
+static RowReader
+prepare_reader(const Layout *layout, TupleDesc desc)
+{
+	RowReader reader = {layout, CreateStandaloneExprContext(),
+						MakeSingleTupleTableSlot(desc, &TTSOpsHeapTuple),
+						palloc0(layout->ncolumns * sizeof(ExprState *))};
+
+	reader.context->ecxt_scantuple = reader.row;
+	for (int i = 0; i < desc->natts; i++)
+	{
+		const char *name = NameStr(TupleDescAttr(desc, i)->attname);
+		int column = layout_find_column(layout, name, "the query");
+
+		if (!layout->columns[column].mapped || reader.casts[column] != NULL)
+			ereport(
+				ERROR, errcode(ERRCODE_INVALID_COLUMN_REFERENCE),
+				layout->columns[column].mapped
+					? errmsg("the query has column \"%s\" twice", name)
+					: errmsg("the query has column \"%s\", which the sink does not write", name));
+		reader.casts[column] =
+			prepare_cast(TupleDescAttr(desc, i), layout_attribute(layout, column));
+	}
+	return reader;
+}
+
+static Change *
+read_row(const RowReader *reader, HeapTuple tuple)
+{
+	const Layout *layout = reader->layout;
+	Change *change = change_create(layout);
+
+	ResetExprContext(reader->context);
+	ExecStoreHeapTuple(tuple, reader->row, false);
+	for (int i = 0; i < layout->nmapped; i++)
+	{
+		int column = layout->mapped[i];
+		NullableDatum datum = layout->columns[column].constant;
+
+		if (reader->casts[column] != NULL)
+			datum.value =
+				ExecEvalExprSwitchContext(reader->casts[column], reader->context, &datum.isnull);
+		else
+			change->omitted[column] = layout->columns[column].fill != NULL;
+		if (datum.isnull && layout->columns[column].role != ROLE_CONTENT)
+			ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+					errmsg("a row of the query has no value for column \"%s\"",
+						   layout_name(layout, column)),
+					errdetail("Every row needs its key and its version."));
+		change_set_copy(layout, change, column, datum);
+	}
+	return change;
+}
+
+/* The query is the caller's code, so it is run as the caller, before the plan is opened. */
+static List *
+fetch_chunk(Portal portal, bool *is_last)
+{
+	MemoryContext context = CurrentMemoryContext;
+	List *tables = NIL;
+	size_t bytes = 0;
+
+	while (!*is_last && list_length(tables) < BATCH_MAX_RECORDS / ROWS_PER_FETCH &&
+		   bytes < BATCH_MAX_BYTES)
+	{
+		SPI_cursor_fetch(portal, true, ROWS_PER_FETCH);
+		MemoryContextSwitchTo(context);
+		tables = lappend(tables, SPI_tuptable);
+		*is_last = SPI_processed < ROWS_PER_FETCH;
+		for (uint64 i = 0; i < SPI_processed; i++)
+			bytes += SPI_tuptable->vals[i]->t_len;
+	}
+	return tables;
+}
+
+static void
+apply_chunk(SinkPlan *plan, List *tables, TupleDesc desc, int options, Tally *tally)
+{
+	int level = settings_pin_conversion();
+	RowReader reader = prepare_reader(plan->layout, desc);
+	Change **changes = palloc(BATCH_MAX_RECORDS * sizeof(Change *));
+	Verdict *verdicts;
+	int count = 0;
+	ListCell *cell;
+
+	foreach (cell, tables)
+		for (uint64 i = 0; i < ((SPITupleTable *) lfirst(cell))->numvals; i++)
+			changes[count++] = read_row(&reader, ((SPITupleTable *) lfirst(cell))->vals[i]);
+	settings_restore(level);
+
+	verdicts = batch_apply_changes(plan, changes, count, options, tally);
+	for (int i = 0; i < count; i++)
+		if (verdicts[i].fault != NULL)
+			ereport(
+				ERROR, errcode(verdicts[i].fault->sqlstate),
+				errmsg("could not apply the row with key %s",
+					   JsonbToCString(
+						   NULL, &DatumGetJsonbP(key_to_jsonb(plan->layout, changes[i]))->root, 0)),
+				errdetail("%s", verdicts[i].fault->reason),
+				errhint("Earlier chunks are committed. It is safe to run the backfill again."));
+	ExecDropSingleTupleTableSlot(reader.row);
+	FreeExprContext(reader.context, true);
+}
+
+static Portal
+open_query(const char *query)
+{
+	SPIPlanPtr plan = SPI_prepare_cursor(query, 0, NULL, CURSOR_OPT_NO_SCROLL);
+	Portal portal;
+
+	if (plan == NULL || !SPI_is_cursor_plan(plan))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("the query must be one SELECT"));
+	portal = SPI_cursor_open(NULL, plan, NULL, NULL, false);
+
+	/* As with a PL/pgSQL loop: the first commit stores the rest of the result, and an error drops
+	 * it. */
+	PinPortal(portal);
+	return portal;
+}
+
+Datum
+lww_backfill(PG_FUNCTION_ARGS)
+{
+	bool may_commit = fcinfo->context != NULL && IsA(fcinfo->context, CallContext) &&
+					  !castNode(CallContext, fcinfo->context)->atomic;
+	char *query = TextDatumGetCString(call_required(fcinfo, "query"));
+	int options = DatumGetBool(call_required(fcinfo, "force")) ? BATCH_IGNORE_HORIZON : 0;
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "lww backfill", ALLOCSET_DEFAULT_SIZES);
+	bool is_last = false;
+	Tally tally = {0};
+	Portal portal;
+
+	sink_from_call(fcinfo, NoLock);
+	SPI_connect_ext(may_commit ? SPI_OPT_NONATOMIC : 0);
+	portal = open_query(query);
+	while (!is_last)
+	{
+		List *tables;
+		SinkPlan *plan;
+		ListCell *cell;
+
+		MemoryContextSwitchTo(context);
+		EnsurePortalSnapshotExists();
+		tables = fetch_chunk(portal, &is_last);
+		plan = plan_open(sink_from_call(fcinfo, ShareLock), RowExclusiveLock);
+		if (!may_commit)
+			buckets_lock(plan->layout, ALL_BUCKETS);
+		apply_chunk(plan, tables, portal->tupDesc, options, &tally);
+		plan_close(plan);
+		foreach (cell, tables)
+			SPI_freetuptable(lfirst(cell));
+		MemoryContextReset(context);
+		if (may_commit && !is_last)
+			SPI_commit();
+	}
+	UnpinPortal(portal);
+	SPI_cursor_close(portal);
+	SPI_finish();
+	ereport(NOTICE, errmsg("backfill: %s", tally_describe(&tally)));
+	PG_RETURN_VOID();
+}

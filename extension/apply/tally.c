@@ -1,0 +1,76 @@
+/*
+ * tally.c
+ *		How many records came to each outcome, and how long that took.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "funcapi.h"
+#include "utils/builtins.h"
+
+#include "apply/tally.h"
+
+const char *const outcome_names[OUTCOME_COUNT] = {
+	[OUTCOME_INSERTED] = "inserted", [OUTCOME_UPDATED] = "updated",
+	[OUTCOME_DELETED] = "deleted",   [OUTCOME_TOMBSTONED] = "tombstoned",
+	[OUTCOME_STALE] = "stale",       [OUTCOME_DUPLICATE] = "duplicate",
+	[OUTCOME_TIE_WON] = "tie_won",   [OUTCOME_TIE_LOST] = "tie_lost",
+	[OUTCOME_PARKED] = "parked",     [OUTCOME_SKIPPED] = "skipped",
+};
+
+void
+tally_store(const Sink *sink, const Tally *tally)
+{
+	Arg args[OUTCOME_COUNT + 4] = {
+		arg_int4(sink->id),
+		arg_datum(FLOAT8OID, Float8GetDatum(tally->fetch_seconds)),
+		arg_datum(FLOAT8OID, Float8GetDatum(tally->decode_seconds)),
+		arg_datum(FLOAT8OID, Float8GetDatum(tally->write_seconds)),
+	};
+	int nargs = 4;
+	StringInfoData sql;
+
+	initStringInfo(&sql);
+	appendStringInfoString(
+		&sql, "UPDATE lww.sink_counter SET fetch_seconds = fetch_seconds + $2,"
+			  " decode_seconds = decode_seconds + $3, write_seconds = write_seconds + $4");
+	for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+	{
+		args[nargs++] = arg_int8(tally->counts[outcome]);
+		appendStringInfo(&sql, ", %s = %s + $%d", outcome_names[outcome], outcome_names[outcome],
+						 nargs);
+	}
+	appendStringInfoString(&sql, " WHERE sink_id = $1");
+	catalog_run(sql.data, args, nargs);
+}
+
+Datum
+tally_return(FunctionCallInfo fcinfo, const Tally *tally)
+{
+	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
+
+	InitMaterializedSRF(fcinfo, 0);
+	for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+	{
+		Datum values[] = {CStringGetTextDatum(outcome_names[outcome]),
+						  Int64GetDatum(tally->counts[outcome])};
+		bool nulls[] = {false, false};
+
+		if (tally->counts[outcome] > 0)
+			tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
+	}
+	return (Datum) 0;
+}
+
+char *
+tally_describe(const Tally *tally)
+{
+	StringInfoData words;
+
+	initStringInfo(&words);
+	for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+		if (tally->counts[outcome] > 0)
+			appendStringInfo(&words, "%s" INT64_FORMAT " %s", words.len > 0 ? ", " : "",
+							 tally->counts[outcome], outcome_names[outcome]);
+	return words.len > 0 ? words.data : "nothing";
+}

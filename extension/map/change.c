@@ -1,0 +1,46 @@
+/*
+ * change.c
+ *		Making and copying Changes.
+ */
+#include "postgres.h"
+
+#include "utils/datum.h"
+
+#include "map/change.h"
+
+Change *
+change_create(const Layout *layout)
+{
+	int count = layout->ncolumns;
+	Change *change = palloc0(MAXALIGN(sizeof(Change)) + count * (sizeof(Datum) + 2 * sizeof(bool)));
+
+	change->values = (Datum *) ((char *) change + MAXALIGN(sizeof(Change)));
+	change->nulls = (bool *) (change->values + count);
+	change->omitted = change->nulls + count;
+	memset(change->nulls, true, count);
+	return change;
+}
+
+void
+change_set_copy(const Layout *layout, Change *change, int column, NullableDatum datum)
+{
+	Form_pg_attribute attribute = layout_attribute(layout, column);
+
+	if (!datum.isnull && attribute->attlen == -1)
+		datum.value = PointerGetDatum(PG_DETOAST_DATUM_COPY(datum.value));
+	else if (!datum.isnull)
+		datum.value = datumCopy(datum.value, attribute->attbyval, attribute->attlen);
+	change_set(change, column, datum);
+}
+
+Change *
+change_copy(const Layout *layout, const Change *change)
+{
+	Change *copy = change_create(layout);
+
+	copy->is_delete = change->is_delete;
+	memcpy(copy->omitted, change->omitted, layout->ncolumns * sizeof(bool));
+	for (int i = 0; i < layout->ncolumns; i++)
+		change_set_copy(layout, copy, i, (NullableDatum){change->values[i], change->nulls[i]});
+	return copy;
+}

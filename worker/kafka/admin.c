@@ -1,0 +1,137 @@
+/*
+ * admin.c
+ *		The parts of a survey that need Kafka's administrative requests.
+ */
+#include "postgres.h"
+
+#include "kafka/inquiry.h"
+
+/* The request times out by itself, so an event always comes. */
+typedef struct Request
+{
+	rd_kafka_queue_t *queue;
+	rd_kafka_AdminOptions_t *options;
+	rd_kafka_event_t *answer;
+} Request;
+
+static Request
+request_begin(rd_kafka_t *client, rd_kafka_admin_op_t operation)
+{
+	Request request = {rd_kafka_queue_new(client), rd_kafka_AdminOptions_new(client, operation)};
+	char unused[128];
+
+	rd_kafka_AdminOptions_set_request_timeout(request.options, REQUEST_TIMEOUT_MS, unused,
+											  sizeof(unused));
+	return request;
+}
+
+static bool
+request_wait(Request *request, Survey *survey)
+{
+	request->answer = rd_kafka_queue_poll(request->queue, -1);
+	return rd_kafka_event_error(request->answer) == RD_KAFKA_RESP_ERR_NO_ERROR ||
+		   survey_fail(survey, rd_kafka_event_error(request->answer));
+}
+
+static void
+request_end(Request *request)
+{
+	rd_kafka_event_destroy(request->answer);
+	rd_kafka_AdminOptions_destroy(request->options);
+	rd_kafka_queue_destroy(request->queue);
+}
+
+static void
+note_settings(Survey *survey, const rd_kafka_ConfigResource_t *resource)
+{
+	SurveyTopic *topic = survey_find_topic(survey, rd_kafka_ConfigResource_name(resource));
+	size_t count;
+	const rd_kafka_ConfigEntry_t **entries = rd_kafka_ConfigResource_configs(resource, &count);
+
+	if (topic == NULL || rd_kafka_ConfigResource_error(resource) != RD_KAFKA_RESP_ERR_NO_ERROR)
+		return;
+	topic->has_settings = true;
+	for (size_t i = 0; i < count; i++)
+	{
+		const char *name = rd_kafka_ConfigEntry_name(entries[i]);
+		const char *value = rd_kafka_ConfigEntry_value(entries[i]);
+
+		if (value != NULL && strcmp(name, "cleanup.policy") == 0)
+			topic->is_compacted = strstr(value, "compact") != NULL;
+		if (value != NULL && strcmp(name, "delete.retention.ms") == 0)
+			topic->delete_retention_ms = strtoll(value, NULL, 10);
+	}
+}
+
+static bool
+describe_topic(Survey *survey, rd_kafka_t *client, const SurveyTopic *topic)
+{
+	Request request = request_begin(client, RD_KAFKA_ADMIN_OP_DESCRIBECONFIGS);
+	rd_kafka_ConfigResource_t *resource =
+		rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic->name);
+	const rd_kafka_ConfigResource_t **described;
+	size_t count = 0;
+	bool ok;
+
+	rd_kafka_DescribeConfigs(client, &resource, 1, request.options, request.queue);
+	rd_kafka_ConfigResource_destroy(resource);
+	ok = request_wait(&request, survey);
+	if (ok && (described = rd_kafka_DescribeConfigs_result_resources(
+				   rd_kafka_event_DescribeConfigs_result(request.answer), &count),
+			   count > 0))
+		note_settings(survey, described[0]);
+
+	/* A broker that lacks the request has no compaction that we could know about. */
+	if (rd_kafka_event_error(request.answer) == RD_KAFKA_RESP_ERR__UNSUPPORTED_FEATURE)
+	{
+		survey->error[0] = '\0';
+		ok = true;
+	}
+	request_end(&request);
+	return ok;
+}
+
+bool
+inquire_settings(Survey *survey, rd_kafka_t *client)
+{
+	for (SurveyTopic *topic = survey->topics; topic != NULL; topic = topic->next)
+		if (topic->wants_settings && topic->npartitions > 0 &&
+			!describe_topic(survey, client, topic))
+			return false;
+	return true;
+}
+
+/* A listing gives the state of groups of both the classic and the newer protocol. */
+bool
+inquire_members(Survey *survey, rd_kafka_t *client)
+{
+	Request request = request_begin(client, RD_KAFKA_ADMIN_OP_LISTCONSUMERGROUPS);
+	const rd_kafka_ConsumerGroupListing_t **groups = NULL;
+	char name[1024] = "";
+	size_t size = sizeof(name);
+	size_t count = 0;
+	bool ok;
+
+	rd_kafka_conf_get(rd_kafka_conf(client), "group.id", name, &size);
+	rd_kafka_ListConsumerGroups(client, request.options, request.queue);
+	ok = request_wait(&request, survey);
+	if (ok)
+	{
+		const rd_kafka_ListConsumerGroups_result_t *result =
+			rd_kafka_event_ListConsumerGroups_result(request.answer);
+		const rd_kafka_error_t **errors = rd_kafka_ListConsumerGroups_result_errors(result, &count);
+
+		ok = count == 0 || survey_fail(survey, rd_kafka_error_code(errors[0]));
+		groups = rd_kafka_ListConsumerGroups_result_valid(result, &count);
+	}
+	for (size_t i = 0; ok && i < count; i++)
+	{
+		rd_kafka_consumer_group_state_t state = rd_kafka_ConsumerGroupListing_state(groups[i]);
+
+		if (strcmp(rd_kafka_ConsumerGroupListing_group_id(groups[i]), name) == 0)
+			survey->group_has_members = state != RD_KAFKA_CONSUMER_GROUP_STATE_EMPTY &&
+										state != RD_KAFKA_CONSUMER_GROUP_STATE_DEAD;
+	}
+	request_end(&request);
+	return ok;
+}

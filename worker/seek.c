@@ -1,0 +1,102 @@
+/*
+ * seek.c
+ *		lww.seek: replaces a sink's offsets.
+ */
+#include "postgres.h"
+
+#include "catalog/define.h"
+#include "loss.h"
+#include "start.h"
+#include "topics.h"
+
+PG_FUNCTION_INFO_V1(lww_seek);
+
+static List *
+resolve(FunctionCallInfo fcinfo, const Sink *sink, char *topic, NullableDatum partition)
+{
+	char *start_from = call_text(fcinfo, "start_from");
+	NullableDatum offset = call_argument(fcinfo, "kafka_offset").datum;
+	List *positions;
+
+	if ((start_from == NULL) == offset.isnull || (!offset.isnull && partition.isnull) ||
+		(!partition.isnull && topic == NULL))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("seek needs either start_from, or topic, partition and kafka_offset"));
+	if (topic != NULL && !topics_include(sink->topics, topic))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("sink \"%s\" does not read topic \"%s\"", sink->name, topic));
+	if (start_from == NULL)
+		return list_make1(start_at_offset(sink, topic, DatumGetInt32(partition.value),
+										  DatumGetInt64(offset.value)));
+
+	positions =
+		start_resolve(sink, topic != NULL ? list_make1(topic) : sink->topics, start_from, true);
+	if (partition.isnull)
+		return positions;
+	if (DatumGetInt32(partition.value) < 0 ||
+		DatumGetInt32(partition.value) >= list_length(positions))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("topic \"%s\" has no partition %d", topic, DatumGetInt32(partition.value)));
+	return list_make1(list_nth(positions, DatumGetInt32(partition.value)));
+}
+
+static Position *
+find_position(List *positions, const char *topic, int32 partition)
+{
+	ListCell *cell;
+
+	foreach (cell, positions)
+		if (((Position *) lfirst(cell))->partition == partition &&
+			strcmp(((Position *) lfirst(cell))->topic, topic) == 0)
+			return lfirst(cell);
+	return NULL;
+}
+
+/* Where offsets are versions, a seek must not hide that the log is another one now. */
+static void
+inherit_history(Position *position, List *before, bool keep_marks, bool overwrite)
+{
+	Position *old = find_position(before, position->topic, position->partition);
+
+	if (keep_marks && old == NULL && find_position(before, position->topic, 0) != NULL)
+		loss_refuse_offset_versions(psprintf("topic \"%s\" has new partitions", position->topic));
+	if (old == NULL)
+		return;
+	position->read_until = Max(old->next_offset, old->read_until);
+	position->repairing = overwrite;
+	if (keep_marks)
+	{
+		position->anchor = old->anchor;
+		position->last = old->last;
+	}
+}
+
+Datum
+lww_seek(PG_FUNCTION_ARGS)
+{
+	Sink *sink = sink_from_call(fcinfo, ExclusiveLock);
+	char *topic = call_text(fcinfo, "topic");
+	NullableDatum partition = call_argument(fcinfo, "partition").datum;
+	bool overwrite = DatumGetBool(call_required(fcinfo, "overwrite"));
+	bool keep_marks;
+	List *positions;
+	List *before;
+	ListCell *cell;
+
+	if (sink->topics == NIL)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("sink \"%s\" has no topics", sink->name));
+	positions = resolve(fcinfo, sink, topic, partition);
+	before = offsets_load(sink->id);
+	keep_marks = feed_versions_by_offset(sink);
+	foreach (cell, positions)
+		inherit_history(lfirst(cell), before, keep_marks, overwrite);
+
+	/* A topic that was made again may have fewer partitions now. */
+	foreach (cell, partition.isnull && !keep_marks ? before : NIL)
+		if (topic == NULL || strcmp(topic, ((Position *) lfirst(cell))->topic) == 0)
+			offsets_forget_topic(sink->id, ((Position *) lfirst(cell))->topic);
+	offsets_store(sink->id, positions, true);
+	sink_touch(sink);
+	PG_RETURN_VOID();
+}

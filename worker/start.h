@@ -1,0 +1,23 @@
+/*
+ * start.h
+ *		Turns "start_from" into offsets, by asking the brokers.
+ */
+#ifndef LWW_START_H
+#define LWW_START_H
+
+#include "catalog/offsets.h"
+#include "catalog/sink.h"
+
+/*
+ * Returns a List of Positions for the topics that the entries name.  Unless "must_succeed",
+ * what cannot be found out about 'earliest' is only a warning: a partition that has no stored
+ * offset starts there anyway.
+ */
+extern List *start_resolve(const Sink *sink, List *entries, const char *start_from,
+						   bool must_succeed);
+
+/* Raises unless the partition has the offset, or it is the next. */
+extern Position *start_at_offset(const Sink *sink, const char *topic, int32 partition,
+								 int64 offset);
+
+#endif
