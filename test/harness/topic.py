@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from typing import Any, NamedTuple
 
@@ -32,6 +32,13 @@ class Received(NamedTuple):
     partition: int
     offset: int
     value: bytes | None
+
+
+class Replicas(NamedTuple):
+    """Brokers are numbered from 1."""
+
+    leader: int
+    in_sync: list[int]
 
 
 class Topic:
@@ -70,20 +77,24 @@ class Topic:
 
     def produce(self, records: Iterable[Record], partitioner: str = "murmur2_random") -> None:
         """Send in order, and return once the broker has acknowledged every record."""
+        in_order = {"max.in.flight": 1}  # or a retry could reorder
+        with self.producer(in_order | {"partitioner": partitioner}) as send:
+            for record in records:
+                send(record)
+
+    @contextmanager
+    def producer(self, settings: Mapping[str, object]) -> Iterator[Callable[[Record], None]]:
+        """Yields a function that sends.  The block ends once every record is acknowledged."""
         failures: list[object] = []
-        producer = Producer(
-            self._client_settings()
-            | {
-                "partitioner": partitioner,
-                "compression.type": "lz4",
-                "max.in.flight": 1,  # or a retry could reorder
-                "delivery.report.only.error": True,
-                "on_delivery": lambda error, _record: failures.append(error),
-            }
-        )
+        defaults = {
+            "partitioner": "murmur2_random",
+            "compression.type": "lz4",
+            "delivery.report.only.error": True,
+            "on_delivery": lambda error, _record: failures.append(error),
+        }
+        producer = Producer(self._client_settings() | defaults | dict(settings))
         producer.list_topics(self.name, DEADLINE_SECONDS)
-        for record in records:
-            self._send(producer, record)
+        yield lambda record: self._send(producer, record)
         unsent = producer.flush(DEADLINE_SECONDS)
         if unsent or failures:
             raise HarnessError(f"{unsent} records unsent, {len(failures)} refused: {failures[:1]}")
@@ -114,6 +125,14 @@ class Topic:
                 it: consumer.get_watermark_offsets(Position(self.name, it), DEADLINE_SECONDS)[1]
                 for it in sorted(topic.partitions)
             }
+
+    def replicas(self, broker_address: str) -> dict[int, Replicas]:
+        """Each partition's replicas, asking first at that address; none if there is no answer."""
+        admin = AdminClient(self._client_settings() | {"bootstrap.servers": broker_address})
+        with suppress(KafkaException):
+            partitions = admin.list_topics(self.name, 1).topics[self.name].partitions
+            return {number: Replicas(it.leader, it.isrs) for number, it in partitions.items()}
+        return {}
 
     def wait_until_served(self, partitions: int) -> None:
         """The controller acknowledges a change before the partitions' leaders know of it."""

@@ -1,6 +1,8 @@
 """One broker and one server for the session; a database and topics for each test."""
 
 import itertools
+import os
+import random
 from contextlib import ExitStack, contextmanager
 
 import pytest
@@ -98,3 +100,11 @@ def own_server(bindir, kafka):
 
     with ExitStack() as stack:
         yield create
+
+
+@pytest.fixture
+def seed():
+    """A new seed in each run, unless TEST_SEED gives one.  pytest shows it if the test fails."""
+    chosen = int(os.environ.get("TEST_SEED") or random.randrange(10**9))
+    print(f"To repeat: make test TEST_SEED={chosen}")
+    return chosen
