@@ -14,7 +14,14 @@ import psycopg
 
 from harness.database import Database
 from harness.polling import eventually
-from harness.process import Daemon, give_to_server_user, run, scratch_directory, unprivileged
+from harness.process import (
+    Daemon,
+    give_to_server_user,
+    processes,
+    run,
+    scratch_directory,
+    unprivileged,
+)
 
 Settings = Mapping[str, str | int]
 
@@ -76,6 +83,14 @@ class Postgres:
         eventually(lambda: self.log().count("reinitializing") > restarts)
         self._close_sessions()
         self.wait_until_ready()
+
+    def kill_postmaster(self) -> None:
+        """SIGKILL the postmaster alone.  Its children must notice, and leave by themselves."""
+        assert self._postmaster is not None
+        os.kill(self._postmaster.pid, signal.SIGSTOP)  # so that it has no more children
+        orphans = {pid for pid, parent in processes().items() if parent == self._postmaster.pid}
+        self._shut_down(signal.SIGKILL)
+        eventually(lambda: orphans & processes().keys(), lambda left: not left)
 
     def log(self) -> str:
         return self._log.read_text(errors="replace")

@@ -10,7 +10,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NoReturn
 
@@ -57,6 +57,17 @@ def run(command: Command, cwd: Path | None = None) -> str:
     if done.returncode != 0:
         raise HarnessError(f"{' '.join(map(str, command))} failed:\n{done.stdout}")
     return done.stdout
+
+
+def processes() -> dict[int, int]:
+    """The parent of each process that has not exited."""
+    parents = {}
+    for name in filter(str.isdigit, (it.name for it in Path("/proc").iterdir())):
+        with suppress(OSError):
+            state, parent, *_ = Path("/proc", name, "stat").read_bytes().rpartition(b")")[2].split()
+            if state != b"Z":
+                parents[int(name)] = int(parent)
+    return parents
 
 
 def unprivileged(command: Command) -> Command:
