@@ -1,4 +1,4 @@
-# Tests, demo, benchmark and linters; test/README.md describes their options.
+# Tests, soak, demo, benchmark and linters; test/README.md describes their options.
 # Each installs what it lacks first, so none needs pg_config to start.
 
 PG_CONFIG ?= pg_config
@@ -12,11 +12,16 @@ PROVIDE = PG_CONFIG='$(PG_CONFIG)' test/provide.sh
 given = $(filter command line,$(origin $(1)))
 option = $(if $(call given,$(1)),--$(2)="$$$(1)")
 
-.PHONY: test demo bench lint
+.PHONY: test soak demo bench lint
 
 test:
 	@$(PROVIDE) build servers linters
 	@$(RUN_MODULE) suite $(call option,ONLY,only)
+
+soak:
+	@$(PROVIDE) build servers
+	@$(RUN_MODULE) soak $(call option,FAULTS,faults) $(call option,MINUTES,minutes) \
+		$(call option,SEED,seed)
 
 demo:
 	@$(PROVIDE) build servers

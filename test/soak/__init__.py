@@ -1,0 +1,1 @@
+"""make soak: the model and chaos, for as long as asked."""
