@@ -38,10 +38,16 @@ CREATE TABLE lww.sink (
 	server text,
 	topics text[],
 	columns jsonb,
+	root text,
+	exclude text[],
 	deleted_when text,
+	only_when text,
 	format text,
+	key_format text,
 	envelope text,
 	mode text,
+	soft_delete text,
+	on_new_field text,
 	on_error text,
 	max_parked bigint,
 	start_from text,
@@ -94,6 +100,13 @@ CREATE TABLE lww.sink_counter (
 ) WITH (fillfactor = 50);
 COMMENT ON TABLE lww.sink_counter IS 'internal: see the view lww.status';
 
+CREATE TABLE lww.sink_field (
+	sink_id int,
+	name text,
+	PRIMARY KEY (sink_id, name)
+);
+COMMENT ON TABLE lww.sink_field IS 'internal: see ignored_fields in the view lww.status';
+
 CREATE TABLE lww.parked_record (
 	id bigserial PRIMARY KEY,
 	sink_id int NOT NULL,
@@ -134,7 +147,8 @@ ALTER EVENT TRIGGER lww_follow_drop ENABLE ALWAYS;
 CREATE FUNCTION lww.follow_alter() RETURNS event_trigger
 	LANGUAGE c AS 'MODULE_PATHNAME', 'lww_follow_alter';
 COMMENT ON FUNCTION lww.follow_alter IS 'internal: keeps sinks in step with an altered table';
-CREATE EVENT TRIGGER lww_follow_alter ON ddl_command_end WHEN tag IN ('ALTER TABLE')
+CREATE EVENT TRIGGER lww_follow_alter ON ddl_command_end
+	WHEN tag IN ('ALTER TABLE', 'ALTER VIEW', 'ALTER MATERIALIZED VIEW', 'ALTER FOREIGN TABLE')
 	EXECUTE FUNCTION lww.follow_alter();
 ALTER EVENT TRIGGER lww_follow_alter ENABLE ALWAYS;
 
@@ -161,10 +175,16 @@ CREATE FUNCTION lww.create_sink(
 	key_columns text[] DEFAULT NULL,
 	version_columns text[] DEFAULT NULL,
 	columns jsonb DEFAULT NULL,
+	root text DEFAULT 'value',
+	exclude text[] DEFAULT NULL,
 	deleted_when text DEFAULT NULL,
+	only_when text DEFAULT NULL,
 	format text DEFAULT 'json',
+	key_format text DEFAULT 'auto',
 	envelope text DEFAULT 'plain',
 	mode text DEFAULT 'upsert',
+	soft_delete text DEFAULT NULL,
+	on_new_field text DEFAULT 'ignore',
 	on_error text DEFAULT 'park',
 	max_parked bigint DEFAULT 10000,
 	start_from text DEFAULT 'earliest',
@@ -182,10 +202,16 @@ CREATE FUNCTION lww.alter_sink(
 	key_columns text[] DEFAULT NULL,
 	version_columns text[] DEFAULT NULL,
 	columns jsonb DEFAULT NULL,
+	root text DEFAULT NULL,
+	exclude text[] DEFAULT NULL,
 	deleted_when text DEFAULT NULL,
+	only_when text DEFAULT NULL,
 	format text DEFAULT NULL,
+	key_format text DEFAULT NULL,
 	envelope text DEFAULT NULL,
 	mode text DEFAULT NULL,
+	soft_delete text DEFAULT NULL,
+	on_new_field text DEFAULT NULL,
 	on_error text DEFAULT NULL,
 	max_parked bigint DEFAULT NULL,
 	start_from text DEFAULT NULL,
@@ -286,6 +312,39 @@ CREATE FUNCTION lww.verify(sink text) RETURNS TABLE (key jsonb, problem text)
 COMMENT ON FUNCTION lww.verify IS 'read the topics again, and list the keys whose rows do not follow from them';
 
 --
+-- First contact
+--
+
+CREATE TYPE lww.peeked AS (
+	topic text,
+	partition int,
+	kafka_offset bigint,
+	record_time timestamptz,
+	key_text text,
+	value_text text,
+	headers jsonb,
+	key bytea,
+	value bytea
+);
+COMMENT ON TYPE lww.peeked IS 'a record as lww.peek shows it: as text where it is text, and as bytes';
+
+CREATE FUNCTION lww.peek(
+	server text,
+	topic text,
+	max_records bigint DEFAULT 10,
+	start_from text DEFAULT 'earliest',
+	partition int DEFAULT NULL,
+	kafka_offset bigint DEFAULT NULL
+) RETURNS SETOF lww.peeked ROWS 10 LANGUAGE c AS 'MODULE_PATHNAME', 'lww_peek';
+COMMENT ON FUNCTION lww.peek IS 'read records from a topic';
+
+CREATE FUNCTION lww.preview(sink text, max_records bigint DEFAULT 10, records lww.record[] DEFAULT NULL)
+	RETURNS TABLE (topic text, partition int, kafka_offset bigint, action text, "row" jsonb,
+				   ignored_fields text[], problem text) ROWS 10
+	LANGUAGE c AS 'MODULE_PATHNAME', 'lww_preview';
+COMMENT ON FUNCTION lww.preview IS 'show what a sink would make of its next records, writing nothing';
+
+--
 -- What is gone
 --
 
@@ -325,7 +384,8 @@ COMMENT ON FUNCTION lww.end_offsets IS 'internal: see the view lww.offsets';
 
 CREATE VIEW lww.sinks WITH (security_barrier) AS
 SELECT s.name, t.relation AS target, s.server, s.topics, t.key_columns, t.version_columns, s.columns,
-	   s.deleted_when, s.format, s.envelope, s.mode, s.on_error, s.max_parked, s.start_from,
+	   s.root, s.exclude, s.deleted_when, s.only_when, s.format, s.key_format, s.envelope, s.mode,
+	   s.soft_delete, s.on_new_field, s.on_error, s.max_parked, s.start_from,
 	   s.on_offset_lost, s.global_versions, r.sink_id IS NULL AS paused, s.owner,
 	   t.tombstones AS tombstone_table, t.floor, t.horizon
 FROM lww.sink s
@@ -338,6 +398,7 @@ CREATE VIEW lww.status WITH (security_barrier) AS
 SELECT s.name AS sink, a.state, a.lag, a.lag_seconds, a.heartbeat_at, a.last_error,
 	   (SELECT count(*) FROM lww.parked_record p WHERE p.sink_id = s.id) AS parked_now,
 	   a.pids, a.blocked_by, a.consumer_group,
+	   ARRAY(SELECT f.name FROM lww.sink_field f WHERE f.sink_id = s.id ORDER BY 1) AS ignored_fields,
 	   c.inserted, c.updated, c.deleted, c.truncated, c.tombstoned, c.stale, c.duplicate, c.tie_won,
 	   c.tie_lost, c.buffered, c.parked, c.skipped, c.fetch_seconds, c.decode_seconds, c.write_seconds
 FROM lww.sink s

@@ -10,6 +10,7 @@
 #include "utils/syscache.h"
 
 #include "apply/plan.h"
+#include "catalog/advice.h"
 #include "catalog/define.h"
 #include "slots.h"
 #include "start.h"
@@ -38,9 +39,13 @@ check_can_log_in(Oid role)
 
 /* Whatever would stop the sink at once is refused at once. */
 static void
-check_sink(const Sink *sink)
+check_sink(const Sink *sink, bool advise)
 {
-	plan_close(plan_open(sink, RowExclusiveLock));
+	SinkPlan *plan = plan_open(sink, RowExclusiveLock);
+
+	if (advise)
+		advise_on_table(plan->layout);
+	plan_close(plan);
 	if (sink->topics == NIL)
 		return;
 	topics_check(sink->topics);
@@ -65,7 +70,7 @@ lww_create_sink(PG_FUNCTION_ARGS)
 {
 	Sink *sink = sink_define(fcinfo);
 
-	check_sink(sink);
+	check_sink(sink, true);
 	start_topics(sink, sink->topics, call_text(fcinfo, "start_from"));
 	PG_RETURN_VOID();
 }
@@ -79,7 +84,7 @@ lww_alter_sink(PG_FUNCTION_ARGS)
 	List *added = NIL;
 	ListCell *cell;
 
-	check_sink(sink);
+	check_sink(sink, sink->target.id != old->target.id);
 	foreach (cell, offsets_load(sink->id))
 		if (!topics_include(sink->topics, ((Position *) lfirst(cell))->topic))
 			offsets_forget_topic(sink->id, ((Position *) lfirst(cell))->topic);
@@ -116,6 +121,6 @@ lww_resume(PG_FUNCTION_ARGS)
 
 	target_restore_dependencies(&sink->target);
 	sink_set_paused(sink, false);
-	check_sink(sink_by_id(sink->id, NoLock));
+	check_sink(sink_by_id(sink->id, NoLock), false);
 	PG_RETURN_VOID();
 }

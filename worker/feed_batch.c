@@ -7,7 +7,6 @@
  */
 #include "postgres.h"
 
-#include "commands/trigger.h"
 #include "pgstat.h"
 #include "utils/memutils.h"
 
@@ -195,9 +194,7 @@ write_stretch(void *arg)
 	{
 		SinkPlan *plan = plan_open(sink, RowExclusiveLock);
 
-		/* Also those of the tables that triggers write: at commit no record could be blamed. */
-		AfterTriggerSetState(
-			&(ConstraintsSetStmt){.type = T_ConstraintsSetStmt, .deferred = false});
+		check_constraints_at_once();
 		apply_or_park(plan, feed->pending + stretch->first, stretch->count, 0, &tally);
 		plan_close(plan);
 		tally_store(sink, &tally);
@@ -244,7 +241,7 @@ note_committed(Feed *feed, int count, long elapsed_ms)
 }
 
 /*
- * A record can stop the sink, through on_error or max_parked.  Then the stretch is halved until
+ * A record can stop the sink, as through on_error.  Then the stretch is halved until
  * that record is alone, so that all before it land and the offsets point right at it.
  */
 static ErrorData *
@@ -267,7 +264,7 @@ commit_pending(Feed *feed)
 		aim_partitions(&stretch);
 		error = try_in_transaction(write_stretch, &stretch);
 		if (feed->retired ||
-			(error != NULL && (stretch.count <= 1 || fault_kind(error, false) != FAULT_BAD)))
+			(error != NULL && (stretch.count <= 1 || fault_kind(error, false) == FAULT_PASSING)))
 			break;
 		if (error != NULL)
 		{

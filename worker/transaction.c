@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "commands/trigger.h"
 #include "miscadmin.h"
 #include "pgstat.h"
 #include "storage/proc.h"
@@ -84,6 +85,12 @@ try_in_transaction(void (*work)(void *), void *arg)
 	/* Autovacuum goes by these statistics. */
 	pgstat_report_stat(false);
 	return error;
+}
+
+void
+check_constraints_at_once(void)
+{
+	AfterTriggerSetState(&(ConstraintsSetStmt){.type = T_ConstraintsSetStmt, .deferred = false});
 }
 
 static bool

@@ -16,6 +16,9 @@ extern void transactions_prepare(void);
  */
 extern ErrorData *try_in_transaction(void (*work)(void *), void *arg);
 
+/* Also those of the tables that triggers write: at commit no record could be blamed. */
+extern void check_constraints_at_once(void);
+
 /* After a lock timeout: the processes that were in the way. */
 extern Blockers transaction_blockers(void);
 

@@ -20,6 +20,7 @@
 #include "kafka/threads.h"
 #include "launcher.h"
 #include "slots.h"
+#include "sweeper.h"
 #include "transaction.h"
 
 /* Changes to sinks are announced; those to servers and user mappings are found by looking. */
@@ -27,6 +28,7 @@
 
 static List *clusters;
 static Oid owner;
+static bool any_waiting;
 
 typedef struct Enrolment
 {
@@ -41,6 +43,7 @@ list_sinks(void *result)
 {
 	ListCell *cell;
 
+	any_waiting = sweeper_reload(owner);
 	foreach (cell, catalog_exists() ? sinks_running() : NIL)
 	{
 		Sink *sink = lfirst(cell);
@@ -138,7 +141,7 @@ reload(void)
 
 	if (try_in_transaction(list_sinks, &sinks) != NULL)
 		return true;
-	any = sinks != NIL;
+	any = sinks != NIL || any_waiting;
 	foreach (cell, clusters)
 	{
 		Cluster *cluster = lfirst(cell);
@@ -187,7 +190,8 @@ serve(void)
 			reload_at = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), RELOAD_INTERVAL_MS);
 		}
 
-		wake_at = reload_at;
+		wake_at = sweeper_work();
+		wake_at = Min(wake_at, reload_at);
 		foreach (cell, clusters)
 		{
 			TimestampTz due = cluster_work(lfirst(cell), ticket);

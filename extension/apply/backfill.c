@@ -66,10 +66,10 @@ prepare_reader(const Layout *layout, TupleDesc desc)
 		const char *name = NameStr(TupleDescAttr(desc, i)->attname);
 		int column = layout_find_column(layout, name, "the query");
 
-		if (!layout->columns[column].mapped || reader.casts[column] != NULL)
+		if (!column_is_mapped(layout, column) || reader.casts[column] != NULL)
 			ereport(
 				ERROR, errcode(ERRCODE_INVALID_COLUMN_REFERENCE),
-				layout->columns[column].mapped
+				column_is_mapped(layout, column)
 					? errmsg("the query has column \"%s\" twice", name)
 					: errmsg("the query has column \"%s\", which the sink does not write", name));
 		reader.casts[column] =

@@ -15,6 +15,7 @@
 #include "utils/memutils.h"
 
 #include "apply/batch.h"
+#include "apply/evolve.h"
 #include "merge/bounds.h"
 #include "merge/buckets.h"
 
@@ -63,8 +64,10 @@ attempt(Batch *batch, void (*step)(void *))
 	ErrorContextCallback context = {error_context_stack, add_error_context, batch};
 	ErrorData *error = NULL;
 
+	/* A subtransaction is needed only if the error might not be raised again. */
 	error_context_stack = &context;
-	if ((batch->options & BATCH_RAISE) && batch->count == 1)
+	if ((batch->options & BATCH_RAISE) && batch->count == 1 &&
+		(batch->converting || merger_is_direct(batch->plan->merger)))
 		step(batch);
 	else
 		error = try_in_subtransaction(step, batch);
@@ -90,6 +93,8 @@ blame_current(Batch *batch, ErrorData *error)
 		ReThrowError(error);
 	batch->verdicts[batch->current].outcome = OUTCOME_PARKED;
 	batch->verdicts[batch->current].fault = fault;
+	if (batch->converting)
+		batch->verdicts[batch->current].change = NULL;
 }
 
 static void
@@ -100,8 +105,9 @@ map_remaining(void *arg)
 	for (; batch->current < batch->count; batch->current++)
 	{
 		CHECK_FOR_INTERRUPTS();
-		batch->verdicts[batch->current].change =
-			mapping_apply(batch->plan->mapping, &batch->records[batch->current]);
+		batch->verdicts[batch->current] =
+			(Verdict){OUTCOME_SKIPPED, NULL,
+					  mapping_apply(batch->plan->mapping, &batch->records[batch->current])};
 	}
 }
 
@@ -112,6 +118,7 @@ map_all(Batch *batch)
 	ErrorData *error;
 
 	batch->converting = true;
+	batch->current = 0;
 	while ((error = attempt(batch, map_remaining)) != NULL)
 	{
 		blame_current(batch, error);
@@ -244,7 +251,9 @@ batch_apply(SinkPlan *plan, const Record *records, int count, int options, Tally
 	instr_time clock;
 
 	INSTR_TIME_SET_CURRENT(clock);
-	map_all(&batch);
+	do
+		map_all(&batch);
+	while (evolve_table(plan));
 	tally->decode_seconds += seconds_since(&clock);
 	merge_all(&batch, tally);
 	return batch.verdicts;

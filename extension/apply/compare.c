@@ -145,29 +145,37 @@ add_to_group(const Layout *layout, Group *group, const Change *change, Origin or
 	}
 }
 
+static bool
+is_marked(const Layout *layout, const Change *row)
+{
+	return !row->nulls[layout->mark] &&
+		   (layout_attribute(layout, layout->mark)->atttypid != BOOLOID ||
+			DatumGetBool(row->values[layout->mark]));
+}
+
 static const char *
 find_problem(const Layout *layout, const Bounds *bounds, const Group *group)
 {
-	const Change *winner = group->read.row ? group->read.row : group->read.tombstone;
 	const Change *row = group->stored.row;
-	KeyState state = {.row = row, .tombstone = row ? NULL : group->stored.tombstone};
+	bool is_soft = layout->mark >= 0;
+	KeyState state = {.row = row,
+					  .tombstone = row == NULL || is_soft ? group->stored.tombstone : NULL};
+	Outcome outcome = OUTCOME_DUPLICATE;
 
-	if (winner == NULL)
+	if (group->read.row == NULL && group->read.tombstone == NULL)
 		return row != NULL ? "unverifiable" : NULL;
-	switch (rule_apply(layout, bounds, &state, winner))
-	{
-		case OUTCOME_INSERTED:
-		case OUTCOME_PARKED:
-			return "missing";
-		case OUTCOME_DELETED:
-			return row != NULL ? "extra" : NULL;
-		case OUTCOME_UPDATED:
-		case OUTCOME_TIE_WON:
-		case OUTCOME_TIE_LOST:
-			return "different";
-		default:
-			return NULL;
-	}
+	if (group->read.tombstone != NULL)
+		rule_apply(layout, bounds, &state, group->read.tombstone);
+	if (group->read.row != NULL)
+		outcome = rule_apply(layout, bounds, &state, group->read.row);
+
+	if (row == NULL)
+		return state.row != NULL || outcome == OUTCOME_PARKED ? "missing" : NULL;
+	if (state.row == NULL || (is_soft && state.tombstone != NULL && !is_marked(layout, row)))
+		return "extra";
+	if (is_soft && state.tombstone == NULL && is_marked(layout, row))
+		return "missing";
+	return state.row != row || outcome == OUTCOME_TIE_LOST ? "different" : NULL;
 }
 
 void

@@ -101,6 +101,10 @@ lww_purge_tombstones(PG_FUNCTION_ARGS)
 		.context = AllocSetContextCreate(CurrentMemoryContext, "lww horizon", ALLOCSET_SMALL_SIZES),
 	};
 
+	if (plan->layout->mark >= 0)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("cannot purge the tombstones of soft deletes"),
+				errdetail("They hold the versions of the deletes, which the marked rows do not."));
 	if (!is_safe && !DatumGetBool(call_required(fcinfo, "force")))
 		ereport(
 			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),

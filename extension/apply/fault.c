@@ -43,7 +43,8 @@ fault_kind(const ErrorData *error, bool converting)
 	/* A policy refuses one row with the code that otherwise means a missing grant. */
 	if (code == ERRCODE_INSUFFICIENT_PRIVILEGE)
 		return raised_in(error, "ExecWithCheckOptions") ? FAULT_BAD : FAULT_CONFIG;
-	if (code == ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED || code == ERRCODE_DATA_CORRUPTED ||
+	if (code == ERRCODE_FDW_COLUMN_NAME_NOT_FOUND ||
+		code == ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED || code == ERRCODE_DATA_CORRUPTED ||
 		code == ERRCODE_INDEX_CORRUPTED)
 		return FAULT_CONFIG;
 
@@ -57,6 +58,11 @@ fault_kind(const ErrorData *error, bool converting)
 		return FAULT_BAD;
 	if (class_is_one_of(code, "0A 0B 0F 0L 0P 24 25 26 28 2B 2D 2F 34 3B 3D 3F 42 55 F0 HV XX"))
 		return FAULT_CONFIG;
+
+	if (code == ERRCODE_FOREIGN_KEY_VIOLATION || code == ERRCODE_RESTRICT_VIOLATION ||
+		code == ERRCODE_UNIQUE_VIOLATION || code == ERRCODE_EXCLUSION_VIOLATION ||
+		raised_in(error, "ExecFindPartition"))
+		return FAULT_WAITING;
 
 	/* Data, constraints, limits, and whatever a trigger chooses to raise. */
 	return FAULT_BAD;

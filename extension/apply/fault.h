@@ -8,6 +8,7 @@
 typedef enum FaultKind
 {
 	FAULT_BAD,      /* the record's: park it */
+	FAULT_WAITING,  /* another row's, or a missing partition's: park it, and keep trying it */
 	FAULT_TOO_LATE, /* a purge's: park it too */
 	FAULT_PASSING,  /* the moment's: try again from the same place */
 	FAULT_CONFIG,   /* the sink's or the table's: stop until someone mends it */

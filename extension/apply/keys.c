@@ -54,6 +54,20 @@ columns_to_jsonb(const Layout *layout, const SortColumn *columns, int count, con
 	return JsonbPGetDatum(JsonbValueToJsonb(pushJsonbValue(&state, WJB_END_OBJECT, NULL)));
 }
 
+Datum
+change_to_jsonb(const Layout *layout, const Change *change)
+{
+	SortColumn *columns = palloc(layout->nmapped * sizeof(SortColumn));
+	int count = 0;
+
+	for (int i = 0; i < layout->ncolumns; i++)
+		if (layout->columns[i].role <= (change->is_delete ? ROLE_VERSION : ROLE_CONTENT) &&
+			!change->omitted[i])
+			columns[count++] =
+				(SortColumn){.column = i, .type = layout_attribute(layout, i)->atttypid};
+	return columns_to_jsonb(layout, columns, count, change);
+}
+
 static const Value *
 load_document(void *document)
 {
@@ -86,7 +100,7 @@ columns_from_jsonb(const Layout *layout, const SortColumn *columns, int count, J
 						   layout_name(layout, columns[i].column)),
 					errhint("Write it as {\"%s\": ...}.", layout_name(layout, columns[i].column)));
 		change_set(change, columns[i].column,
-				   convert(converter_create(columns[i].type, columns[i].typmod), value));
+				   convert(converter_create(columns[i].type, columns[i].typmod, NULL), value));
 	}
 	settings_restore(level);
 	return change;

@@ -14,6 +14,9 @@ extern Datum columns_to_jsonb(const Layout *layout, const SortColumn *columns, i
 extern Change *columns_from_jsonb(const Layout *layout, const SortColumn *columns, int count,
 								  Jsonb *jsonb);
 
+/* The mapped columns; of a delete, the key and the version. */
+extern Datum change_to_jsonb(const Layout *layout, const Change *change);
+
 #define key_from_jsonb(layout, jsonb)                                                              \
 	columns_from_jsonb(layout, (layout)->keys, (layout)->nkeys, jsonb)
 #define version_from_jsonb(layout, jsonb)                                                          \

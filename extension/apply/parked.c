@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "utils/datum.h"
 #include "utils/memutils.h"
 
@@ -12,7 +13,8 @@
 #include "merge/buckets.h"
 #include "merge/rule.h"
 
-static const char *const kind_names[] = {[FAULT_BAD] = "bad", [FAULT_TOO_LATE] = "too_late"};
+static const char *const kind_names[] = {
+	[FAULT_BAD] = "bad", [FAULT_WAITING] = "waiting", [FAULT_TOO_LATE] = "too_late"};
 
 static const struct
 {
@@ -28,12 +30,22 @@ static const struct
 	{"record_time", TIMESTAMPTZOID},
 };
 
+/* A sink without topics has a worker only while records wait. */
+static void
+call_worker_if_needed(const Sink *sink, const Fault *fault)
+{
+	if (fault->kind == FAULT_WAITING && sink->topics == NIL && sink_changed_hook != NULL &&
+		!IsBackgroundWorker)
+		sink_changed_hook(sink->owner);
+}
+
 static void
 parked_add(const Sink *sink, const Record *record, const Fault *fault)
 {
 	NullableDatum attributes[RECORD_NATTS];
 	Arg args[RECORD_NATTS + 4];
 
+	call_worker_if_needed(sink, fault);
 	record_to_datums(record, attributes);
 	for (int i = 0; i < RECORD_NATTS; i++)
 		args[i] = (Arg){record_columns[i].type, attributes[i]};
@@ -89,19 +101,26 @@ apply_or_park(SinkPlan *plan, const Record *records, int count, int options, Tal
 	return verdicts;
 }
 
-/* The next batch after an id, within the bounds of any batch. */
+/* The next batch after an id.  Each kind is read in order from the index, so a call costs its size.
+ */
 static Rows
-load_batch(const Sink *sink, Arg ids, int64 after)
+load_batch(const Sink *sink, const Retry *retry, int64 after, int limit)
 {
+	List *kinds = NIL;
+
+	for (FaultKind kind = 0; kind < lengthof(kind_names); kind++)
+		if (kind == FAULT_WAITING || !retry->only_waiting)
+			kinds = lappend(kinds, (char *) kind_names[kind]);
 	return catalog_query(
-		"SELECT p.* FROM lww.parked_record p JOIN ("
-		"  SELECT id, sum(bytes) OVER (ORDER BY id) - bytes AS bytes_before FROM ("
+		"SELECT * FROM lww.parked_record WHERE id = ANY (ARRAY("
+		" SELECT id FROM (SELECT id, sum(bytes) OVER (ORDER BY id) - bytes AS bytes_before"
+		"  FROM unnest($6) wanted, LATERAL ("
 		"   SELECT id, coalesce(octet_length(value), 0) + coalesce(octet_length(key), 0) AS bytes"
-		"   FROM lww.parked_record WHERE sink_id = $1 AND id > $2 AND ($3 IS NULL OR id = ANY ($3))"
-		"   ORDER BY id LIMIT $4) candidates) sized USING (id)"
-		" WHERE bytes_before < $5 ORDER BY id FOR UPDATE OF p",
-		arg_int4(sink->id), arg_int8(after), ids, arg_int8(BATCH_MAX_RECORDS),
-		arg_int8(BATCH_MAX_BYTES));
+		"   FROM lww.parked_record WHERE sink_id = $1 AND kind = wanted AND id > $2"
+		"   AND ($3 IS NULL OR id = ANY ($3)) ORDER BY id LIMIT $4) candidates) sized"
+		" WHERE bytes_before < $5 ORDER BY id LIMIT $4)) ORDER BY id FOR UPDATE",
+		arg_int4(sink->id), arg_int8(after), retry->ids, arg_int8(limit), arg_int8(BATCH_MAX_BYTES),
+		arg_strings(kinds));
 }
 
 static Record
@@ -150,14 +169,31 @@ retry_batch(SinkPlan *plan, const Retry *retry, Rows rows, Tally *tally)
 		Arg id = arg_int8(rows_int8(rows, row, "id"));
 
 		if (fault == NULL)
+		{
 			resolved[nresolved++] = id.datum.value;
-		else
-			catalog_query("UPDATE lww.parked_record SET kind = $2, sqlstate = $3, reason = $4,"
-						  " attempts = attempts + 1 WHERE id = $1",
-						  id, arg_text(kind_names[fault->kind]),
-						  arg_text(unpack_sql_state(fault->sqlstate)), arg_text(fault->reason));
+			continue;
+		}
+		call_worker_if_needed(plan->sink, fault);
+		catalog_query("UPDATE lww.parked_record SET kind = $2, sqlstate = $3, reason = $4,"
+					  " attempts = attempts + 1 WHERE id = $1",
+					  id, arg_text(kind_names[fault->kind]),
+					  arg_text(unpack_sql_state(fault->sqlstate)), arg_text(fault->reason));
 	}
 	parked_discard(plan->sink, arg_array(INT8OID, resolved, nresolved));
+}
+
+int64
+parked_retry_some(SinkPlan *plan, const Retry *retry, int64 after, int limit, Tally *tally)
+{
+	Rows rows;
+
+	/* Before any parked row is locked, which is the order in which a writer takes them. */
+	buckets_lock(plan->layout, ALL_BUCKETS);
+	rows = load_batch(plan->sink, retry, after, limit);
+	if (rows.count == 0)
+		return 0;
+	retry_batch(plan, retry, rows, tally);
+	return rows_int8(rows, rows.count - 1, "id");
 }
 
 void
@@ -167,16 +203,9 @@ parked_retry(SinkPlan *plan, const Retry *retry, Tally *tally)
 		AllocSetContextCreate(CurrentMemoryContext, "lww retry", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext outer = MemoryContextSwitchTo(context);
 	int64 after = 0;
-	Rows rows;
 
-	/* Before any parked row is locked, which is the order in which a writer takes them. */
-	buckets_lock(plan->layout, ALL_BUCKETS);
-	while ((rows = load_batch(plan->sink, retry->ids, after)).count > 0)
-	{
-		retry_batch(plan, retry, rows, tally);
-		after = rows_int8(rows, rows.count - 1, "id");
+	while ((after = parked_retry_some(plan, retry, after, BATCH_MAX_RECORDS, tally)) != 0)
 		MemoryContextReset(context);
-	}
 	MemoryContextSwitchTo(outer);
 	MemoryContextDelete(context);
 }
@@ -234,7 +263,8 @@ parked_forget(SinkPlan *plan, const Change *key)
 	bool found = false;
 	int64 id = 0;
 
-	for (Rows rows; (rows = load_batch(plan->sink, (Arg){INT8ARRAYOID, {0, true}}, id)).count > 0;
+	for (Rows rows;
+		 (rows = load_batch(plan->sink, &(Retry){ALL_PARKED}, id, BATCH_MAX_RECORDS)).count > 0;
 		 MemoryContextReset(context))
 	{
 		for (uint64 row = 0; row < rows.count; row++)

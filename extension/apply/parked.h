@@ -5,6 +5,8 @@
 #ifndef LWW_PARKED_H
 #define LWW_PARKED_H
 
+#include "catalog/pg_type.h"
+
 #include "apply/batch.h"
 
 /*
@@ -16,12 +18,21 @@ extern Verdict *apply_or_park(SinkPlan *plan, const Record *records, int count, 
 
 typedef struct Retry
 {
-	Arg ids;           /* a bigint[], or null for all */
-	int options;       /* of the batches */
+	Arg ids;     /* a bigint[], or null for all */
+	int options; /* of the batches */
+	bool only_waiting;
 	FmgrInfo *rewrite; /* from lww.record to lww.record, or NULL */
 } Retry;
 
+#define ALL_PARKED ((Arg){INT8ARRAYOID, {0, true}})
+
 extern void parked_retry(SinkPlan *plan, const Retry *retry, Tally *tally);
+
+/* Retries up to "limit" of those after an id.  Returns the last id tried, or 0 if there was none.
+ */
+extern int64 parked_retry_some(SinkPlan *plan, const Retry *retry, int64 after, int limit,
+							   Tally *tally);
+
 extern uint64 parked_discard(const Sink *sink, Arg ids);
 
 /* Discards those that have this key.  Returns whether there were any. */

@@ -97,8 +97,12 @@ plan_compile(const Sink *sink, Relation table)
 		AllocSetContextCreate(CurrentMemoryContext, "lww plan", ALLOCSET_START_SMALL_SIZES);
 	MemoryContext outer = MemoryContextSwitchTo(context);
 	SinkPlan *plan = palloc0(sizeof(SinkPlan));
+	const Sink *current = sink_by_id(sink->id, NoLock);
 	int level = settings_pin_conversion();
 
+	/* While we waited for the table, a rename in it may have changed the settings. */
+	if (current != NULL && current->target.relid == sink->target.relid)
+		sink = current;
 	plan->context = context;
 	plan->sink_id = sink->id;
 	plan->revision = sink->revision;
@@ -161,6 +165,20 @@ plan_open(const Sink *sink, LOCKMODE mode)
 	plan->caller = caller;
 	table_close(table, NoLock);
 	return plan;
+}
+
+void
+plan_recompile(SinkPlan *plan)
+{
+	MemoryContext outer = MemoryContextSwitchTo(plan->context);
+	Relation table = table_open(plan->layout->relid, NoLock);
+	SinkPlan *fresh = plan_compile(plan->sink, table);
+
+	table_close(table, NoLock);
+	plan->layout = fresh->layout;
+	plan->mapping = fresh->mapping;
+	plan->merger = fresh->merger;
+	MemoryContextSwitchTo(outer);
 }
 
 void

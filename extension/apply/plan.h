@@ -31,6 +31,7 @@ typedef struct SinkPlan
  * defaults are that role's code.  The caller holds the sink's lock.  An error needs no cleanup.
  */
 extern SinkPlan *plan_open(const Sink *sink, LOCKMODE mode);
+extern void plan_recompile(SinkPlan *plan); /* after we have altered the table ourselves */
 extern void plan_close(SinkPlan *plan);
 
 #endif

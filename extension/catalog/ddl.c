@@ -4,9 +4,14 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "commands/event_trigger.h"
+#include "executor/spi.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
 
-#include "catalog/sink.h"
+#include "catalog/layout.h"
+#include "catalog/role.h"
 
 PG_FUNCTION_INFO_V1(lww_follow_drop);
 PG_FUNCTION_INFO_V1(lww_follow_alter);
@@ -50,23 +55,116 @@ lww_follow_drop(PG_FUNCTION_ARGS)
 }
 
 static void
-follow_owners(void)
+run_as_caller(const char *statement)
 {
-	Rows rows = catalog_run(
-		"SELECT format('ALTER TABLE %s OWNER TO %s', t.tombstones, c.relowner::regrole) AS statement"
-		" FROM lww.target t JOIN pg_class c ON c.oid = t.relation JOIN pg_class d ON d.oid = t.tombstones"
-		" WHERE c.relowner <> d.relowner AND c.oid IN (SELECT objid FROM pg_event_trigger_ddl_commands())",
-		NULL, 0);
-
-	for (uint64 row = 0; row < rows.count; row++)
-		catalog_utility(rows_text(rows, row, "statement"));
+	SPI_connect();
+	if (SPI_execute(statement, false, 0) != SPI_OK_UTILITY)
+		elog(ERROR, "could not execute \"%s\"", statement);
+	SPI_finish();
 }
 
+static void
+follow_owner(const Target *target)
+{
+	Oid owner = role_owner_of(target->relid);
+
+	if (role_owner_of(target->tombstones) != owner)
+		catalog_utility(psprintf("ALTER TABLE %s OWNER TO %s", table_to_sql(target->tombstones),
+								 quote_identifier(GetUserNameFromId(owner, false))));
+}
+
+/*
+ * Only a change that keeps every value as it is can be followed, since we do not know its USING
+ * clause.  Any other fails the sink, with the statement that its owner must adapt and run.
+ */
+static void
+follow_widening(const Target *target)
+{
+	Rows rows = catalog_query(
+		"SELECT format('ALTER TABLE %s ALTER %I TYPE %s', $2, old.attname, new.atttypid::regtype) AS statement"
+		" FROM unnest($3) WITH ORDINALITY c(name, place), pg_attribute old, pg_attribute new"
+		" WHERE (old.attrelid, old.attnum, new.attrelid, new.attname) = ($2, place, $1, name)"
+		" AND (old.atttypid::regtype, new.atttypid::regtype) IN (VALUES ('int2'::regtype, 'int4'::regtype),"
+		"  ('int2', 'int8'), ('int4', 'int8'), ('varchar', 'text'), ('text', 'varchar'))",
+		arg_datum(REGCLASSOID, target->relid), arg_datum(REGCLASSOID, target->tombstones),
+		arg_strings(list_concat_copy(target->key_columns, target->version_columns)));
+
+	for (uint64 row = 0; row < rows.count; row++)
+		run_as_caller(rows_text(rows, row, "statement"));
+}
+
+/* A column that was matched by name goes on reading the field of its old name. */
+static void
+follow_rename(const Target *target, const RenameStmt *rename)
+{
+	Arg args[] = {arg_int4(target->id), arg_text(rename->subname), arg_text(rename->newname)};
+
+	catalog_run("UPDATE lww.target SET key_columns = array_replace(key_columns, $2, $3),"
+				" version_columns = array_replace(version_columns, $2, $3) WHERE id = $1",
+				args, lengthof(args));
+	catalog_run(
+		"UPDATE lww.sink SET exclude = array_replace(exclude, $2, $3),"
+		" soft_delete = CASE soft_delete WHEN $2 THEN $3 ELSE soft_delete END,"
+		" columns = CASE WHEN $2 = ANY (exclude || soft_delete) THEN columns"
+		"  ELSE coalesce(columns - $2, '{}') || jsonb_build_object($3, CASE"
+		"   WHEN jsonb_typeof(columns -> $2) <> 'object' OR columns -> $2 ?| '{path,field}' THEN columns -> $2"
+		"   ELSE coalesce(columns -> $2, '{}') || jsonb_build_object('field', $2) END) END"
+		" WHERE target_id = $1",
+		args, lengthof(args));
+}
+
+/* Settings forget a column that has been dropped, or that records can no longer set. */
+static void
+follow_columns(const Target *target)
+{
+	catalog_query(
+		"WITH a AS (SELECT attname::text AS name, attgenerated = ''"
+		"  AND (attidentity <> 'a' OR attname = ANY ($3)) AS is_mapped"
+		"  FROM pg_attribute WHERE attrelid = $2 AND NOT attisdropped),"
+		" forgotten AS (DELETE FROM lww.sink_field WHERE sink_id IN (SELECT id FROM lww.sink WHERE target_id = $1))"
+		" UPDATE lww.sink SET"
+		"  exclude = (SELECT array_agg(e) FROM unnest(exclude) e WHERE e IN (SELECT name FROM a)),"
+		"  columns = (SELECT jsonb_object_agg(key, value) FROM jsonb_each(columns)"
+		"   WHERE key IN (SELECT name FROM a WHERE is_mapped))"
+		" WHERE target_id = $1 AND (NOT exclude <@ ARRAY(SELECT name FROM a) OR"
+		"  NOT ARRAY(SELECT jsonb_object_keys(columns)) <@ ARRAY(SELECT name FROM a WHERE is_mapped))",
+		arg_int4(target->id), arg_datum(OIDOID, target->relid), arg_strings(target->key_columns));
+}
+
+/*
+ * The sinks keep their revisions: every plan is compiled again after a change to any table, and
+ * from the settings as they are then.
+ */
 Datum
 lww_follow_alter(PG_FUNCTION_ARGS)
 {
+	Node *statement;
+	Rows rows;
+
 	if (!CALLED_AS_EVENT_TRIGGER(fcinfo))
 		elog(ERROR, "not called as an event trigger");
-	follow_owners();
+	statement = ((EventTriggerData *) fcinfo->context)->parsetree;
+
+	rows = catalog_run(
+		"WITH RECURSIVE altered(relid) AS ("
+		"  SELECT objid FROM pg_event_trigger_ddl_commands() WHERE classid = 'pg_class'::regclass"
+		"  UNION SELECT inhrelid FROM pg_inherits JOIN altered ON inhparent = relid)"
+		" SELECT id AS target_id, * FROM lww.target"
+		" WHERE relation IN (TABLE altered) AND tombstones IS NOT NULL",
+		NULL, 0);
+	for (uint64 row = 0; row < rows.count; row++)
+	{
+		Target target = target_from_row(rows, row);
+
+		if (IsA(statement, RenameStmt) && ((RenameStmt *) statement)->renameType == OBJECT_COLUMN)
+		{
+			follow_rename(&target, (RenameStmt *) statement);
+			target.key_columns = lappend(target.key_columns, ((RenameStmt *) statement)->newname);
+		}
+		else
+			follow_widening(&target);
+		follow_columns(&target);
+		follow_owner(&target);
+	}
 	PG_RETURN_VOID();
 }

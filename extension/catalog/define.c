@@ -27,8 +27,14 @@ static const Setting settings[] = {
 	{"server", ""},
 	{"topics", "{}"},
 	{"columns", "{}"},
+	{"root"},
+	{"exclude", "{}"},
 	{"deleted_when", ""},
+	{"only_when", ""},
 	{"format"},
+	{"key_format"},
+	{"soft_delete", ""},
+	{"on_new_field", NULL, {"ignore", "stop", "add"}},
 	{"envelope", NULL, {"plain"}},
 	{"mode", NULL, {"upsert"}},
 	{"on_error", NULL, {"park", "stop"}},
@@ -118,7 +124,7 @@ store_settings(FunctionCallInfo fcinfo, int32 id, bool is_new)
 		if (setting->choices[0] != NULL)
 			check_choice(setting, TextDatumGetCString(value.datum.value));
 		catalog_query(psprintf("UPDATE lww.sink SET %s = nullif($2, %s) WHERE id = $1",
-							   setting->name,
+							   quote_identifier(setting->name),
 							   setting->empty ? quote_literal_cstr(setting->empty) : "NULL"),
 					  arg_int4(id), value);
 	}
@@ -127,6 +133,11 @@ store_settings(FunctionCallInfo fcinfo, int32 id, bool is_new)
 	if (sink->max_parked < 0)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("max_parked must not be negative"));
+	if (catalog_query("SELECT DISTINCT soft_delete, mode FROM lww.sink WHERE target_id = $1",
+					  arg_int4(sink->target.id))
+			.count > 1)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("the sinks of one table must agree on mode and soft_delete"));
 	if ((sink->server == NULL) != (sink->topics == NIL))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("server and topics must be given together"),
@@ -206,6 +217,7 @@ sink_redefine(FunctionCallInfo fcinfo, const Sink *old)
 	}
 	retarget(fcinfo, old);
 	sink = store_settings(fcinfo, old->id, false);
+	catalog_query("DELETE FROM lww.sink_field WHERE sink_id = $1", arg_int4(sink->id));
 	if (paused.isnull)
 		sink_touch(sink);
 	else
@@ -224,6 +236,7 @@ sink_undefine(const Sink *sink)
 									  parked, (long long) parked));
 	sink_set_paused(sink, true);
 	catalog_query("DELETE FROM lww.sink_offset WHERE sink_id = $1", id);
+	catalog_query("DELETE FROM lww.sink_field WHERE sink_id = $1", id);
 	catalog_query("DELETE FROM lww.sink_counter WHERE sink_id = $1", id);
 	catalog_query("DELETE FROM lww.sink WHERE id = $1", id);
 	target_release(&sink->target, false);

@@ -17,6 +17,7 @@
 #include "utils/builtins.h"
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
+#include "utils/partcache.h"
 #include "utils/rel.h"
 #include "utils/ruleutils.h"
 #include "utils/typcache.h"
@@ -229,6 +230,29 @@ index_is_on_key(const Layout *layout, Relation index)
 	return bms_num_members(covered) == layout->nkeys;
 }
 
+static void
+check_covers_partitioning(const Layout *layout, Relation table)
+{
+	PartitionKey partitioning = RelationGetPartitionKey(table);
+
+	for (int i = 0; partitioning != NULL && i < partitioning->partnatts; i++)
+	{
+		int column = partitioning->partattrs[i] - 1;
+
+		if (column < 0 || layout->columns[column].role != ROLE_KEY)
+			ereport(
+				ERROR, errcode(ERRCODE_INVALID_TABLE_DEFINITION),
+				errmsg("the key leaves out %s, by which table \"%s\" is partitioned",
+					   column < 0 ? "the expression"
+								  : psprintf("column \"%s\"", layout_name(layout, column)),
+					   RelationGetRelationName(table)),
+				errdetail(
+					"No unique index can cover such a key, so a key could have a row in each partition."),
+				errhint(
+					"Partition by columns of the key, or add to the key a column that never changes and that deletes carry too."));
+	}
+}
+
 /* Keys compare as this index compares them, so they take its collations. */
 static void
 choose_key_index(Layout *layout, Relation table, List *key_columns)
@@ -248,6 +272,8 @@ choose_key_index(Layout *layout, Relation table, List *key_columns)
 		}
 		index_close(index, AccessShareLock);
 	}
+	if (!OidIsValid(layout->key_index))
+		check_covers_partitioning(layout, table);
 	if (!OidIsValid(layout->key_index))
 		ereport(ERROR, errcode(ERRCODE_INVALID_TABLE_DEFINITION),
 				errmsg("table \"%s\" has no unique index on (%s)", RelationGetRelationName(table),
@@ -272,7 +298,10 @@ layout_identify(Relation table, const Target *target)
 	layout->relid = RelationGetRelid(table);
 	layout->desc = CreateTupleDescCopyConstr(RelationGetDescr(table));
 	layout->ncolumns = layout->desc->natts;
-	layout->columns = palloc0(layout->ncolumns * sizeof(Column));
+	layout->columns = palloc(layout->ncolumns * sizeof(Column));
+	for (int i = 0; i < layout->ncolumns; i++)
+		layout->columns[i] = (Column){ROLE_CONTENT, .constant.isnull = true};
+	layout->mark = -1;
 	layout->nkeys = list_length(target->key_columns);
 	layout->keys = resolve_columns(layout, target->key_columns, ROLE_KEY);
 	layout->nversions = list_length(target->version_columns);
@@ -375,15 +404,47 @@ compare_column_names(const void *a, const void *b, void *layout)
 				  layout_name((Layout *) layout, *(const int *) b));
 }
 
+static int
+set_role(Layout *layout, const char *name, const char *setting, ColumnRole role)
+{
+	int column = layout_find_column(layout, name, setting);
+
+	if (layout->columns[column].role != ROLE_CONTENT)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("column \"%s\" in %s has another use already", name, setting));
+	layout->columns[column].role = role;
+	return column;
+}
+
+static void
+resolve_mark(Layout *layout, const char *name)
+{
+	Form_pg_attribute attribute;
+
+	layout->mark = set_role(layout, name, "soft_delete", ROLE_MARK);
+	attribute = layout_attribute(layout, layout->mark);
+	if (attribute->attgenerated ||
+		(attribute->atttypid != BOOLOID &&
+		 (attribute->atttypid != TIMESTAMPTZOID || attribute->attnotnull)))
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("column \"%s\" cannot mark a soft delete", name),
+				errhint("It must be a boolean, or a timestamptz that allows nulls."));
+}
+
 Layout *
 layout_build(Relation table, const Sink *sink)
 {
 	Layout *layout;
+	ListCell *cell;
 
 	layout_check_table(table);
 	layout = layout_identify(table, &sink->target);
 	layout->tombstones = sink->target.tombstones;
 	check_tombstone_table(layout);
+	foreach (cell, sink->exclude)
+		set_role(layout, lfirst(cell), "exclude", ROLE_LOCAL);
+	if (sink->soft_delete != NULL)
+		resolve_mark(layout, sink->soft_delete);
 
 	layout->mapped = palloc(layout->ncolumns * sizeof(int));
 	for (int i = 0; i < layout->ncolumns; i++)
@@ -391,14 +452,19 @@ layout_build(Relation table, const Sink *sink)
 		Form_pg_attribute attribute = layout_attribute(layout, i);
 		Column *column = &layout->columns[i];
 
-		column->constant.isnull = true;
 		if (attribute->attisdropped || attribute->attgenerated)
-			continue;
-		if (column->role == ROLE_CONTENT)
+			column->role = ROLE_NONE;
+		if (column->role == ROLE_CONTENT && attribute->attidentity == ATTRIBUTE_IDENTITY_ALWAYS)
+			column->role = ROLE_LOCAL;
+		if (column->role == ROLE_CONTENT || column->role == ROLE_LOCAL)
 			resolve_default(column, table, attribute);
-		column->mapped =
-			column->role != ROLE_CONTENT || attribute->attidentity != ATTRIBUTE_IDENTITY_ALWAYS;
-		if (column->mapped)
+		if (column->role == ROLE_LOCAL && attribute->attnotnull && column->fill == NULL &&
+			column->constant.isnull && table->trigdesc == NULL)
+			ereport(ERROR, errcode(ERRCODE_NOT_NULL_VIOLATION),
+					errmsg("excluded column \"%s\" is NOT NULL, and has no default",
+						   layout_name(layout, i)),
+					errhint("No row could be inserted. Give it a default."));
+		if (column_is_mapped(layout, i))
 			layout->mapped[layout->nmapped++] = i;
 	}
 	qsort_arg(layout->mapped, layout->nmapped, sizeof(int), compare_column_names, layout);

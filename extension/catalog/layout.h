@@ -28,14 +28,18 @@ typedef struct SortColumn
 
 typedef enum ColumnRole
 {
-	ROLE_CONTENT,
-	ROLE_KEY,
+	/* Mapped from records. */
+	ROLE_KEY = 1,
 	ROLE_VERSION,
+	ROLE_CONTENT,
+
+	ROLE_MARK,  /* of a soft delete */
+	ROLE_LOCAL, /* excluded, or an identity that is GENERATED ALWAYS */
+	ROLE_NONE,  /* dropped or generated */
 } ColumnRole;
 
 typedef struct Column
 {
-	bool mapped; /* written from records; the others are dropped, generated or local */
 	ColumnRole role;
 
 	/*
@@ -60,7 +64,11 @@ typedef struct Layout
 	SortColumn *versions;
 	int nmapped;
 	int *mapped; /* in bytewise order of their names */
+	int mark;    /* the soft_delete column, or -1 */
 } Layout;
+
+#define column_is_mapped(layout, column) ((layout)->columns[column].role <= ROLE_CONTENT)
+#define column_is_written(layout, column) ((layout)->columns[column].role <= ROLE_MARK)
 
 /* Each of these raises an error with a hint if the table cannot serve. */
 extern void layout_check_table(Relation table);

@@ -25,6 +25,7 @@ sink_from_row(Rows rows, uint64 row)
 {
 	Sink *sink = palloc(sizeof(Sink));
 	NullableDatum columns = rows_datum(rows, row, "columns");
+	char *on_new_field = rows_text(rows, row, "on_new_field");
 
 	*sink = (Sink){
 		.id = rows_int4(rows, row, "id"),
@@ -36,7 +37,15 @@ sink_from_row(Rows rows, uint64 row)
 		.topics = rows_strings(rows, row, "topics"),
 		.columns = columns.isnull ? NULL : DatumGetJsonbPCopy(columns.value),
 		.deleted_when = rows_text(rows, row, "deleted_when"),
+		.only_when = rows_text(rows, row, "only_when"),
+		.root = rows_text(rows, row, "root"),
+		.exclude = rows_strings(rows, row, "exclude"),
 		.format = rows_text(rows, row, "format"),
+		.key_format = rows_text(rows, row, "key_format"),
+		.soft_delete = rows_text(rows, row, "soft_delete"),
+		.on_new_field = strcmp(on_new_field, "add") == 0    ? NEW_FIELD_ADD
+						: strcmp(on_new_field, "stop") == 0 ? NEW_FIELD_STOP
+															: NEW_FIELD_IGNORE,
 		.stop_on_error = strcmp(rows_text(rows, row, "on_error"), "stop") == 0,
 		.max_parked = rows_int8(rows, row, "max_parked"),
 		.stop_on_offset_lost = strcmp(rows_text(rows, row, "on_offset_lost"), "stop") == 0,
@@ -97,8 +106,11 @@ sinks_from_rows(Rows rows)
 List *
 sinks_running(void)
 {
-	return sinks_from_rows(
-		catalog_run(SELECT_SINKS " WHERE r.sink_id IS NOT NULL AND r.failure IS NULL", NULL, 0));
+	return sinks_from_rows(catalog_run(
+		SELECT_SINKS
+		" WHERE r.sink_id IS NOT NULL AND r.failure IS NULL AND (s.topics IS NOT NULL OR"
+		" EXISTS (SELECT FROM lww.parked_record p WHERE p.sink_id = s.id AND p.kind = 'waiting'))",
+		NULL, 0));
 }
 
 List *

@@ -14,6 +14,13 @@
 
 #include "catalog/target.h"
 
+typedef enum NewFieldPolicy
+{
+	NEW_FIELD_IGNORE,
+	NEW_FIELD_STOP,
+	NEW_FIELD_ADD,
+} NewFieldPolicy;
+
 /* A copy, in the caller's memory context. */
 typedef struct Sink
 {
@@ -25,8 +32,14 @@ typedef struct Sink
 	char *server;
 	List *topics;
 	Jsonb *columns;
+	char *root;
+	List *exclude;
 	char *deleted_when;
+	char *only_when;
 	char *format;
+	char *key_format;
+	char *soft_delete;
+	NewFieldPolicy on_new_field;
 	bool stop_on_error;
 	int64 max_parked;
 	bool stop_on_offset_lost;
@@ -40,7 +53,8 @@ extern Sink *sink_by_id(int32 id, LOCKMODE mode);
 /* The sink that a function's first argument names, which the caller must be allowed to use. */
 extern Sink *sink_from_call(FunctionCallInfo fcinfo, LOCKMODE mode);
 
-/* All that are neither paused nor failed, without locking them. */
+/* These lock nothing.  A running sink has topics or waiting records, and is not paused or failed.
+ */
 extern List *sinks_running(void);
 extern List *sinks_of_target(int32 target_id);
 

@@ -4,61 +4,83 @@
  */
 #include "postgres.h"
 
+#include "utils/builtins.h"
+
 #include "decode/decode.h"
 
-const Value *
-value_make(ValueKind kind, const char *text, int len)
+static const Value *
+bytes_decode(Bytes bytes, const char *what)
 {
-	Value *value = palloc(sizeof(Value) + len + 1);
-	char *copy = (char *) (value + 1);
-
-	memcpy(copy, text, len);
-	copy[len] = '\0';
-	*value = (Value){.text = copy, .len = len, .span = 1, .kind = kind};
-	return value;
-}
-
-const char *
-value_kind_name(const Value *value)
-{
-	static const char *const names[] = {
-		[VALUE_NULL] = "null",
-		[VALUE_BOOLEAN] = "a boolean",
-		[VALUE_NUMBER] = "a number",
-		[VALUE_STRING] = "a string",
-		[VALUE_BYTES] = "plain text or bytes",
-		[VALUE_ARRAY] = "an array",
-		[VALUE_OBJECT] = "an object",
-	};
-
-	return names[value->kind];
+	return value_make(VALUE_BYTES, bytes.data, bytes.len);
 }
 
 /* A key is JSON if it is a JSON object or string.  A number reads the same either way. */
 static const Value *
 auto_decode(Bytes bytes, const char *what)
 {
-	const Value *json = json_try_parse(bytes);
+	bool may_be_json = memchr(bytes.data, '"', bytes.len) != NULL && bytes.data[0] != '[';
+	const Value *json = may_be_json ? json_try_decode(bytes) : NULL;
 
-	if (json != NULL && (json->kind == VALUE_OBJECT || json->kind == VALUE_STRING))
-		return json_decode(bytes, what);
-	return value_make(VALUE_BYTES, bytes.data, bytes.len);
+	return json != NULL ? json : bytes_decode(bytes, what);
+}
+
+/* As Kafka's own serializers write a Short, an Integer or a Long. */
+static const Value *
+int_decode(Bytes bytes, const char *what)
+{
+	char text[MAXINT8LEN + 1];
+	int64 number;
+
+	if (bytes.len != 2 && bytes.len != 4 && bytes.len != 8)
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
+			errmsg("record's %s has %d bytes, and a binary integer has 2, 4 or 8", what, bytes.len),
+			errhint("For digits as text, use key_format => 'text'."));
+	number = (int64) (int8) bytes.data[0];
+	for (int i = 1; i < bytes.len; i++)
+		number = number * 256 + (uint8) bytes.data[i];
+	return value_make(VALUE_NUMBER, text, pg_lltoa(number, text));
+}
+
+static const struct
+{
+	const char *name;
+	Decoder decoder;
+	bool for_values;
+} formats[] = {
+	{"json", json_decode, true}, {"auto", auto_decode},   {"text", bytes_decode},
+	{"int", int_decode},         {"bytes", bytes_decode},
+};
+
+static Decoder
+find_decoder(const char *format, bool for_values)
+{
+	StringInfoData names;
+
+	initStringInfo(&names);
+	for (size_t i = 0; i < lengthof(formats); i++)
+	{
+		if (for_values && !formats[i].for_values)
+			continue;
+		if (strcmp(formats[i].name, format) == 0)
+			return formats[i].decoder;
+		appendStringInfo(&names, "%s\"%s\"", names.len > 0 ? " or " : "", formats[i].name);
+	}
+	ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("%s \"%s\" is not supported", for_values ? "format" : "key_format", format),
+			errhint("It can be %s.", names.data));
 }
 
 Decoder
 decoder_for_values(const char *format)
 {
-	if (strcmp(format, "json") != 0)
-		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("format \"%s\" is not supported", format),
-				errhint("The only format is \"json\"."));
-	return json_decode;
+	return find_decoder(format, true);
 }
 
 Decoder
 decoder_for_keys(const char *format)
 {
-	return auto_decode;
+	return find_decoder(format, false);
 }
 
 const Value *

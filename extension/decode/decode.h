@@ -24,13 +24,24 @@ extern const Value *decode(Decoder decoder, Bytes bytes, const char *what);
 /* An object with a member for each header. */
 extern const Value *decode_headers(const Record *record);
 
+/* value.c */
 extern const Value *value_make(ValueKind kind, const char *text, int len);
+
+/* By its exact name; NULL if there is none, or if "object" is NULL or no object. */
+extern const Value *value_member(const Value *object, const char *name);
+extern int value_count_children(const Value *container);
+
+/* Is it there, and a string that is this text? */
+extern bool value_is_text(const Value *value, const char *text);
 
 /* "a string", "an object", ... */
 extern const char *value_kind_name(const Value *value);
 
 /* json.c */
 extern const Value *json_decode(Bytes bytes, const char *what);
+
+/* As json_decode, but NULL where that would raise. */
+extern const Value *json_try_decode(Bytes bytes);
 
 /* The bytes as exactly one JSON text, or NULL. */
 extern const Value *json_try_parse(Bytes bytes);

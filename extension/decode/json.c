@@ -6,7 +6,7 @@
 
 #include "port/pg_bswap.h"
 
-#include "decode/decode.h"
+#include "decode/connect.h"
 #include "decode/json_parser.h"
 
 static bool
@@ -116,11 +116,40 @@ pg_attribute_noreturn() report_failure(JsonStatus status, Bytes bytes, const cha
 			errdetail("%s", cause ? cause : syntax_fault(bytes)));
 }
 
+/* Takes off what producers wrap a document in: a second encoding, and Connect's schema. */
+static JsonStatus
+parse_and_unwrap(Bytes bytes, const Value **document)
+{
+	const Value *inner = connect_decode_known(bytes);
+	JsonStatus status = inner != NULL ? JSON_OK : parse(bytes, document);
+
+	if (inner == NULL && status == JSON_OK && (*document)->kind == VALUE_STRING)
+	{
+		const Value *twice = json_try_parse((Bytes){(*document)->text, (*document)->len});
+
+		if (twice != NULL && twice->kind == VALUE_OBJECT)
+			*document = twice;
+	}
+	if (inner == NULL && status == JSON_OK)
+		inner = connect_unwrap(*document);
+	if (inner != NULL)
+		*document = inner;
+	return status;
+}
+
+const Value *
+json_try_decode(Bytes bytes)
+{
+	const Value *document = NULL;
+
+	return parse_and_unwrap(bytes, &document) == JSON_OK ? document : NULL;
+}
+
 const Value *
 json_decode(Bytes bytes, const char *what)
 {
-	const Value *document;
-	JsonStatus status = parse(bytes, &document);
+	const Value *document = NULL;
+	JsonStatus status = parse_and_unwrap(bytes, &document);
 
 	if (status != JSON_OK)
 		report_failure(status, bytes, what);

@@ -29,12 +29,35 @@ typedef enum ValueKind
 typedef enum Encoding
 {
 	ENCODING_NONE,
+
+	/* It is just what it seems to be. */
+	ENCODING_PLAIN,
+	ENCODING_INTEGER,
+	ENCODING_FLOAT,
+
+	/* A point in time, counted from 1970. */
 	ENCODING_EPOCH_DAYS,
 	ENCODING_EPOCH_S,
 	ENCODING_EPOCH_MS,
 	ENCODING_EPOCH_US,
 	ENCODING_EPOCH_NS,
+
+	/* A length of time, or a time of day. */
+	ENCODING_SECONDS,
+	ENCODING_MILLISECONDS,
+	ENCODING_MICROSECONDS,
+	ENCODING_NANOSECONDS,
+
+	ENCODING_BASE64,
+	ENCODING_HEX,
+	ENCODING_DECIMAL, /* base64 of the unscaled integer, or {"scale", "value"} */
+	ENCODING_BITS,    /* base64; the scale is how many */
+	ENCODING_JSON,
+	ENCODING_GEOMETRY,
+	ENCODING_SPARSE_VECTOR,
 } Encoding;
+
+#define SCALE_UNKNOWN INT16_MIN
 
 typedef struct Value
 {
@@ -45,6 +68,7 @@ typedef struct Value
 	uint32_t span;    /* this Value and all that it holds */
 	uint8_t kind;     /* a ValueKind */
 	uint8_t encoding; /* an Encoding */
+	int16_t scale;    /* for some encodings */
 } Value;
 
 #define value_is_container(value) ((value)->kind >= VALUE_ARRAY)

@@ -229,12 +229,13 @@ test_holds(const Test *test, const char *setting)
 }
 
 bool
-condition_holds(const Condition *condition)
+condition_holds(const Condition *condition, const Field *untested)
 {
 	ListCell *cell;
 
 	foreach (cell, condition->tests)
-		if (!test_holds(lfirst(cell), condition->setting))
+		if (field_top(((Test *) lfirst(cell))->field) != untested &&
+			!test_holds(lfirst(cell), condition->setting))
 			return false;
 	return true;
 }

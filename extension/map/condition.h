@@ -14,7 +14,7 @@ typedef struct Condition Condition;
 /* "setting" names the condition in errors. */
 extern Condition *condition_parse(Paths *paths, const char *text, const char *setting);
 
-/* Tests the record that the paths have begun. */
-extern bool condition_holds(const Condition *condition);
+/* Tests the record that the paths have begun.  Tests below the root "untested" count as met. */
+extern bool condition_holds(const Condition *condition, const Field *untested);
 
 #endif

@@ -1,8 +1,8 @@
 /*
  * container.c
- *		Converts arrays and composites, part by part.
+ *		Converts arrays, composites and hstore, part by part.
  *
- * A string for either is PostgreSQL's own literal, such as {1,2} or (1,x).
+ * A string for one is PostgreSQL's own literal, such as {1,2} or (1,x).
  */
 #include "postgres.h"
 
@@ -45,20 +45,10 @@ typedef struct CompositeParts
 	const Value *object;
 } CompositeParts;
 
-static int
-count_children(const Value *container)
-{
-	int count = 0;
-
-	for_each_child (child, container)
-		count++;
-	return count;
-}
-
 static void
 collect_elements(const ArrayParts *parts, ArrayBuild *build, const Value *array, int dim)
 {
-	if (array->kind != VALUE_ARRAY || count_children(array) != build->dims[dim])
+	if (array->kind != VALUE_ARRAY || value_count_children(array) != build->dims[dim])
 		ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
 				errmsg("nested arrays must all have the same length and depth"));
 	for_each_child (child, array)
@@ -94,7 +84,7 @@ convert_array(Converter *converter, const Value *value)
 	for (const Value *level = value; build.ndims < MAXDIM; level++)
 	{
 		lower_bounds[build.ndims] = 1;
-		build.dims[build.ndims++] = count_children(level);
+		build.dims[build.ndims++] = value_count_children(level);
 		if (!parts->can_nest || level->span == 1 || level[1].kind != VALUE_ARRAY)
 			break;
 	}
@@ -110,7 +100,13 @@ void
 container_prepare_array(Converter *converter, Oid element_type)
 {
 	ArrayParts *parts = palloc(sizeof(ArrayParts));
-	Converter *element = converter_create(element_type, converter->typmod);
+	Reading reading = converter->reading;
+	Converter *element;
+
+	/* "json" is about the text of the whole array. */
+	if (reading.encoding == ENCODING_JSON)
+		reading.encoding = ENCODING_NONE;
+	element = converter_create(element_type, converter->typmod, &reading);
 
 	parts->element = element;
 	parts->element_type = element_type;
@@ -179,10 +175,40 @@ container_prepare_composite(Converter *converter)
 
 		if (attribute->attisdropped)
 			continue;
-		parts->attributes[i] = converter_create(attribute->atttypid, attribute->atttypmod);
+		parts->attributes[i] =
+			converter_create(attribute->atttypid, attribute->atttypmod,
+							 &(Reading){.strips_nul = converter->reading.strips_nul});
 		parts->fields[i] = field_child(parts->root, NameStr(attribute->attname));
 		converter->holds_times |= parts->attributes[i]->holds_times;
 	}
 	converter->parts = parts;
 	converter->convert = convert_composite;
+}
+
+static void
+append_hstore_string(StringInfo literal, const Value *value)
+{
+	appendStringInfoChar(literal, '"');
+	for (const char *c = value_to_cstring(value); *c != '\0'; c++)
+		appendStringInfo(literal, *c == '"' || *c == '\\' ? "\\%c" : "%c", *c);
+	appendStringInfoChar(literal, '"');
+}
+
+Datum
+convert_hstore(Converter *converter, const Value *value)
+{
+	StringInfoData literal;
+
+	if (value->kind != VALUE_OBJECT)
+		return convert_by_input(converter, value);
+	initStringInfo(&literal);
+	for_each_child (member, value)
+	{
+		appendStringInfoString(&literal, literal.len > 0 ? "," : "");
+		append_hstore_string(&literal, value_make(VALUE_STRING, member->name, member->name_len));
+		appendStringInfoString(&literal, member->kind == VALUE_NULL ? "=>NULL" : "=>");
+		if (member->kind != VALUE_NULL)
+			append_hstore_string(&literal, member);
+	}
+	return InputFunctionCall(&converter->input, literal.data, converter->input_param, -1);
 }

@@ -4,14 +4,17 @@
  */
 #include "postgres.h"
 
+#include "access/transam.h"
 #include "catalog/pg_type.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/json.h"
 #include "utils/lsyscache.h"
+#include "utils/uuid.h"
 
 #include "map/convert.h"
+#include "map/encoding.h"
 #include "map/field.h"
 #include "map/number.h"
 
@@ -28,8 +31,11 @@ static void
 check_no_nul(const Value *value)
 {
 	if (memchr(value->text, '\0', value->len) != NULL)
-		ereport(ERROR, errcode(ERRCODE_UNTRANSLATABLE_CHARACTER),
-				errmsg("text holds a NUL character, which PostgreSQL cannot store"));
+		ereport(
+			ERROR, errcode(ERRCODE_UNTRANSLATABLE_CHARACTER),
+			errmsg("text holds a NUL character, which PostgreSQL cannot store"),
+			errhint(
+				"To drop such characters, give the column \"strip_nul\": true in the sink's columns."));
 }
 
 char *
@@ -67,6 +73,28 @@ convert_by_input(Converter *converter, const Value *value)
 	return call_input(converter, text);
 }
 
+/* "1234" is a number, and also the base64 of another. */
+static void
+check_not_base64(const Converter *converter, const Value *value)
+{
+	if (converter->reading.suspects_base64 && value->encoding == ENCODING_NONE &&
+		binary_could_be_base64(value) && !value_is_text(value, "Infinity"))
+		convert_refuse(
+			converter, value,
+			"Without a schema it may be base64. In the sink's columns give the column \"as\": \"decimal\" and a \"scale\", or \"bits\", or else \"text\".");
+}
+
+/* An object is copied whole, since its members must follow it. */
+static const Value *
+value_encoded_as(const Value *value, Encoding encoding, int16 scale)
+{
+	Value *copy = memcpy(palloc(value->span * sizeof(Value)), value, value->span * sizeof(Value));
+
+	copy->encoding = encoding;
+	copy->scale = scale;
+	return copy;
+}
+
 static Datum
 convert_integer(Converter *converter, const Value *value)
 {
@@ -74,6 +102,7 @@ convert_integer(Converter *converter, const Value *value)
 
 	if (value_is_container(value))
 		convert_refuse(converter, value, NULL);
+	check_not_base64(converter, value);
 	number = number_read_integer(value, converter->type);
 	if (converter->type == INT2OID)
 		return Int16GetDatum((int16) number);
@@ -102,12 +131,47 @@ convert_short_string(Converter *converter, const Value *value)
 	return convert_by_input(converter, value);
 }
 
+static Datum
+convert_fraction(Converter *converter, const Value *value)
+{
+	if (value->kind == VALUE_NUMBER)
+		return call_input(converter, (char *) value->text);
+	if (value_member(value, "scale") != NULL && value_member(value, "value") != NULL)
+		return convert_by_input(
+			converter,
+			encoding_resolve(value_encoded_as(value, ENCODING_DECIMAL, 0), converter->type));
+	if (value_is_text(value, "POSITIVE_INFINITY") || value_is_text(value, "NEGATIVE_INFINITY"))
+		return call_input(converter, value->text[0] == 'P' ? "Infinity" : "-Infinity");
+	check_not_base64(converter, value);
+	return convert_by_input(converter, value);
+}
+
+/* One bit may come as a boolean. */
+static Datum
+convert_bits(Converter *converter, const Value *value)
+{
+	if (value->kind == VALUE_BOOLEAN)
+		return call_input(converter, value->text[0] == 't' ? "1" : "0");
+	check_not_base64(converter, value);
+	return convert_by_input(converter, value);
+}
+
+/* Sixteen bytes are too few to be a uuid's text. */
+static Datum
+convert_uuid(Converter *converter, const Value *value)
+{
+	if (value->kind == VALUE_BYTES && value->len == UUID_LEN)
+		return PointerGetDatum(value->text);
+	return convert_by_input(converter, value);
+}
+
 /* The input function of money skips commas wherever they are, so 1,50 would be 150. */
 static Datum
 convert_money(Converter *converter, const Value *value)
 {
 	if (value_is_container(value))
 		convert_refuse(converter, value, NULL);
+	check_not_base64(converter, value);
 	if (value->text[0] == '$')
 		return convert_by_input(converter, value);
 	return DirectFunctionCall1(numeric_cash, NumericGetDatum(number_read(value)));
@@ -118,7 +182,8 @@ convert_json(Converter *converter, const Value *value)
 {
 	StringInfoData quoted;
 
-	if (value->kind != VALUE_STRING && value->kind != VALUE_BYTES)
+	if ((value->kind != VALUE_STRING && value->kind != VALUE_BYTES) ||
+		value->encoding == ENCODING_JSON)
 		return call_input(converter, value_to_cstring(value));
 	initStringInfo(&quoted);
 	escape_json(&quoted, value_to_cstring(value));
@@ -129,10 +194,13 @@ convert_json(Converter *converter, const Value *value)
 static Datum
 convert_bytea(Converter *converter, const Value *value)
 {
-	if (value->kind == VALUE_BYTES || value->len == 0)
+	if (value->kind == VALUE_BYTES || value->len == 0 ||
+		converter->reading.encoding == ENCODING_PLAIN)
 		return PointerGetDatum(bytes_to_bytea((Bytes){value->text, value->len}));
 	if (value->kind != VALUE_STRING || strncmp(value->text, "\\x", 2) != 0)
-		convert_refuse(converter, value, "Write bytes as \\x and hex digits.");
+		convert_refuse(
+			converter, value,
+			"Say how it is encoded: give the column \"as\": \"base64\", \"hex\" or \"text\" in the sink's columns.");
 	return convert_by_input(converter, value);
 }
 
@@ -154,6 +222,15 @@ builtin_conversion(Oid type)
 			return convert_short_string;
 		case MONEYOID:
 			return convert_money;
+		case NUMERICOID:
+		case FLOAT4OID:
+		case FLOAT8OID:
+			return convert_fraction;
+		case BITOID:
+		case VARBITOID:
+			return convert_bits;
+		case UUIDOID:
+			return convert_uuid;
 		case JSONOID:
 		case JSONBOID:
 			return convert_json;
@@ -171,8 +248,21 @@ builtin_conversion(Oid type)
 	}
 }
 
+/* An extension's types have no fixed OIDs, and are known by their input functions. */
+static ConvertFunction
+extension_conversion(Oid input)
+{
+	const char *name = get_func_name(input);
+
+	if (strcmp(name, "hstore_in") == 0)
+		return convert_hstore;
+	if (strcmp(name, "vector_in") == 0 || strcmp(name, "halfvec_in") == 0)
+		return convert_string;
+	return convert_by_input;
+}
+
 Converter *
-converter_create(Oid type, int32 typmod)
+converter_create(Oid type, int32 typmod, const Reading *reading)
 {
 	Converter *converter = palloc0(sizeof(Converter));
 	Oid input;
@@ -180,6 +270,8 @@ converter_create(Oid type, int32 typmod)
 	check_stack_depth();
 	converter->context = CurrentMemoryContext;
 	converter->typmod = typmod;
+	if (reading != NULL)
+		converter->reading = *reading;
 	converter->type = getBaseTypeAndTypmod(type, &converter->typmod);
 	converter->domain = converter->type != type ? type : InvalidOid;
 	getTypeInputInfo(converter->type, &input, &converter->input_param);
@@ -195,20 +287,66 @@ converter_create(Oid type, int32 typmod)
 		container_prepare_composite(converter);
 	else if (type_is_range(converter->type))
 		converter->holds_times =
-			converter_create(get_range_subtype(converter->type), -1)->holds_times;
+			converter_create(get_range_subtype(converter->type), -1, NULL)->holds_times;
 	else if (type_is_multirange(converter->type))
 		converter->holds_times =
-			converter_create(get_multirange_range(converter->type), -1)->holds_times;
+			converter_create(get_multirange_range(converter->type), -1, NULL)->holds_times;
+	else if (converter->type >= FirstNormalObjectId)
+		converter->convert = extension_conversion(input);
 	return converter;
+}
+
+/* In the JSON text of a container, a NUL is an escape. */
+static const Value *
+without_nul(const Value *value)
+{
+	Value *copy = (Value *) value_encoded_as(value, value->encoding, value->scale);
+	bool is_json = value_is_container(value) || value->encoding == ENCODING_JSON;
+	char *text = palloc0(value->len + 1);
+
+	copy->text = text;
+	copy->len = 0;
+	for (uint32 at = 0; at < value->len; at++)
+	{
+		bool is_escape = is_json && value->text[at] == '\\' && at + 1 < value->len;
+
+		if (is_escape && value->len - at >= 6 && memcmp(value->text + at, "\\u0000", 6) == 0)
+		{
+			at += 5;
+			continue;
+		}
+		if (is_escape)
+			text[copy->len++] = value->text[at++];
+		if (value->text[at] != '\0')
+			text[copy->len++] = value->text[at];
+	}
+	return copy;
+}
+
+static const Value *
+read_plainly(const Converter *converter, const Value *value)
+{
+	const Reading *reading = &converter->reading;
+
+	if (reading->encoding != ENCODING_NONE && value->kind != VALUE_ARRAY &&
+		(converter->parts == NULL || reading->encoding == ENCODING_JSON))
+		value = value_encoded_as(value, reading->encoding, reading->scale);
+	if (value->encoding > ENCODING_FLOAT)
+		value = encoding_resolve(value, converter->type);
+	if (reading->strips_nul && converter->type != BYTEAOID)
+		value = without_nul(value);
+	return value;
 }
 
 NullableDatum
 convert(Converter *converter, const Value *value)
 {
-	NullableDatum result = {0, value_is_null(value)};
+	NullableDatum result = {0, true};
 
-	if (!result.isnull)
-		result.value = converter->convert(converter, value);
+	if (!value_is_null(value))
+		value = read_plainly(converter, value);
+	if (!value_is_null(value))
+		result = (NullableDatum){converter->convert(converter, value), false};
 	if (OidIsValid(converter->domain))
 		domain_check(result.value, result.isnull, converter->domain, &converter->domain_cache,
 					 converter->context);

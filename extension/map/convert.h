@@ -18,6 +18,15 @@ typedef struct Converter Converter;
 /* Is never given a null. */
 typedef Datum (*ConvertFunction)(Converter *converter, const Value *value);
 
+/* What a column's entry in "columns" says about its values. */
+typedef struct Reading
+{
+	Encoding encoding; /* counts for more than a schema's */
+	int16 scale;
+	bool strips_nul;
+	bool suspects_base64; /* digits without a schema may be a decimal's bytes */
+} Reading;
+
 struct Converter
 {
 	ConvertFunction convert;
@@ -30,9 +39,11 @@ struct Converter
 	bool holds_times; /* somewhere within it */
 	void *parts;      /* of an array or a composite */
 	MemoryContext context;
+	Reading reading;
 };
 
-extern Converter *converter_create(Oid type, int32 typmod);
+/* "reading" may be NULL. */
+extern Converter *converter_create(Oid type, int32 typmod, const Reading *reading);
 
 /* An absent value (NULL) converts as a null does. */
 extern NullableDatum convert(Converter *converter, const Value *value);
@@ -52,5 +63,6 @@ extern void datetime_check_literal(const char *text);
 /* container.c */
 extern void container_prepare_array(Converter *converter, Oid element_type);
 extern void container_prepare_composite(Converter *converter);
+extern Datum convert_hstore(Converter *converter, const Value *value);
 
 #endif

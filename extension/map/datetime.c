@@ -181,6 +181,19 @@ without_zone_name(char *text)
 	return text;
 }
 
+/* ISO 8601 gives a sign to a year after 9999 or before 1, and has a year 0. */
+static char *
+with_era(char *text)
+{
+	char *rest;
+	long year = strtol(text, &rest, 10);
+	size_t digits = strspn(text + (*text == '+' || *text == '-'), DIGITS);
+
+	if (*rest != '-' || digits < 4 || digits > 9 || (year > 0 && *text != '+'))
+		return text;
+	return year > 0 ? text + 1 : psprintf("%04ld%s BC", 1 - year, rest);
+}
+
 static bool
 is_bare_number(const Value *value, Oid type)
 {
@@ -222,11 +235,15 @@ convert_datetime(Converter *converter, const Value *value)
 	if (is_timestamp && read_rfc3339(value, &time))
 		return from_instant(converter, value, time);
 	if (is_bare_number(value, type))
-		convert_refuse(converter, value, "Its unit is unknown.");
+		convert_refuse(
+			converter, value,
+			type == TIMEOID || type == TIMETZOID || type == INTERVALOID
+				? "Its unit is unknown. In the sink's columns give the column \"as\": \"seconds\", \"milliseconds\", \"microseconds\" or \"nanoseconds\"."
+				: "Its unit is unknown. In the sink's columns give the column \"as\": \"epoch_ms\", \"epoch_s\", \"epoch_us\", \"epoch_ns\" or \"epoch_days\".");
 	if (type == INTERVALOID)
 		return convert_by_input(converter, value);
 
-	text = without_zone_name(value_to_cstring(value));
+	text = with_era(without_zone_name(value_to_cstring(value)));
 	datetime_check_literal(text);
 	check_fields(text, is_timestamp || type == DATEOID);
 

@@ -4,14 +4,70 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "common/int.h"
 #include "utils/builtins.h"
+#include "utils/json.h"
+#include "utils/lsyscache.h"
 #include "utils/numeric.h"
 #include "utils/timestamp.h"
 
+#include "map/convert.h"
 #include "map/encoding.h"
 #include "map/field.h"
 #include "map/number.h"
+
+static const struct
+{
+	const char *name; /* for "as"; NULL if only a schema can say it */
+	Oid natural_type;
+	int64 microseconds; /* in one unit of a time; 0 for a nanosecond */
+} encodings[] = {
+	[ENCODING_NONE] = {NULL, TEXTOID},
+	[ENCODING_PLAIN] = {"text", TEXTOID},
+	[ENCODING_INTEGER] = {NULL, INT8OID},
+	[ENCODING_FLOAT] = {NULL, FLOAT8OID},
+	[ENCODING_EPOCH_DAYS] = {"epoch_days", DATEOID, USECS_PER_DAY},
+	[ENCODING_EPOCH_S] = {"epoch_s", TIMESTAMPTZOID, USECS_PER_SEC},
+	[ENCODING_EPOCH_MS] = {"epoch_ms", TIMESTAMPTZOID, 1000},
+	[ENCODING_EPOCH_US] = {"epoch_us", TIMESTAMPTZOID, 1},
+	[ENCODING_EPOCH_NS] = {"epoch_ns", TIMESTAMPTZOID},
+	[ENCODING_SECONDS] = {"seconds", INTERVALOID, USECS_PER_SEC},
+	[ENCODING_MILLISECONDS] = {"milliseconds", INTERVALOID, 1000},
+	[ENCODING_MICROSECONDS] = {"microseconds", INTERVALOID, 1},
+	[ENCODING_NANOSECONDS] = {"nanoseconds", INTERVALOID},
+	[ENCODING_BASE64] = {"base64", BYTEAOID},
+	[ENCODING_HEX] = {"hex", BYTEAOID},
+	[ENCODING_DECIMAL] = {"decimal", NUMERICOID},
+	[ENCODING_BITS] = {"bits", VARBITOID},
+	[ENCODING_JSON] = {"json", JSONBOID},
+	[ENCODING_GEOMETRY] = {NULL, JSONBOID},
+	[ENCODING_SPARSE_VECTOR] = {NULL, JSONBOID},
+};
+
+Encoding
+encoding_by_name(const char *name)
+{
+	StringInfoData names;
+
+	initStringInfo(&names);
+	for (Encoding encoding = 0; encoding < lengthof(encodings); encoding++)
+	{
+		if (encodings[encoding].name == NULL)
+			continue;
+		if (strcmp(encodings[encoding].name, name) == 0)
+			return encoding;
+		appendStringInfo(&names, "%s%s", names.len > 0 ? ", " : "", encodings[encoding].name);
+	}
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("\"as\" cannot be \"%s\"", name), errhint("It can be: %s.", names.data));
+}
+
+Oid
+encoding_natural_type(Encoding encoding)
+{
+	return encodings[encoding].natural_type;
+}
 
 const Value *
 value_from_integer(int64 number, Encoding encoding)
@@ -40,23 +96,47 @@ value_from_timestamp(TimestampTz time)
 	return value;
 }
 
+/* Fails if they do not fit. */
 static bool
 read_microseconds(const Value *value, int64 *microseconds)
 {
-	static const int64 per_unit[] = {[ENCODING_EPOCH_DAYS] = USECS_PER_DAY,
-									 [ENCODING_EPOCH_S] = USECS_PER_SEC,
-									 [ENCODING_EPOCH_MS] = 1000,
-									 [ENCODING_EPOCH_US] = 1};
-	bool is_nanoseconds = value->encoding == ENCODING_EPOCH_NS;
-	Numeric scale;
+	int64 per_unit = encodings[value->encoding].microseconds;
 	int64 count;
 
-	if (!is_nanoseconds && number_read_digits(value, &count))
-		return !pg_mul_s64_overflow(count, per_unit[value->encoding], microseconds);
+	if (per_unit > 0 && number_read_digits(value, &count))
+		return !pg_mul_s64_overflow(count, per_unit, microseconds);
+	return number_round(numeric_mul_opt_error(number_read(value),
+											  per_unit > 0 ? int64_to_numeric(per_unit)
+														   : int64_div_fast_to_numeric(1, 3),
+											  NULL),
+						microseconds);
+}
 
-	scale = is_nanoseconds ? int64_div_fast_to_numeric(1, 3)
-						   : int64_to_numeric(per_unit[value->encoding]);
-	return number_round(numeric_mul_opt_error(number_read(value), scale, NULL), microseconds);
+/* The numbers that Debezium and PostgreSQL's JDBC driver give for an infinity. */
+static bool
+read_infinity(const Value *value, TimestampTz *time)
+{
+	static const char *const days[] = {"-2147472691", "-2147472692", "-2147483648", "2147483647"};
+	static const char *const others[] = {"-9223372036832400000", "9223372036825200000",
+										 "-9223372036854775808", "9223372036854775807"};
+	bool in_days = value->encoding == ENCODING_EPOCH_DAYS;
+
+	for (size_t i = 0; value->len >= (in_days ? 10 : 19) && i < lengthof(days); i++)
+	{
+		*time = i % 2 == 0 ? DT_NOBEGIN : DT_NOEND;
+		if (value_is_text(value, in_days ? days[i] : others[i]))
+			return true;
+	}
+	return false;
+}
+
+static void
+pg_attribute_noreturn() report_out_of_range(const Value *value)
+{
+	ereport(ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE),
+			errmsg("time is out of range: %s %s", excerpt(value->text, value->len),
+				   encodings[value->encoding].name),
+			errhint("Is its unit the right one?"));
 }
 
 TimestampTz
@@ -64,10 +144,162 @@ encoding_read_epoch(const Value *value)
 {
 	TimestampTz time;
 
+	if (read_infinity(value, &time))
+		return time;
 	if (!read_microseconds(value, &time) ||
 		pg_sub_s64_overflow(time, UNIX_TO_POSTGRES_USECS, &time) || !IS_VALID_TIMESTAMP(time))
-		ereport(ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE),
-				errmsg("time is out of range: %s", excerpt(value->text, value->len)),
-				errhint("Is its unit the right one?"));
+		report_out_of_range(value);
 	return time;
+}
+
+static const Value *
+make_string(const char *text)
+{
+	return value_make(VALUE_STRING, text, strlen(text));
+}
+
+/* Hours, minutes and seconds read the same as a time of day and as an interval. */
+static const Value *
+resolve_duration(const Value *value)
+{
+	int64 length;
+	int64 size;
+
+	if (!read_microseconds(value, &length) || length == PG_INT64_MIN)
+		report_out_of_range(value);
+	size = Abs(length);
+	return make_string(psprintf(
+		"%s%02lld:%02d:%02d.%06d", length < 0 ? "-" : "", (long long) (size / USECS_PER_HOUR),
+		(int) (size / USECS_PER_MINUTE % MINS_PER_HOUR),
+		(int) (size / USECS_PER_SEC % SECS_PER_MINUTE), (int) (size % USECS_PER_SEC)));
+}
+
+static const Value *
+resolve_time(const Value *value, Oid type)
+{
+	char category;
+	bool is_preferred;
+
+	/* datetime.c reads these without going through text. */
+	if (encoding_is_epoch(value->encoding) &&
+		(type == TIMESTAMPTZOID || type == TIMESTAMPOID || type == DATEOID))
+		return value;
+	get_type_category_preferred(type, &category, &is_preferred);
+
+	/* A column of numbers takes the count itself. */
+	if (category == TYPCATEGORY_NUMERIC ||
+		(encoding_is_epoch(value->encoding) && category != TYPCATEGORY_STRING))
+		return value;
+	if (!encoding_is_epoch(value->encoding))
+		return resolve_duration(value);
+	if (value->encoding == ENCODING_EPOCH_DAYS)
+		return make_string(JsonEncodeDateTime(
+			NULL,
+			DirectFunctionCall1(timestamp_date, TimestampGetDatum(encoding_read_epoch(value))),
+			DATEOID, NULL));
+	return make_string(JsonEncodeDateTime(NULL, TimestampTzGetDatum(encoding_read_epoch(value)),
+										  TIMESTAMPTZOID, NULL));
+}
+
+static const Value *
+scalar_member(const Value *object, const char *name)
+{
+	const Value *member = value_member(object, name);
+
+	if (value_is_null(member) || value_is_container(member))
+		ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
+				errmsg("%s has no \"%s\"", excerpt(object->text, object->len), name));
+	return member;
+}
+
+/* A converter may be set to write a decimal as a plain number. */
+static const Value *
+resolve_decimal(const Value *value)
+{
+	if (value->kind == VALUE_OBJECT)
+		return binary_to_decimal(scalar_member(value, "value"),
+								 number_read_integer(scalar_member(value, "scale"), INT2OID));
+	if (value->kind == VALUE_NUMBER)
+		return value;
+	if (value->scale == SCALE_UNKNOWN)
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("the scale of decimal \"%s\" is unknown", excerpt(value->text, value->len)),
+			errhint("Give the column \"as\": \"decimal\" and a \"scale\" in the sink's columns."));
+	return binary_to_decimal(value, value->scale);
+}
+
+/* For a point, or else as PostGIS reads it. */
+static const Value *
+resolve_geometry(const Value *value, Oid type)
+{
+	const Value *wkb;
+	char *hex;
+
+	if (type == POINTOID)
+		return make_string(psprintf("(%s,%s)", value_to_cstring(scalar_member(value, "x")),
+									value_to_cstring(scalar_member(value, "y"))));
+	wkb = binary_from_base64(scalar_member(value, "wkb"));
+	if (type == BYTEAOID)
+		return wkb;
+	hex = palloc0(wkb->len * 2 + 1);
+	hex_encode(wkb->text, wkb->len, hex);
+	if (value_is_null(value_member(value, "srid")))
+		return make_string(hex);
+	return make_string(psprintf(
+		"SRID=%d;%s", (int) number_read_integer(scalar_member(value, "srid"), INT4OID), hex));
+}
+
+/* As pgvector reads it.  Connect writes a map whose keys are numbers as a list of pairs. */
+static const Value *
+resolve_sparse_vector(const Value *value)
+{
+	const Value *pairs = value_member(value, "vector");
+	StringInfoData text;
+
+	initStringInfo(&text);
+	if (pairs == NULL || pairs->kind != VALUE_ARRAY)
+		return value;
+	for_each_child (pair, pairs)
+	{
+		if (pair->span != 3 || pair[1].kind != VALUE_NUMBER || pair[2].kind != VALUE_NUMBER)
+			return value;
+		appendStringInfo(&text, "%s%s:%s", text.len > 0 ? "," : "", pair[1].text, pair[2].text);
+	}
+	return make_string(
+		psprintf("{%s}/%d", text.data,
+				 (int) number_read_integer(scalar_member(value, "dimensions"), INT4OID)));
+}
+
+const Value *
+encoding_resolve(const Value *value, Oid type)
+{
+	bool is_json = type == JSONOID || type == JSONBOID;
+
+	/* An encoding is of an array's elements. */
+	if (value->kind == VALUE_ARRAY)
+		return value;
+	switch ((Encoding) value->encoding)
+	{
+		case ENCODING_BASE64:
+			return binary_from_base64(value);
+		case ENCODING_HEX:
+			return binary_from_hex(value);
+		case ENCODING_DECIMAL:
+			return resolve_decimal(value);
+		case ENCODING_BITS:
+			return value->kind == VALUE_BOOLEAN ? value : binary_to_bits(value, value->scale);
+		case ENCODING_JSON:
+			return is_json || type == TEXTOID || value->kind == VALUE_OBJECT
+					   ? value
+					   : json_decode((Bytes){value->text, value->len}, "field");
+		case ENCODING_GEOMETRY:
+			return is_json ? value : resolve_geometry(value, type);
+		case ENCODING_SPARSE_VECTOR:
+			return is_json ? value : resolve_sparse_vector(value);
+		default:
+			return value->encoding > ENCODING_FLOAT && value->kind != VALUE_OBJECT
+					   ? resolve_time(value, type)
+					   : value;
+	}
 }

@@ -1,11 +1,22 @@
 /*
  * encoding.h
  *		Values that stand for something else: a count of milliseconds for a time, and the like.
+ *
+ * An encoding comes from a record's schema or from a column's "as".  It is never guessed.
  */
 #ifndef LWW_ENCODING_H
 #define LWW_ENCODING_H
 
 #include "decode/decode.h"
+
+/* The encoding that "as" names; raises if there is none. */
+extern Encoding encoding_by_name(const char *name);
+
+/* The type that such a value is by nature. */
+extern Oid encoding_natural_type(Encoding encoding);
+
+/* The value as it would be written plainly for a column of this base type. */
+extern const Value *encoding_resolve(const Value *value, Oid type);
 
 extern const Value *value_from_integer(int64 number, Encoding encoding);
 
@@ -17,5 +28,12 @@ extern const Value *value_from_timestamp(TimestampTz time);
 
 /* The time that a value in an epoch encoding stands for. */
 extern TimestampTz encoding_read_epoch(const Value *value);
+
+/* binary.c: each takes a string of base64, but for the second. */
+extern const Value *binary_from_base64(const Value *value);
+extern const Value *binary_from_hex(const Value *value);
+extern const Value *binary_to_decimal(const Value *value, int scale);
+extern const Value *binary_to_bits(const Value *value, int length);
+extern bool binary_could_be_base64(const Value *value);
 
 #endif

@@ -46,6 +46,7 @@ struct Field
 	const Value *rival;     /* another member that matches as well */
 	const Field *contender; /* another name that the member matches as well */
 	const Value *container; /* the value, or what its text holds */
+	List *unwanted;
 };
 
 char *
@@ -213,6 +214,8 @@ match_member(Field *parent, const Value *member)
 		if (child->match == MATCH_LOOSE && end - first > 1)
 			child->contender = list_nth(parent->children, i == first ? first + 1 : first);
 	}
+	if (first == end)
+		parent->unwanted = lappend(parent->unwanted, (Value *) member);
 	return NULL;
 }
 
@@ -277,6 +280,7 @@ match_children(Field *parent)
 	ListCell *cell;
 
 	parent->container = open_container(field_value(parent));
+	parent->unwanted = NIL;
 	foreach (cell, parent->children)
 	{
 		Field *child = lfirst(cell);
@@ -349,6 +353,21 @@ field_check_reachable(Field *field)
 					errmsg("%s is %s, not an object", parent->path, value_kind_name(parent->value)),
 					errdetail("So it has no %s.", field->path));
 	}
+}
+
+List *
+field_unwanted(Field *field)
+{
+	ensure_children_matched(field);
+	return field->unwanted;
+}
+
+bool
+field_names_match(Bytes a, Bytes b)
+{
+	char buffers[2][MAX_FOLDED_NAME];
+
+	return bytes_compare(fold(a, buffers[0]), fold(b, buffers[1])) == 0;
 }
 
 const char *

@@ -8,6 +8,8 @@
 #ifndef LWW_FIELD_H
 #define LWW_FIELD_H
 
+#include "nodes/pg_list.h"
+
 #include "decode/decode.h"
 
 typedef struct Field Field;
@@ -30,6 +32,12 @@ extern const Value *field_value(Field *field);
 
 /* Raises if the field is absent because something on its path is not an object or an array. */
 extern void field_check_reachable(Field *field);
+
+/* The members of the field's object that no child wants, as a List of Values. */
+extern List *field_unwanted(Field *field);
+
+/* Would one of these names match the other? */
+extern bool field_names_match(Bytes a, Bytes b);
 
 /* As a user would write it: value."a.b".c */
 extern const char *field_path(const Field *field);

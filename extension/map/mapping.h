@@ -6,6 +6,7 @@
 #define LWW_MAPPING_H
 
 #include "map/change.h"
+#include "map/new_fields.h"
 
 typedef struct Mapping Mapping;
 
@@ -13,13 +14,16 @@ typedef struct Mapping Mapping;
 extern Mapping *mapping_compile(const Layout *layout, const Sink *sink);
 
 /*
- * Returns a Change in the current memory context, or raises if the record is bad.  The caller
- * has pinned the settings.
+ * Returns a Change in the current memory context, or NULL if the record is to be skipped.  Raises
+ * if the record is bad.  The caller has pinned the settings.
  */
 extern Change *mapping_apply(Mapping *mapping, const Record *record);
 
 /* As mapping_apply, but only the key is set. */
 extern Change *mapping_key(Mapping *mapping, const Record *record);
+
+/* Those met since it was compiled. */
+extern NewFields *mapping_new_fields(Mapping *mapping);
 
 /* After an error in mapping_apply: which column and path it was converting, or NULL. */
 extern char *mapping_culprit(const Mapping *mapping);

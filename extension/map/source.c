@@ -1,17 +1,32 @@
 /*
  * source.c
- *		Where in a record each column is read from: the sink's "columns", compiled.
+ *		Where in a record each column is read from, and how: the sink's "columns", compiled.
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
+#include "utils/builtins.h"
+
+#include "map/encoding.h"
 #include "map/source.h"
+
+/* One column's entry in "columns". */
+typedef struct Entry
+{
+	List *fields;
+	char *field; /* the name to look for, where that is not the column's */
+	char *expr;
+	Reading reading;
+} Entry;
 
 static void
 pg_attribute_noreturn() report_bad_entry(const char *name)
 {
-	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-			errmsg("invalid entry for \"%s\" in columns", name),
-			errhint("Give a path, a list of paths, or {\"path\": either of those}."));
+	ereport(
+		ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		errmsg("invalid entry for \"%s\" in columns", name),
+		errhint(
+			"Give a path, a list of paths, or an object with \"path\", \"field\", \"as\", \"scale\", \"strip_nul\" or \"expr\"."));
 }
 
 static char *
@@ -55,24 +70,60 @@ compile_paths(Paths *paths, const JsonbValue *spec, const char *name)
 }
 
 static void
-compile_entry(Source *source, Paths *paths, const JsonbValue *entry, const char *name)
+read_option(Entry *entry, Paths *paths, const char *option, const JsonbValue *value,
+			const char *name)
 {
+	char *string = jsonb_string(value);
+
+	if (strcmp(option, "path") == 0)
+		entry->fields = compile_paths(paths, value, name);
+	else if (strcmp(option, "field") == 0 && string != NULL)
+		entry->field = string;
+	else if (strcmp(option, "expr") == 0 && string != NULL)
+		entry->expr = string;
+	else if (strcmp(option, "as") == 0 && string != NULL)
+		entry->reading.encoding = encoding_by_name(string);
+	else if (strcmp(option, "scale") == 0 && value->type == jbvNumeric)
+		entry->reading.scale =
+			DatumGetInt16(DirectFunctionCall1(numeric_int2, NumericGetDatum(value->val.numeric)));
+	else if (strcmp(option, "strip_nul") == 0 && value->type == jbvBool)
+		entry->reading.strips_nul = value->val.boolean;
+	else
+		report_bad_entry(name);
+}
+
+static Entry
+read_entry(Jsonb *columns, Paths *paths, const char *name)
+{
+	JsonbValue *given =
+		columns ? getKeyJsonValueFromContainer(&columns->root, name, strlen(name), NULL) : NULL;
+	Entry entry = {.reading.scale = SCALE_UNKNOWN};
 	JsonbIterator *options;
 	JsonbValue value;
 	char *option = NULL;
 
-	if (entry->type != jbvBinary || !JsonContainerIsObject(entry->val.binary.data))
+	if (given == NULL)
+		return entry;
+	if (given->type != jbvBinary || !JsonContainerIsObject(given->val.binary.data))
 	{
-		source->fields = compile_paths(paths, entry, name);
-		return;
+		entry.fields = compile_paths(paths, given, name);
+		return entry;
 	}
-	options = JsonbIteratorInit(entry->val.binary.data);
+	options = JsonbIteratorInit(given->val.binary.data);
 	while (next_member(&options, &option, &value))
-	{
-		if (strcmp(option, "path") != 0)
-			report_bad_entry(name);
-		source->fields = compile_paths(paths, &value, name);
-	}
+		read_option(&entry, paths, option, &value, name);
+
+	if (entry.fields != NIL && entry.field != NULL)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("the entry for \"%s\" in columns has both \"path\" and \"field\"", name));
+	if ((entry.reading.encoding == ENCODING_DECIMAL) != (entry.reading.scale != SCALE_UNKNOWN))
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg(
+				"the entry for \"%s\" in columns needs \"as\": \"decimal\" and \"scale\" together",
+				name),
+			errhint("The scale is the number of digits after the point at the source."));
+	return entry;
 }
 
 static void
@@ -87,10 +138,10 @@ check_entries(const Layout *layout, Jsonb *columns)
 				errmsg("columns must be a JSON object"),
 				errhint("Write it as {\"column\": \"value.field\"}."));
 	while (next_member(&entries, &name, &entry))
-		if (!layout->columns[layout_find_column(layout, name, "columns")].mapped)
+		if (!column_is_mapped(layout, layout_find_column(layout, name, "columns")))
 			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 					errmsg("column \"%s\" in columns is one that the sink does not write", name),
-					errdetail("It is generated."));
+					errdetail("It is generated, excluded, or the mark of a soft delete."));
 }
 
 /* A key column that the value lacks comes from the record's key. */
@@ -103,7 +154,7 @@ fall_back_on_key(Source *source, const Layout *layout, Paths *paths)
 
 	foreach (cell, source->fields)
 	{
-		if (field_top(lfirst(cell)) != paths->roots[PART_VALUE])
+		if (!source->by_name && field_top(lfirst(cell)) != paths->roots[PART_VALUE])
 			return;
 		if (field_name(lfirst(cell)) != NULL)
 			names = lcons((char *) field_name(lfirst(cell)), names);
@@ -114,28 +165,65 @@ fall_back_on_key(Source *source, const Layout *layout, Paths *paths)
 		source->whole_key = key;
 }
 
+static bool
+is_field_of_any(const Entry *entries, int count, const char *name)
+{
+	for (int i = 0; i < count; i++)
+		if (entries[i].field != NULL && strcmp(entries[i].field, name) == 0)
+			return true;
+	return false;
+}
+
+static void
+compile_conversion(Source *source, Entry *entry, Form_pg_attribute attribute)
+{
+	Oid parameter_type = encoding_natural_type(entry->reading.encoding);
+
+	if (entry->reading.encoding == ENCODING_BITS && attribute->atttypid == BITOID &&
+		attribute->atttypmod <= PG_INT16_MAX)
+		entry->reading.scale = attribute->atttypmod;
+	if (entry->expr == NULL)
+	{
+		source->converter =
+			converter_create(attribute->atttypid, attribute->atttypmod, &entry->reading);
+		return;
+	}
+	source->converter = converter_create(parameter_type, -1, &entry->reading);
+	source->expression = expression_compile(entry->expr, parameter_type, attribute);
+}
+
 Source *
-sources_compile(const Layout *layout, const Sink *sink, Paths *paths)
+sources_compile(const Layout *layout, const Sink *sink, Paths *paths, Field *root)
 {
 	Source *sources = palloc0(layout->nmapped * sizeof(Source));
+	Entry *entries = palloc(layout->nmapped * sizeof(Entry));
 
 	if (sink->columns != NULL)
 		check_entries(layout, sink->columns);
 	for (int i = 0; i < layout->nmapped; i++)
+		entries[i] = read_entry(sink->columns, paths, layout_name(layout, layout->mapped[i]));
+
+	for (int i = 0; i < layout->nmapped; i++)
 	{
 		Source *source = &sources[i];
-		Form_pg_attribute attribute = layout_attribute(layout, layout->mapped[i]);
-		const char *name = NameStr(attribute->attname);
-		JsonbValue *entry = sink->columns ? getKeyJsonValueFromContainer(&sink->columns->root, name,
-																		 strlen(name), NULL)
-										  : NULL;
+		Entry *entry = &entries[i];
+		const char *name = layout_name(layout, layout->mapped[i]);
 
-		source->column = layout->mapped[i];
-		source->converter = converter_create(attribute->atttypid, attribute->atttypmod);
-		if (entry != NULL)
-			compile_entry(source, paths, entry, name);
-		if (source->fields == NIL)
-			source->fields = list_make1(field_child(paths->roots[PART_VALUE], name));
+		*source = (Source){.column = layout->mapped[i], .fields = entry->fields};
+		compile_conversion(source, entry, layout_attribute(layout, source->column));
+		if (source->expression != NULL && !expression_uses_parameter(source->expression))
+		{
+			source->fields = NIL;
+			continue;
+		}
+
+		/* After a rename both names serve, unless the new one is another column's old one. */
+		source->by_name = entry->fields == NIL;
+		if (entry->field != NULL)
+			source->fields = list_make1(field_child(root, entry->field));
+		if (source->by_name &&
+			(entry->field == NULL || !is_field_of_any(entries, layout->nmapped, name)))
+			source->fields = list_append_unique_ptr(source->fields, field_child(root, name));
 		if (layout->columns[source->column].role == ROLE_KEY)
 			fall_back_on_key(source, layout, paths);
 	}

@@ -1,12 +1,13 @@
 /*
  * source.h
- *		Where in a record each column is read from: the sink's "columns", compiled.
+ *		Where in a record each column is read from, and how: the sink's "columns", compiled.
  */
 #ifndef LWW_SOURCE_H
 #define LWW_SOURCE_H
 
 #include "catalog/layout.h"
 #include "map/convert.h"
+#include "map/expression.h"
 #include "map/path.h"
 
 typedef struct Source
@@ -14,11 +15,13 @@ typedef struct Source
 	int column;
 	List *fields;     /* the first that is not null is taken */
 	Field *whole_key; /* and after them this, if it is a scalar */
-	Converter *converter;
+	bool by_name;
+	Converter *converter;   /* to the column's type, or to that of the expression's parameter */
+	Expression *expression; /* or NULL */
 } Source;
 
-/* One for each mapped column, in the Layout's order. */
-extern Source *sources_compile(const Layout *layout, const Sink *sink, Paths *paths);
+/* One for each mapped column, in the Layout's order.  Names are looked for in "root". */
+extern Source *sources_compile(const Layout *layout, const Sink *sink, Paths *paths, Field *root);
 
 /* The column's value in the present record, or NULL.  Sets *from to where it was found. */
 extern const Value *source_read(const Source *source, const Field **from);

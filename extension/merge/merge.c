@@ -9,9 +9,12 @@
  */
 #include "postgres.h"
 
+#include "access/xact.h"
+#include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "utils/memutils.h"
+#include "utils/timestamp.h"
 
 #include "merge/merge.h"
 #include "merge/store.h"
@@ -74,15 +77,33 @@ merger_create(Relation table, const Layout *layout)
 	return merger;
 }
 
+bool
+merger_is_direct(const Merger *merger)
+{
+	return merger->statements == NULL;
+}
+
+/* The time of a soft delete is when the row was first marked. */
+static NullableDatum
+mark_for(const Layout *layout, const Change *old, bool is_deleted)
+{
+	if (layout_attribute(layout, layout->mark)->atttypid == BOOLOID)
+		return (NullableDatum){BoolGetDatum(is_deleted), false};
+	if (is_deleted && old != NULL && !old->nulls[layout->mark])
+		return (NullableDatum){old->values[layout->mark], false};
+	return (NullableDatum){TimestampTzGetDatum(GetCurrentTransactionStartTimestamp()), !is_deleted};
+}
+
 /* Adds what the record does not supply: from the old row if there is one, else by default. */
 static void
-complete_row(Merge *merge, const Change *change, const Change *old)
+complete_row(Merge *merge, const KeyState *state, const Change *old)
 {
 	const Layout *layout = merge->layout;
+	const Change *change = state->row;
 
 	for (int i = 0; i < layout->ncolumns; i++)
 	{
-		const Change *from = layout->columns[i].mapped && !change->omitted[i] ? change : old;
+		const Change *from = column_is_mapped(layout, i) && !change->omitted[i] ? change : old;
 		NullableDatum datum = layout->columns[i].constant;
 
 		if (from != NULL)
@@ -91,6 +112,8 @@ complete_row(Merge *merge, const Change *change, const Change *old)
 			datum.value = ExecEvalExpr(merge->fills[i], merge->expressions, &datum.isnull);
 		change_set(merge->row, i, datum);
 	}
+	if (layout->mark >= 0)
+		change_set(merge->row, layout->mark, mark_for(layout, old, state->tombstone != NULL));
 }
 
 /*
@@ -106,12 +129,12 @@ fold_run(Merge *merge, KeyState *state, const Arrival *run, int count)
 
 	for (int i = 0; i < count; i++)
 	{
-		const Change *before = state->row;
+		KeyState before = *state;
 
 		run[i].change->outcome = rule_apply(merge->layout, merge->bounds, state, run[i].change);
-		if (before != state->row && before != stored && before != NULL)
+		if (before.row != state->row && before.row != stored && before.row != NULL)
 		{
-			complete_row(merge, before, lasting);
+			complete_row(merge, &before, lasting);
 			merge->table->check(merge->table, merge->row->values, merge->row->nulls);
 		}
 		if (state->row == NULL)
@@ -121,15 +144,16 @@ fold_run(Merge *merge, KeyState *state, const Arrival *run, int count)
 }
 
 static bool
-write_row(Merge *merge, const Change *stored, const Change *lasting, const Change *wanted)
+write_row(Merge *merge, const KeyState *stored, const Change *lasting, const KeyState *wanted)
 {
 	Store *table = merge->table;
 
-	if (wanted == stored)
+	if (wanted->row == stored->row &&
+		(merge->layout->mark < 0 || (wanted->tombstone == NULL) == (stored->tombstone == NULL)))
 		return true;
-	if (stored != NULL && lasting == NULL && !table->delete (table))
+	if (stored->row != NULL && lasting == NULL && !table->delete (table))
 		return false;
-	if (wanted == NULL)
+	if (wanted->row == NULL)
 		return true;
 	complete_row(merge, wanted, lasting);
 	if (lasting != NULL)
@@ -149,7 +173,7 @@ fetch_state(Merge *merge, const Arrival *run, int count)
 							merge->stored->nulls))
 	{
 		state.row = merge->stored;
-		needs_tombstone = !has_version(merge->layout, state.row);
+		needs_tombstone = !has_version(merge->layout, state.row) || merge->layout->mark >= 0;
 		for (int i = 0; i < count; i++)
 			needs_tombstone |= run[i].change->is_delete;
 	}
@@ -168,7 +192,7 @@ merge_run(Merge *merge, const Arrival *run, int count)
 		KeyState wanted = stored;
 		const Change *lasting = fold_run(merge, &wanted, run, count);
 
-		if (write_row(merge, stored.row, lasting, wanted.row))
+		if (write_row(merge, &stored, lasting, &wanted))
 		{
 			if (merge->table->suppressed)
 				run->change->outcome = OUTCOME_SKIPPED;
@@ -199,7 +223,7 @@ merge_begin(const Merger *merger, const Bounds *bounds)
 
 	/* A statement fills the columns that it does not list by itself. */
 	for (int i = 0; i < layout->ncolumns; i++)
-		if (layout->columns[i].mapped || merger->statements == NULL)
+		if (column_is_mapped(layout, i) || merger->statements == NULL)
 			merge.fills[i] = ExecInitExpr(layout->columns[i].fill, NULL);
 	return merge;
 }
@@ -216,7 +240,7 @@ void
 merge_changes(const Merger *merger, const Bounds *bounds, Change **changes, int count)
 {
 	const Layout *layout = merger->layout;
-	bool by_key = merger->statements == NULL;
+	bool by_key = merger_is_direct(merger);
 	Arrival *arrivals = palloc(count * sizeof(Arrival));
 	Merge merge = merge_begin(merger, bounds);
 	MemoryContext outer;
@@ -251,7 +275,7 @@ merge_forget(const Merger *merger, Change *key, bool block)
 
 	key->is_delete = true;
 	while (stored = fetch_state(&merge, &(Arrival){key}, 1),
-		   !write_row(&merge, stored.row, NULL, NULL))
+		   !write_row(&merge, &stored, NULL, &(KeyState){0}))
 		merge.table->refresh(merge.table);
 	if (block || stored.tombstone != NULL)
 		tombstones_replace(merge.tombstones, block ? key : NULL);

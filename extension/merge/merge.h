@@ -12,6 +12,9 @@ typedef struct Merger Merger;
 /* Chooses how to write the table.  Lives in the current memory context. */
 extern Merger *merger_create(Relation table, const Layout *layout);
 
+/* If so, no other row can be in the way of a change. */
+extern bool merger_is_direct(const Merger *merger);
+
 /*
  * Gives the table that the changes would give one by one, and sets the outcome of each.  The
  * caller holds their buckets.  Any one of them can raise an error; the caller then rolls back.

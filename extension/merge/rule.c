@@ -103,36 +103,55 @@ static Outcome
 apply_delete(const Layout *layout, KeyState *state, const Change *incoming)
 {
 	int order = state->tombstone ? version_compare(layout, incoming, state->tombstone) : 1;
+	bool removes_row = state->row != NULL && layout->mark < 0;
 
-	if (order <= 0)
-		return order == 0 ? OUTCOME_DUPLICATE : OUTCOME_STALE;
 	if (state->row != NULL && version_compare(layout, incoming, state->row) < 0)
 		return OUTCOME_STALE;
-	*state = (KeyState){.tombstone = incoming};
+	if (order <= 0 && !removes_row)
+		return order == 0 ? OUTCOME_DUPLICATE : OUTCOME_STALE;
+	if (order > 0)
+		state->tombstone = incoming;
+	if (removes_row)
+		state->row = NULL;
 	return OUTCOME_DELETED;
 }
 
 static Outcome
+raise_row(const Layout *layout, KeyState *state, const Change *incoming)
+{
+	int order = state->row ? version_compare(layout, incoming, state->row) : 1;
+	Outcome outcome = state->row == NULL ? OUTCOME_INSERTED
+					  : order > 0        ? OUTCOME_UPDATED
+										 : OUTCOME_TIE_WON;
+
+	if (order < 0)
+		return OUTCOME_STALE;
+	if (order == 0 && (order = content_compare(layout, incoming, state->row)) == 0)
+		return OUTCOME_DUPLICATE;
+	if (order < 0 && !incoming->overwrites)
+		return OUTCOME_TIE_LOST;
+	state->row = incoming;
+	return outcome;
+}
+
+/* A row that is only marked as deleted holds the greatest upsert, even one that came late. */
+static Outcome
 apply_upsert(const Layout *layout, KeyState *state, const Change *incoming)
 {
-	Outcome outcome = OUTCOME_INSERTED;
+	const Change *tombstone = state->tombstone;
+	Outcome outcome;
 
-	if (state->tombstone != NULL && version_compare(layout, incoming, state->tombstone) <= 0)
-		return OUTCOME_TOMBSTONED;
-	if (state->row != NULL)
+	if (tombstone != NULL && version_compare(layout, incoming, tombstone) <= 0)
 	{
-		int order = version_compare(layout, incoming, state->row);
-
-		if (order < 0)
-			return OUTCOME_STALE;
-		outcome = order > 0 ? OUTCOME_UPDATED : OUTCOME_TIE_WON;
-		if (order == 0 && (order = content_compare(layout, incoming, state->row)) == 0)
-			return OUTCOME_DUPLICATE;
-		if (order < 0 && !incoming->overwrites)
-			return OUTCOME_TIE_LOST;
+		if (layout->mark >= 0 && !is_erasure(layout, tombstone))
+			raise_row(layout, state, incoming);
+		return OUTCOME_TOMBSTONED;
 	}
-	*state = (KeyState){.row = incoming};
-	return outcome;
+	outcome = raise_row(layout, state, incoming);
+	if (state->row != incoming)
+		return outcome;
+	state->tombstone = NULL;
+	return tombstone != NULL && layout->mark >= 0 ? OUTCOME_INSERTED : outcome;
 }
 
 static bool

@@ -9,7 +9,7 @@
 
 #include "map/change.h"
 
-/* What is known about one key.  Only a write from outside can give it both. */
+/* What is known about one key.  It has both after a soft delete, or a write from outside. */
 typedef struct KeyState
 {
 	const Change *row;

@@ -49,7 +49,7 @@ typedef struct SqlStore
 static bool
 is_listed(const Layout *layout, int column, Statement statement)
 {
-	return layout->columns[column].mapped &&
+	return column_is_written(layout, column) &&
 		   (statement != STATEMENT_UPDATE ||
 			layout_attribute(layout, column)->attidentity != ATTRIBUTE_IDENTITY_ALWAYS);
 }
@@ -104,8 +104,9 @@ parameter_types(const Layout *layout)
 	Oid *types = palloc(layout->ncolumns * sizeof(Oid));
 
 	for (int column = 0; column < layout->ncolumns; column++)
-		types[column] =
-			layout->columns[column].mapped ? layout_attribute(layout, column)->atttypid : BOOLOID;
+		types[column] = column_is_written(layout, column)
+							? layout_attribute(layout, column)->atttypid
+							: BOOLOID;
 	return types;
 }
 
@@ -119,7 +120,7 @@ read_selected(const Layout *layout, const SPITupleTable *selected, uint64 row, D
 	for (int column = 0; column < layout->ncolumns; column++)
 	{
 		nulls[column] = true;
-		if (layout->columns[column].mapped)
+		if (column_is_written(layout, column))
 			values[column] =
 				heap_getattr(selected->vals[row], ++attno, selected->tupdesc, &nulls[column]);
 	}
@@ -209,10 +210,10 @@ execute(SqlStore *sql, Statement statement, const Datum *values, const bool *nul
 	int context = see_all_rows(statement == STATEMENT_SELECT);
 
 	for (int i = 0; i < layout->ncolumns; i++)
-		sql->nulls[i] =
-			(nulls ? nulls[i] || !layout->columns[i].mapped : layout->columns[i].role != ROLE_KEY)
-				? 'n'
-				: ' ';
+		sql->nulls[i] = (nulls ? nulls[i] || !column_is_written(layout, i)
+							   : layout->columns[i].role != ROLE_KEY)
+							? 'n'
+							: ' ';
 	if (SPI_execute_plan(sql->statements->plans[statement], (Datum *) values, sql->nulls, false,
 						 0) < 0)
 		elog(ERROR, "could not execute a statement");

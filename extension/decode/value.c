@@ -1,0 +1,65 @@
+/*
+ * value.c
+ *		Making Values, and looking into them.
+ */
+#include "postgres.h"
+
+#include "decode/decode.h"
+
+const Value *
+value_make(ValueKind kind, const char *text, int len)
+{
+	Value *value = palloc(sizeof(Value) + len + 1);
+	char *copy = (char *) (value + 1);
+
+	memcpy(copy, text, len);
+	copy[len] = '\0';
+	*value = (Value){.text = copy, .len = len, .span = 1, .kind = kind};
+	return value;
+}
+
+const char *
+value_kind_name(const Value *value)
+{
+	static const char *const names[] = {
+		[VALUE_NULL] = "null",
+		[VALUE_BOOLEAN] = "a boolean",
+		[VALUE_NUMBER] = "a number",
+		[VALUE_STRING] = "a string",
+		[VALUE_BYTES] = "plain text or bytes",
+		[VALUE_ARRAY] = "an array",
+		[VALUE_OBJECT] = "an object",
+	};
+
+	return names[value->kind];
+}
+
+const Value *
+value_member(const Value *object, const char *name)
+{
+	size_t len = strlen(name);
+
+	if (object == NULL || object->kind != VALUE_OBJECT)
+		return NULL;
+	for_each_child (member, object)
+		if (member->name_len == len && memcmp(member->name, name, len) == 0)
+			return member;
+	return NULL;
+}
+
+int
+value_count_children(const Value *container)
+{
+	int count = 0;
+
+	for_each_child (child, container)
+		count++;
+	return count;
+}
+
+bool
+value_is_text(const Value *value, const char *text)
+{
+	return value != NULL && !value_is_container(value) && value->len == strlen(text) &&
+		   memcmp(value->text, text, value->len) == 0;
+}
