@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "access/genam.h"
+#include "access/htup_details.h"
 #include "access/table.h"
 #include "catalog/catalog.h"
 #include "catalog/pg_am.h"
@@ -205,7 +206,10 @@ key_for_index_column(const Layout *layout, Relation index, int position)
 	return NULL;
 }
 
-/* Is it a plain unique index on just the key, with each type's usual equality? */
+/*
+ * Is it a plain unique index on just the key, with each type's usual equality?  A predicate is
+ * not loaded, which would run its immutable functions as the caller of create_sink.
+ */
 static bool
 index_is_on_key(const Layout *layout, Relation index)
 {
@@ -214,7 +218,7 @@ index_is_on_key(const Layout *layout, Relation index)
 
 	if (!form->indisunique || !form->indimmediate || !form->indisvalid ||
 		index->rd_rel->relam != BTREE_AM_OID || form->indnkeyatts != layout->nkeys ||
-		RelationGetIndexPredicate(index) != NIL)
+		!heap_attisnull(index->rd_indextuple, Anum_pg_index_indpred, NULL))
 		return false;
 	for (int i = 0; i < layout->nkeys; i++)
 	{
@@ -438,6 +442,7 @@ layout_build(Relation table, const Sink *sink)
 	ListCell *cell;
 
 	layout_check_table(table);
+	target_check_alone(table);
 	layout = layout_identify(table, &sink->target);
 	layout->tombstones = sink->target.tombstones;
 	check_tombstone_table(layout);

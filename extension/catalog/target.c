@@ -15,11 +15,12 @@
 #include "access/tableam.h"
 #include "access/xact.h"
 #include "catalog/dependency.h"
+#include "catalog/indexing.h"
 #include "catalog/namespace.h"
 #include "catalog/objectaddress.h"
 #include "catalog/pg_class.h"
+#include "catalog/pg_inherits.h"
 #include "commands/defrem.h"
-#include "executor/spi.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "utils/acl.h"
@@ -29,7 +30,6 @@
 #include "utils/snapmgr.h"
 
 #include "catalog/layout.h"
-#include "catalog/role.h"
 #include "catalog/target.h"
 
 Target
@@ -112,17 +112,28 @@ target_create(Relation table, const Target *target)
 	return rows_int4(rows, 0, "id");
 }
 
+/* Its owner can drop it, or turn it into a view.  If it is a table, the lock keeps it one. */
+static bool
+has_tombstone_table(const Target *target)
+{
+	if (!OidIsValid(target->tombstones))
+		return false;
+	LockRelationOid(target->tombstones, AccessShareLock);
+	return get_rel_relkind(target->tombstones) == RELKIND_RELATION;
+}
+
 static bool
 has_tombstones(const Target *target)
 {
-	Relation tombstones = try_table_open(target->tombstones, AccessShareLock);
+	Relation tombstones;
 	TableScanDesc scan;
 	TupleTableSlot *slot;
 	Snapshot snapshot;
 	bool found;
 
-	if (tombstones == NULL)
+	if (!has_tombstone_table(target))
 		return false;
+	tombstones = table_open(target->tombstones, NoLock);
 	snapshot = RegisterSnapshot(GetLatestSnapshot());
 	slot = table_slot_create(tombstones, NULL);
 	scan = table_beginscan(tombstones, snapshot, 0, NULL);
@@ -132,6 +143,16 @@ has_tombstones(const Target *target)
 	UnregisterSnapshot(snapshot);
 	table_close(tombstones, NoLock);
 	return found;
+}
+
+static bool
+remembers_deletes(const Target *target)
+{
+	return has_tombstones(target) ||
+		   catalog_query(
+			   "SELECT FROM lww.target WHERE id = $1 AND num_nonnulls(floor, horizon) > 0",
+			   arg_int4(target->id))
+				   .count > 0;
 }
 
 static void
@@ -180,10 +201,7 @@ check_replaceable(Relation table, const Target *stored, int32 sink_id)
 			errdetail("%s", agreed),
 			errhint(
 				"For topics whose versions are unrelated, use two tables and a view that joins them."));
-	if (has_tombstones(stored) ||
-		catalog_query("SELECT FROM lww.target WHERE id = $1 AND num_nonnulls(floor, horizon) > 0",
-					  arg_int4(stored->id))
-				.count > 0)
+	if (remembers_deletes(stored))
 		ereport(
 			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 			errmsg(
@@ -193,17 +211,24 @@ check_replaceable(Relation table, const Target *stored, int32 sink_id)
 			errhint("To give those up, drop the sink and create it again."));
 }
 
-/* They would write the same rows, but have tombstones and buckets of their own. */
-static void
-check_no_relative_has_sink(Oid relid)
+void
+target_check_alone(Relation table)
 {
-	Rows rows = catalog_query(
-		"SELECT relation::text FROM lww.target WHERE relation <> $1 AND relation IN ("
-		" SELECT relid FROM pg_partition_tree($1) UNION SELECT relid FROM pg_partition_ancestors($1))",
-		arg_datum(REGCLASSOID, relid));
+	Oid relid = RelationGetRelid(table);
+	Rows rows;
 
+	if (!table->rd_rel->relhassubclass && !has_superclass(relid))
+		return;
+	rows = catalog_query(
+		"WITH RECURSIVE family (relid) AS ("
+		"  SELECT $1 UNION SELECT inhrelid FROM family JOIN pg_inherits ON inhparent = relid),"
+		" readers (relid) AS ("
+		"  TABLE family UNION SELECT inhparent FROM readers JOIN pg_inherits ON inhrelid = relid)"
+		" SELECT relation::text FROM lww.target JOIN readers ON relation = relid WHERE relid <> $1"
+		" ORDER BY id",
+		arg_datum(OIDOID, relid));
 	if (rows.count > 0)
-		ereport(ERROR, errcode(ERRCODE_OBJECT_IN_USE),
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("table \"%s\" shares rows with %s, which has a sink", get_rel_name(relid),
 					   rows_text(rows, 0, "relation")),
 				errhint("Give both sinks the same target."));
@@ -224,7 +249,6 @@ target_attach(Oid relid, List *key_columns, List *version_columns, int32 sink_id
 	/* This lock lets writers through, but not another attach or release. */
 	table = table_open(relid, ShareUpdateExclusiveLock);
 	layout_check_table(table);
-	check_no_relative_has_sink(relid);
 	if (key_columns == NIL)
 		wanted.key_columns = layout_primary_key(table);
 
@@ -261,40 +285,62 @@ have_same_shape(Oid left, Oid right)
 			   .count == 1;
 }
 
+/*
+ * With no SQL: even planning a query on the old table would run its owner's code as the caller.
+ * The new one has just been made, and has nothing on it but a plain primary key.
+ */
+static void
+copy_tombstones(Oid old_relid, Oid new_relid)
+{
+	Relation from = table_open(old_relid, AccessShareLock);
+	Relation to = table_open(new_relid, RowExclusiveLock);
+	CatalogIndexState indexes = CatalogOpenIndexes(to);
+	Snapshot snapshot = RegisterSnapshot(GetLatestSnapshot());
+	TupleTableSlot *slot = table_slot_create(from, NULL);
+	TableScanDesc scan = table_beginscan(from, snapshot, 0, NULL);
+
+	if (pg_class_aclcheck(old_relid, GetUserId(), ACL_SELECT) != ACLCHECK_OK)
+		aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_TABLE, RelationGetRelationName(from));
+	while (table_scan_getnextslot(scan, ForwardScanDirection, slot))
+	{
+		HeapTuple tuple = ExecCopySlotHeapTuple(slot);
+
+		CHECK_FOR_INTERRUPTS();
+		CatalogTupleInsertWithInfo(to, tuple, indexes);
+		heap_freetuple(tuple);
+	}
+	table_endscan(scan);
+	ExecDropSingleTupleTableSlot(slot);
+	UnregisterSnapshot(snapshot);
+	CatalogCloseIndexes(indexes);
+	table_close(to, NoLock);
+	table_close(from, NoLock);
+}
+
 bool
 target_inherit(int32 target_id, const Target *old)
 {
 	Rows rows = catalog_query("SELECT id AS target_id, * FROM lww.target WHERE id = $1",
 							  arg_int4(target_id));
 	Target heir = target_from_row(rows, 0);
-	int settings_level;
 
-	if (!OidIsValid(old->relid) || !OidIsValid(old->tombstones) || old->relid == heir.relid ||
+	if (!OidIsValid(old->relid) || old->relid == heir.relid || !has_tombstone_table(old) ||
 		is_used_by_others(&heir, 0))
 		return false;
 	if (!have_same_shape(old->tombstones, heir.tombstones))
 	{
-		if (has_tombstones(old))
-			ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-					errmsg("the tombstones of table \"%s\" do not fit table \"%s\"",
-						   get_rel_name(old->relid), get_rel_name(heir.relid)),
-					errhint("Create a new sink, which reads its topics from the start."));
+		if (remembers_deletes(old))
+			ereport(
+				ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("the tombstones, floor or horizon of table \"%s\" do not fit table \"%s\"",
+					   get_rel_name(old->relid), get_rel_name(heir.relid)),
+				errhint("Create a new sink, which reads its topics from the start."));
 		return false;
 	}
 	catalog_query(
 		"UPDATE lww.target SET (floor, horizon) = (SELECT floor, horizon FROM lww.target WHERE id = $2) WHERE id = $1",
 		arg_int4(heir.id), arg_int4(old->id));
-
-	/* As the caller, who must not be made to run a policy.  The new table has no code on it yet. */
-	settings_level = NewGUCNestLevel();
-	settings_pin("row_security", "off");
-	SPI_connect();
-	if (SPI_execute(psprintf("INSERT INTO %s TABLE ONLY %s", table_to_sql(heir.tombstones),
-							 table_to_sql(old->tombstones)),
-					false, 0) != SPI_OK_INSERT)
-		elog(ERROR, "could not copy tombstones");
-	SPI_finish();
-	settings_restore(settings_level);
+	copy_tombstones(old->tombstones, heir.tombstones);
 	return true;
 }
 

@@ -26,6 +26,12 @@ extern Target target_from_row(Rows rows, uint64 row);
  */
 extern int32 target_attach(Oid relid, List *key_columns, List *version_columns, int32 sink_id);
 
+/*
+ * Refuses a table that shares rows with another target, by partitioning or inheritance.  Their
+ * sinks would write the same rows, but have tombstones and buckets of their own.
+ */
+extern void target_check_alone(Relation table);
+
 /* If the entry is new, gives it the deletes that its sink has read into another table. */
 extern bool target_inherit(int32 target_id, const Target *old);
 
