@@ -9,7 +9,6 @@
  */
 #include "postgres.h"
 
-#include "executor/spi.h"
 #include "miscadmin.h"
 #include "portability/instr_time.h"
 #include "utils/memutils.h"
@@ -178,17 +177,6 @@ merge_in_stretches(Batch *batch)
 	}
 }
 
-static void
-set_constraints(const char *names, const char *mode)
-{
-	if (names == NULL)
-		return;
-	SPI_connect();
-	if (SPI_execute(psprintf("SET CONSTRAINTS %s %s", names, mode), false, 0) != SPI_OK_UTILITY)
-		elog(ERROR, "could not set constraints");
-	SPI_finish();
-}
-
 static double
 seconds_since(const instr_time *start)
 {
@@ -224,10 +212,9 @@ merge_all(Batch *batch, Tally *tally)
 	if (batch->options & BATCH_IGNORE_HORIZON)
 		batch->bounds.horizon = NULL;
 
-	/* A constraint that waited for the commit could not be traced to its record. */
-	set_constraints(plan->deferrable, "IMMEDIATE");
+	plan_begin_writing(plan);
 	merge_in_stretches(batch);
-	set_constraints(plan->deferred, "DEFERRED");
+	plan_end_writing(plan);
 
 	for (int i = 0; i < batch->count; i++)
 		tally->counts[batch->verdicts[i].outcome]++;

@@ -148,7 +148,11 @@ lww_set_floor(PG_FUNCTION_ARGS)
 		bounds.floor = floor;
 	bounds_store(layout, &bounds);
 	if (delete_rows)
+	{
+		plan_begin_writing(plan);
 		deleted = store_sql_delete_through(layout, floor);
+		plan_end_writing(plan);
+	}
 	plan_close(plan);
 	PG_RETURN_INT64(deleted);
 }
@@ -164,7 +168,9 @@ lww_forget(PG_FUNCTION_ARGS)
 
 	/* All of them, since parked records are locked too: see parked_retry. */
 	buckets_lock(plan->layout, ALL_BUCKETS);
+	plan_begin_writing(plan);
 	found = merge_forget(plan->merger, key, DatumGetBool(call_required(fcinfo, "block")));
+	plan_end_writing(plan);
 
 	/* Each sink of the table has its own way to find a record's key. */
 	foreach (cell, sinks)

@@ -38,6 +38,7 @@ Datum
 columns_to_jsonb(const Layout *layout, const SortColumn *columns, int count, const Change *change)
 {
 	JsonbParseState *state = NULL;
+	int level = settings_pin_conversion();
 
 	pushJsonbValue(&state, WJB_BEGIN_OBJECT, NULL);
 	for (const SortColumn *sort = columns; sort < columns + count; sort++)
@@ -51,6 +52,7 @@ columns_to_jsonb(const Layout *layout, const SortColumn *columns, int count, con
 		pushJsonbValue(&state, WJB_KEY, &key);
 		pushJsonbValue(&state, WJB_VALUE, &value);
 	}
+	settings_restore(level);
 	return JsonbPGetDatum(JsonbValueToJsonb(pushJsonbValue(&state, WJB_END_OBJECT, NULL)));
 }
 
@@ -83,15 +85,19 @@ columns_from_jsonb(const Layout *layout, const SortColumn *columns, int count, J
 	Field **fields = palloc(count * sizeof(Field *));
 	Change *change = change_create(layout);
 	int level = settings_pin_conversion();
+	bool is_bare = count == 1 && document->kind != VALUE_OBJECT &&
+				   (document->kind != VALUE_ARRAY || type_is_array(columns[0].type));
 
+	if (!is_bare && document->kind == VALUE_ARRAY && (int) JB_ROOT_COUNT(jsonb) > count)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("%s has more elements than there are columns", json),
+				errhint("An array is one key or version, with an element for each column."));
 	for (int i = 0; i < count; i++)
 		fields[i] = field_child(root, document->kind == VALUE_OBJECT
 										  ? layout_name(layout, columns[i].column)
 										  : psprintf("%d", i));
 	for (int i = 0; i < count; i++)
 	{
-		bool is_bare = count == 1 && document->kind != VALUE_OBJECT &&
-					   (document->kind != VALUE_ARRAY || type_is_array(columns[i].type));
 		const Value *value = is_bare ? document : field_value(fields[i]);
 
 		if (value_is_null(value))

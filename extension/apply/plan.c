@@ -13,6 +13,7 @@
 #include "access/table.h"
 #include "catalog/objectaddress.h"
 #include "catalog/pg_type.h"
+#include "executor/spi.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "tcop/utility.h"
@@ -165,6 +166,29 @@ plan_open(const Sink *sink, LOCKMODE mode)
 	plan->caller = caller;
 	table_close(table, NoLock);
 	return plan;
+}
+
+static void
+set_constraints(const char *names, const char *mode)
+{
+	if (names == NULL)
+		return;
+	SPI_connect();
+	if (SPI_execute(psprintf("SET CONSTRAINTS %s %s", names, mode), false, 0) != SPI_OK_UTILITY)
+		elog(ERROR, "could not set constraints");
+	SPI_finish();
+}
+
+void
+plan_begin_writing(const SinkPlan *plan)
+{
+	set_constraints(plan->deferrable, "IMMEDIATE");
+}
+
+void
+plan_end_writing(const SinkPlan *plan)
+{
+	set_constraints(plan->deferred, "DEFERRED");
 }
 
 void

@@ -34,4 +34,11 @@ extern SinkPlan *plan_open(const Sink *sink, LOCKMODE mode);
 extern void plan_recompile(SinkPlan *plan); /* after we have altered the table ourselves */
 extern void plan_close(SinkPlan *plan);
 
+/*
+ * Between these, the table's constraints are checked at once.  One that waited for the commit
+ * could not be traced to its record, and would run as the caller instead of the table's owner.
+ */
+extern void plan_begin_writing(const SinkPlan *plan);
+extern void plan_end_writing(const SinkPlan *plan);
+
 #endif

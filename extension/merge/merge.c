@@ -13,6 +13,7 @@
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
+#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
@@ -277,6 +278,14 @@ merge_forget(const Merger *merger, Change *key, bool block)
 	while (stored = fetch_state(&merge, &(Arrival){key}, 1),
 		   !write_row(&merge, &stored, NULL, &(KeyState){0}))
 		merge.table->refresh(merge.table);
+
+	/* Only a statement can have fired a trigger. */
+	if (stored.row != NULL && merger->statements != NULL &&
+		merge.table->fetch(merge.table, key->values, merge.stored->values, merge.stored->nulls))
+		ereport(ERROR, errcode(ERRCODE_TRIGGERED_ACTION_EXCEPTION),
+				errmsg("a trigger on table \"%s\" keeps the row from being deleted",
+					   get_rel_name(merger->layout->relid)),
+				errhint("Disable the trigger while the key is forgotten."));
 	if (block || stored.tombstone != NULL)
 		tombstones_replace(merge.tombstones, block ? key : NULL);
 	merge_end(&merge);
