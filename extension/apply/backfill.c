@@ -7,14 +7,16 @@
  */
 #include "postgres.h"
 
+#include "access/detoast.h"
 #include "executor/executor.h"
 #include "executor/spi.h"
 #include "nodes/makefuncs.h"
+#include "optimizer/optimizer.h"
 #include "parser/parse_coerce.h"
 #include "parser/parse_collate.h"
-#include "optimizer/optimizer.h"
 #include "tcop/pquery.h"
 #include "utils/builtins.h"
+#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
 #include "apply/batch.h"
@@ -32,7 +34,7 @@ typedef struct RowReader
 	const Layout *layout;
 	ExprContext *context;
 	TupleTableSlot *row;
-	ExprState **casts; /* by column of the target; NULL if the query lacks it */
+	ExprState **casts; /* by column of the target; NULL if it takes its default */
 } RowReader;
 
 /* As an INSERT would cast it. */
@@ -51,6 +53,22 @@ prepare_cast(Form_pg_attribute from, Form_pg_attribute to)
 				errhint("Cast it in the query."));
 	assign_expr_collations(NULL, cast);
 	return ExecInitExpr(expression_planner((Expr *) cast), NULL);
+}
+
+/* A column that the query lacks, and that has no default, is a null that a domain may refuse. */
+static ExprState *
+prepare_null(const Layout *layout, int column)
+{
+	Form_pg_attribute attribute = layout_attribute(layout, column);
+	Oid base = getBaseType(attribute->atttypid);
+	Node *null = (Node *) makeNullConst(base, -1, attribute->attcollation);
+
+	if (layout->columns[column].fill != NULL || !layout->columns[column].constant.isnull)
+		return NULL;
+	return ExecInitExpr((Expr *) coerce_to_domain(null, base, -1, attribute->atttypid,
+												  COERCION_IMPLICIT, COERCE_IMPLICIT_CAST, -1,
+												  false),
+						NULL);
 }
 
 static RowReader
@@ -75,6 +93,9 @@ prepare_reader(const Layout *layout, TupleDesc desc)
 		reader.casts[column] =
 			prepare_cast(TupleDescAttr(desc, i), layout_attribute(layout, column));
 	}
+	for (int i = 0; i < layout->nmapped; i++)
+		if (reader.casts[layout->mapped[i]] == NULL)
+			reader.casts[layout->mapped[i]] = prepare_null(layout, layout->mapped[i]);
 	return reader;
 }
 
@@ -106,6 +127,24 @@ read_row(const RowReader *reader, HeapTuple tuple)
 	return change;
 }
 
+/* As it will be in memory, once its values are detoasted. */
+static size_t
+row_size(HeapTuple tuple, TupleDesc desc)
+{
+	size_t size = tuple->t_len;
+
+	for (int i = 0; i < desc->natts; i++)
+	{
+		bool isnull = true;
+		Datum value =
+			TupleDescAttr(desc, i)->attlen == -1 ? heap_getattr(tuple, i + 1, desc, &isnull) : 0;
+
+		if (!isnull)
+			size += toast_raw_datum_size(value) - VARSIZE_ANY(DatumGetPointer(value));
+	}
+	return size;
+}
+
 /* The query is the caller's code, so it is run as the caller, before the plan is opened. */
 static List *
 fetch_chunk(Portal portal, bool *is_last)
@@ -122,7 +161,7 @@ fetch_chunk(Portal portal, bool *is_last)
 		tables = lappend(tables, SPI_tuptable);
 		*is_last = SPI_processed < ROWS_PER_FETCH;
 		for (uint64 i = 0; i < SPI_processed; i++)
-			bytes += SPI_tuptable->vals[i]->t_len;
+			bytes += row_size(SPI_tuptable->vals[i], SPI_tuptable->tupdesc);
 	}
 	return tables;
 }
@@ -160,15 +199,17 @@ static Portal
 open_query(const char *query)
 {
 	SPIPlanPtr plan = SPI_prepare_cursor(query, 0, NULL, CURSOR_OPT_NO_SCROLL);
-	Portal portal;
+	Portal portal = NULL;
 
-	if (plan == NULL || !SPI_is_cursor_plan(plan))
+	if (plan != NULL && SPI_is_cursor_plan(plan))
+		portal = SPI_cursor_open(NULL, plan, NULL, NULL, false);
+
+	/* Nothing has run yet.  Only this kind of portal can outlast a commit. */
+	if (portal == NULL || portal->strategy != PORTAL_ONE_SELECT)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("the query must be one SELECT"));
-	portal = SPI_cursor_open(NULL, plan, NULL, NULL, false);
+				errmsg("the query must be one SELECT that writes nothing"));
 
-	/* As with a PL/pgSQL loop: the first commit stores the rest of the result, and an error drops
-	 * it. */
+	/* As in a PL/pgSQL loop, the first commit stores the rest of the result. */
 	PinPortal(portal);
 	return portal;
 }
