@@ -17,6 +17,8 @@ SHLIB_LINK = -Wl,-Bsymbolic -pthread -lrdkafka -lsimdjson -lstdc++
 # setup.sql goes first; every other story stands alone.
 REGRESS = setup $(filter-out setup,$(sort $(basename $(notdir $(wildcard sql/*.sql)))))
 REGRESS_OPTS = --encoding=UTF8 --no-locale
+ISOLATION = $(sort $(basename $(notdir $(wildcard test/specs/*.spec))))
+ISOLATION_OPTS = --inputdir=test --load-extension=lww_sink $(REGRESS_OPTS)
 
 # JIT inlining has nothing to gain from this library, and would need clang to build.
 override with_llvm = no
