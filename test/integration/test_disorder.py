@@ -62,9 +62,10 @@ def test_arrival_order_is_right_while_nothing_breaks_it(topic):
 
 
 def test_the_table_is_right_when_the_partition_count_changes(db, topic, chance):
-    orders.create_sink(db, topic)
-
+    """The sink starts afterwards: one that kept up would never meet a key's records reversed."""
     partitions_added(topic, HISTORY, chance)
+
+    orders.create_sink(db, topic)
 
     assert_only_the_worker_is_right(db, topic)
 
@@ -172,13 +173,13 @@ def test_the_table_is_right_when_several_producers_write_one_key(db, topic, chan
 
 
 def test_the_table_is_right_when_the_routing_key_changes(db, topic):
-    """Half way, orders begin to be routed by their customer."""
-    orders.create_sink(db, topic)
+    """Half way, orders begin to be routed by their customer.  The sink starts afterwards."""
     half = len(HISTORY) // 2
-
     orders.send(topic, HISTORY[:half])
     topic.produce(
         orders.as_record(it)._replace(key={"customer": it.id % 50}) for it in HISTORY[half:]
     )
+
+    orders.create_sink(db, topic)
 
     assert_only_the_worker_is_right(db, topic)
