@@ -43,3 +43,4 @@ tidy: $(addsuffix .tidy,$(C_SOURCES) $(CXX_SOURCES))
 	clang-tidy --quiet $*.cpp -- $(CPPFLAGS) -std=c++17
 
 -include test/test.mk
+-include test/checks.mk

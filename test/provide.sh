@@ -1,5 +1,5 @@
 #!/bin/bash
-# Installs what is missing of the named groups (build, servers, linters) on
+# Installs what is missing of the named groups (build, servers, linters, sanitizers) on
 # Debian 12, and says so.  With nothing missing it needs no privileges.
 set -euo pipefail
 
@@ -27,6 +27,9 @@ packages_of() {
 		;;
 	servers)
 		echo openjdk-17-jre-headless maven python3-psycopg python3-confluent-kafka python3-pytest
+		;;
+	sanitizers)
+		echo clang-14 libclang-rt-14-dev llvm-14
 		;;
 	linters)
 		echo clang-format clang-tidy shellcheck mypy python3-venv

@@ -1,4 +1,4 @@
-"""Runs pg_regress and then pytest, and adds up their results in one last line."""
+"""Runs pg_regress, the isolation specs and pytest, and adds up their results in one last line."""
 
 import argparse
 import os

@@ -1,0 +1,1 @@
+"""libFuzzer on the code that decodes and converts records."""
