@@ -154,7 +154,7 @@ find_offsets(Survey *survey, rd_kafka_t *client, int64 wanted, size_t member)
 
 /*
  * The end is found before a time is sought, so that it can stand in for "no record that late".
- * Probes come last: a log that still has the old marks after that is the one we have measured.
+ * Probes come after both: a log that still has the old marks then is the one we have measured.
  */
 void
 survey_carry_out(Survey *survey, rd_kafka_t *client)
@@ -169,8 +169,8 @@ survey_carry_out(Survey *survey, rd_kafka_t *client)
 		ok = find_offsets(survey, client, survey->time_ms, sought);
 	if (ok && survey->wants_group)
 		ok = inquire_members(survey, client) && find_offsets(survey, client, COMMITTED, sought);
-	if (ok && inquire_settings(survey, client))
-		inquire_probes(survey, client);
+	if (ok && inquire_probes(survey, client))
+		inquire_settings(survey, client);
 
 	for (SurveyTopic *topic = survey->topics; topic != NULL; topic = topic->next)
 		if (topic->handle != NULL)

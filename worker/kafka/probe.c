@@ -18,7 +18,8 @@
 typedef struct Round
 {
 	PartitionList *list;
-	Probe *probes[ROUND_SIZE];
+	SurveyTopic *topics[ROUND_SIZE];
+	Probe *probes[ROUND_SIZE]; /* NULL once there is nothing to wait for */
 	int unanswered;
 } Round;
 
@@ -39,8 +40,8 @@ can_ask(const SurveyTopic *topic, const Probe *probe)
 	const SurveyPartition *range =
 		probe->partition < topic->npartitions ? &topic->partitions[probe->partition] : NULL;
 
-	return !probe->answered && range != NULL && range->answered && probe->offset >= range->start &&
-		   probe->offset < range->end;
+	return topic->error == RD_KAFKA_RESP_ERR_NO_ERROR && !probe->answered && range != NULL &&
+		   range->answered && probe->offset >= range->start && probe->offset < range->end;
 }
 
 static Round
@@ -48,7 +49,7 @@ plan_round(const Survey *survey)
 {
 	Round round = {rd_kafka_topic_partition_list_new(ROUND_SIZE)};
 
-	for (const SurveyTopic *topic = survey->topics; topic != NULL; topic = topic->next)
+	for (SurveyTopic *topic = survey->topics; topic != NULL; topic = topic->next)
 	{
 		for (Probe *probe = topic->probes; probe != NULL && round.unanswered < ROUND_SIZE;
 			 probe = probe->next)
@@ -58,32 +59,42 @@ plan_round(const Survey *survey)
 				continue;
 			rd_kafka_topic_partition_list_add(round.list, topic->name, probe->partition)->offset =
 				probe->offset;
+			round.topics[round.unanswered] = topic;
 			round.probes[round.unanswered++] = probe;
 		}
 	}
 	return round;
 }
 
-static bool
-take_message(Survey *survey, Round *round, const rd_kafka_message_t *message)
+/* A refusal is one topic's trouble: the sinks of the others need this survey too. */
+static void
+take_message(Round *round, const rd_kafka_message_t *message)
 {
 	rd_kafka_topic_partition_t *place =
 		message->rkt ? rd_kafka_topic_partition_list_find(
 						   round->list, rd_kafka_topic_name(message->rkt), message->partition)
 					 : NULL;
-	Probe *probe = place ? round->probes[place - round->list->elems] : NULL;
+	int slot = place ? place - round->list->elems : -1;
+	Probe *probe = place ? round->probes[slot] : NULL;
 
-	if (probe == NULL || probe->answered)
-		return true;
+	if (probe == NULL)
+		return;
+	round->probes[slot] = NULL;
+	round->unanswered--;
+	if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR &&
+		message->err != RD_KAFKA_RESP_ERR__PARTITION_EOF)
+	{
+		round->topics[slot]->error = message->err;
+		return;
+	}
+	probe->answered = true;
 	if (message->err == RD_KAFKA_RESP_ERR_NO_ERROR)
 		probe->found = (Mark){message->offset, mark_hash((Bytes){message->key, message->key_len},
 														 (Bytes){message->payload, message->len},
 														 message_time(message))};
-	else if (message->err != RD_KAFKA_RESP_ERR__PARTITION_EOF)
-		return survey_fail(survey, message->err);
-	probe->answered = true;
-	round->unanswered--;
-	return true;
+
+	/* Compaction would explain a record that is gone, and may have been turned on lately. */
+	round->topics[slot]->wants_settings |= probe->found.offset != probe->offset;
 }
 
 static bool
@@ -99,10 +110,10 @@ run_round(Survey *survey, rd_kafka_t *client, Round *round)
 
 		if (message != NULL)
 		{
-			ok = take_message(survey, round, message);
+			take_message(round, message);
 			rd_kafka_message_destroy(message);
 		}
-		if (ok && round->unanswered > 0 && time(NULL) > give_up_at)
+		if (round->unanswered > 0 && time(NULL) > give_up_at)
 			ok = survey_fail(survey, RD_KAFKA_RESP_ERR__TIMED_OUT);
 	}
 	rd_kafka_assign(client, NULL);
