@@ -52,6 +52,58 @@ find_position(List *positions, const char *topic, int32 partition)
 	return NULL;
 }
 
+static bool
+has_other_record(const SurveyTopic *topic, int32 partition, Mark mark)
+{
+	const Probe *probe = survey_find_probe(topic, partition, mark.offset);
+
+	return probe != NULL && probe->found.offset == mark.offset && probe->found.hash != mark.hash;
+}
+
+static bool
+is_from_another_log(const Position *old, const SurveyTopic *topic)
+{
+	return old->next_offset > topic->partitions[old->partition].end ||
+		   has_other_record(topic, old->partition, old->anchor) ||
+		   has_other_record(topic, old->partition, old->last);
+}
+
+/*
+ * Offsets that have been read are not missed when they expire.  That must not pass from a topic
+ * to one that has taken its name, in which an overwrite covers all that there is.
+ */
+static void
+discount_other_logs(const Sink *sink, List *before, bool overwrite)
+{
+	KafkaOptions *options = options_load(sink->server, sink->owner);
+	Surveyor *surveyor = surveyor_start(options, options->group);
+	Survey *survey = surveyor_prepare(surveyor);
+	ListCell *cell;
+
+	foreach (cell, before)
+	{
+		const Position *old = lfirst(cell);
+		SurveyTopic *topic = survey_add_topic(survey, old->topic);
+
+		survey_add_probe(topic, old->partition, old->anchor.offset);
+		survey_add_probe(topic, old->partition, old->last.offset);
+	}
+	surveyor_send_and_wait(surveyor);
+	if (survey->error[0] != '\0')
+		ereport(ERROR, errcode(ERRCODE_CONNECTION_FAILURE),
+				errmsg("%s", survey_problem(survey, options)));
+	foreach (cell, before)
+	{
+		Position *old = lfirst(cell);
+		const SurveyTopic *topic = survey_find_topic(survey, old->topic);
+
+		if (old->partition < topic->npartitions && topic->partitions[old->partition].answered &&
+			is_from_another_log(old, topic))
+			old->next_offset = old->read_until =
+				overwrite ? topic->partitions[old->partition].end : 0;
+	}
+}
+
 /* Where offsets are versions, a seek must not hide that the log is another one now. */
 static void
 inherit_history(Position *position, List *before, bool keep_marks, bool overwrite)
@@ -89,6 +141,8 @@ lww_seek(PG_FUNCTION_ARGS)
 	positions = resolve(fcinfo, sink, topic, partition);
 	before = offsets_load(sink->id);
 	keep_marks = feed_versions_by_offset(sink);
+	if (before != NIL)
+		discount_other_logs(sink, before, overwrite);
 	foreach (cell, positions)
 		inherit_history(lfirst(cell), before, keep_marks, overwrite);
 
