@@ -18,6 +18,10 @@
 /* What a transaction should take at most, so that a pause need not wait long. */
 #define TRANSACTION_GOAL_MS 300
 
+/* Records can turn slow at any time.  A stretch that takes this long is tried again, shorter. */
+#define TRANSACTION_LIMIT_MS 3000
+#define SHORTENING 32
+
 /* After this long a feed gives back what it has read, if others are waiting for their turn. */
 #define TURN_MS 2000
 
@@ -190,6 +194,8 @@ write_stretch(void *arg)
 
 	if (sink == NULL)
 		return;
+	if (stretch->count > 1)
+		transaction_limit_time(TRANSACTION_LIMIT_MS);
 	if (stretch->count > 0)
 	{
 		SinkPlan *plan = plan_open(sink, RowExclusiveLock);
@@ -258,22 +264,32 @@ commit_pending(Feed *feed)
 	do
 	{
 		TimestampTz began = GetCurrentTimestamp();
+		long elapsed_ms;
 
 		MemoryContextReset(context);
 		stretch.count = Min(Min(limit, feed->stretch_limit), feed->npending - stretch.first);
 		aim_partitions(&stretch);
 		error = try_in_transaction(write_stretch, &stretch);
-		if (feed->retired ||
-			(error != NULL && (stretch.count <= 1 || fault_kind(error, false) == FAULT_PASSING)))
+		elapsed_ms = TimestampDifferenceMilliseconds(began, GetCurrentTimestamp());
+		if (feed->retired || (error != NULL && stretch.count <= 1))
 			break;
-		if (error != NULL)
+		if (error == NULL)
+		{
+			note_committed(feed, stretch.count, elapsed_ms);
+			stretch.first += stretch.count;
+		}
+		else if (error->sqlerrcode == ERRCODE_QUERY_CANCELED && elapsed_ms >= TRANSACTION_LIMIT_MS)
+		{
+			feed->stretch_limit = Max(stretch.count / SHORTENING, 1);
+			error = NULL;
+		}
+		else if (fault_kind(error, false) != FAULT_PASSING)
 		{
 			limit = stretch.count / 2;
 			continue;
 		}
-		note_committed(feed, stretch.count,
-					   TimestampDifferenceMilliseconds(began, GetCurrentTimestamp()));
-		stretch.first += stretch.count;
+		else
+			break;
 		feed_publish(feed, false);
 		if (stretch.first < feed->npending && feed_count > 1 &&
 			TimestampDifferenceExceeds(turn_began, GetCurrentTimestamp(), TURN_MS))

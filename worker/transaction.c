@@ -46,6 +46,12 @@ transactions_prepare(void)
 	sampler = RegisterTimeout(USER_TIMEOUT, sample_awaited_lock);
 }
 
+void
+transaction_limit_time(int milliseconds)
+{
+	enable_timeout_after(STATEMENT_TIMEOUT, milliseconds);
+}
+
 ErrorData *
 try_in_transaction(void (*work)(void *), void *arg)
 {
@@ -63,11 +69,13 @@ try_in_transaction(void (*work)(void *), void *arg)
 		PushActiveSnapshot(GetTransactionSnapshot());
 		MemoryContextSwitchTo(context);
 		work(arg);
+		disable_timeout(STATEMENT_TIMEOUT, false);
 		PopActiveSnapshot();
 		CommitTransactionCommand();
 	}
 	PG_CATCH();
 	{
+		disable_timeout(STATEMENT_TIMEOUT, false);
 		MemoryContextSwitchTo(context);
 		error = CopyErrorData();
 		FlushErrorState();

@@ -22,4 +22,7 @@ extern void check_constraints_at_once(void);
 /* After a lock timeout: the processes that were in the way. */
 extern Blockers transaction_blockers(void);
 
+/* Cancels the work of the current try_in_transaction after this long, but never its commit. */
+extern void transaction_limit_time(int milliseconds);
+
 #endif
