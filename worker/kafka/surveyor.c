@@ -13,6 +13,8 @@
 #include "kafka/surveyor.h"
 #include "kafka/threads.h"
 
+#define PROBE_FETCH_BYTES 16384
+
 struct Surveyor
 {
 	rd_kafka_conf_t *conf;
@@ -110,6 +112,17 @@ surveyor_stop(void *surveyor)
 	set_flag(surveyor, &((Surveyor *) surveyor)->stopping, true);
 }
 
+/* Whoever asks for smaller fetches than ours does so to bound what one of them unpacks to. */
+static const char *
+probe_fetch_size(const KafkaOptions *options)
+{
+	const char *chosen = options_get(options, "max.partition.fetch.bytes");
+
+	return chosen != NULL && strtol(chosen, NULL, 0) < PROBE_FETCH_BYTES
+			   ? chosen
+			   : CppAsString2(PROBE_FETCH_BYTES);
+}
+
 Surveyor *
 surveyor_start(const KafkaOptions *options, const char *group)
 {
@@ -120,13 +133,14 @@ surveyor_start(const KafkaOptions *options, const char *group)
 	threads_prepare();
 
 	/* For probes: small fetches that never wait, into a queue that is emptied as it fills. */
-	conf = options_to_conf(options, (Property[]){{"group.id", group},
-												 {"fetch.wait.max.ms", "1"},
-												 {"fetch.min.bytes", "1"},
-												 {"max.partition.fetch.bytes", "16384"},
-												 {"queued.min.messages", "10000000"},
-												 {"queued.max.messages.kbytes", "262144"},
-												 {NULL}});
+	conf = options_to_conf(options,
+						   (Property[]){{"group.id", group},
+										{"fetch.wait.max.ms", "1"},
+										{"fetch.min.bytes", "1"},
+										{"max.partition.fetch.bytes", probe_fetch_size(options)},
+										{"queued.min.messages", "10000000"},
+										{"queued.max.messages.kbytes", "262144"},
+										{NULL}});
 	rd_kafka_conf_set_log_cb(conf, discard_log_line);
 	rd_kafka_conf_set_events(conf, RD_KAFKA_EVENT_ERROR);
 
