@@ -98,11 +98,11 @@ def compact_away(topic: Topic, offset: int, filler: Record) -> None:
     """Send the filler until the cleaner has removed that offset from the only partition."""
     _alter(topic, ConfigResource("broker", "1", {"log.cleaner.backoff.ms": "100"}))
 
-    def offsets_left() -> list[int]:
+    def is_gone() -> bool:
         topic.produce([filler])
-        return [it.offset for it in topic.consume()]
+        return all(it.offset != offset for it in topic.consume())
 
-    eventually(offsets_left, lambda left: offset not in left)
+    eventually(is_gone)
 
 
 def _alter(topic: Topic, resource: Any) -> None:

@@ -60,21 +60,21 @@ def test_an_errors_class_decides_between_parking_retrying_and_failing(
     assert_catches_up(db, placed(1, 2, 3))
 
 
-def test_retries_back_off(db, topic):
+def test_the_wait_before_a_retry_doubles_each_time(db, topic):
     orders.create_sink(db, topic)
-    db.execute("CREATE SEQUENCE attempts; CREATE SEQUENCE first_ms; CREATE SEQUENCE fifth_ms")
+    db.execute("CREATE SEQUENCE attempts; CREATE SEQUENCE before_ms; CREATE SEQUENCE after_ms")
     now_ms = "(extract(epoch FROM clock_timestamp()) * 1000)::bigint"
     add_trigger(
         db,
-        f"""CASE nextval('attempts') WHEN 1 THEN PERFORM setval('first_ms', {now_ms});
-                WHEN 5 THEN PERFORM setval('fifth_ms', {now_ms}); RETURN NEW; ELSE END CASE;
+        f"""CASE nextval('attempts') WHEN 5 THEN PERFORM setval('before_ms', {now_ms});
+                WHEN 6 THEN PERFORM setval('after_ms', {now_ms}); RETURN NEW; ELSE END CASE;
             RAISE 'full' USING ERRCODE = 'disk_full'""",
     )
 
     send_and_wait(db, topic, placed(1))
 
-    waited = db.value("SELECT b.last_value - a.last_value FROM first_ms a, fifth_ms b")
-    assert waited >= 100 + 200 + 400 + 800
+    waited = db.value("SELECT b.last_value - a.last_value FROM before_ms a, after_ms b")
+    assert waited >= 100 * 2**4
     assert counters(db) == {"inserted": 1}
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from checks import ids
+from checks import counters, ids
 from harness import clients, orders
 
 MB = 1024 * 1024
@@ -18,8 +18,8 @@ def topic(kafka):
     return kafka.create_topic(config={"max.message.bytes": str(clients.LARGEST_RECORD)})
 
 
-def order(number, status):
-    return json.dumps({"id": number, "version": 1, "status": status})
+def order(number, status, version=1):
+    return json.dumps({"id": number, "version": version, "status": status})
 
 
 def peak_memory(pid):
@@ -48,12 +48,13 @@ def test_a_backlog_of_16_mb_records_lands_in_far_less_memory_than_its_size(db, t
     text = random.Random(1).randbytes(8 * MB).hex()
     sender = clients.Sender(topic, {})
     for number in range(count):
-        sender.send_values([order(number % 2, text)])
+        sender.send_values([order(number % 4, text, version=count - number)])
 
     orders.create_sink(db, topic)
     db.wait_for("orders", timeout="2 min")
 
-    assert db.rows("SELECT status FROM orders") == [(text,), (text,)]
+    assert db.rows("SELECT status FROM orders") == [(text,)] * 4
+    assert counters(db) == {"inserted": 4, "stale": count - 4}
     peak = peak_memory(*db.status("orders")["pids"])
     print(f"peak of the worker: {peak // MB} MB")
     assert peak < count * len(text) / 2
