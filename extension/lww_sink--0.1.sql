@@ -22,7 +22,9 @@ CREATE TABLE lww.target (
 	key_columns text[] NOT NULL,
 	version_columns text[] NOT NULL,
 	floor text[],
-	horizon text[]
+	horizon text[],
+	any_partial boolean NOT NULL DEFAULT false,
+	epochs timestamptz[] NOT NULL DEFAULT '{}'
 );
 COMMENT ON TABLE lww.target IS 'internal: what the sinks of one table share';
 
@@ -100,6 +102,16 @@ CREATE TABLE lww.sink_counter (
 ) WITH (fillfactor = 50);
 COMMENT ON TABLE lww.sink_counter IS 'internal: see the view lww.status';
 
+-- See apply/restart.c.
+CREATE TABLE lww.sink_source (
+	sink_id int PRIMARY KEY,
+	highest bigint[],
+	highest_at timestamptz NOT NULL DEFAULT '-infinity',
+	seen_at timestamptz NOT NULL DEFAULT '-infinity',
+	suspects bigint NOT NULL DEFAULT 0
+) WITH (fillfactor = 50);
+COMMENT ON TABLE lww.sink_source IS 'internal: how far a sink''s source has come';
+
 CREATE TABLE lww.sink_field (
 	sink_id int,
 	name text,
@@ -135,6 +147,7 @@ SELECT pg_extension_config_dump('lww.sink', '');
 SELECT pg_extension_config_dump('lww.sink_id_seq', '');
 SELECT pg_extension_config_dump('lww.sink_offset', '');
 SELECT pg_extension_config_dump('lww.sink_counter', '');
+SELECT pg_extension_config_dump('lww.sink_source', '');
 SELECT pg_extension_config_dump('lww.parked_record', '');
 SELECT pg_extension_config_dump('lww.parked_record_id_seq', '');
 
@@ -243,6 +256,10 @@ CREATE FUNCTION lww.seek(
 	overwrite boolean DEFAULT false
 ) RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'lww_seek';
 COMMENT ON FUNCTION lww.seek IS 'move the place from which the sink reads';
+
+CREATE FUNCTION lww.new_epoch(sink text, since timestamptz) RETURNS void
+	LANGUAGE c AS 'MODULE_PATHNAME', 'lww_new_epoch';
+COMMENT ON FUNCTION lww.new_epoch IS 'rank what the source has changed since this time above all before, whatever its position';
 
 CREATE PROCEDURE lww.wait_for(
 	sink text,
@@ -387,7 +404,7 @@ SELECT s.name, t.relation AS target, s.server, s.topics, t.key_columns, t.versio
 	   s.root, s.exclude, s.deleted_when, s.only_when, s.format, s.key_format, s.envelope, s.mode,
 	   s.soft_delete, s.on_new_field, s.on_error, s.max_parked, s.start_from,
 	   s.on_offset_lost, s.global_versions, r.sink_id IS NULL AS paused, s.owner,
-	   t.tombstones AS tombstone_table, t.floor, t.horizon
+	   t.tombstones AS tombstone_table, t.floor, t.horizon, t.epochs
 FROM lww.sink s
 JOIN lww.target t ON t.id = s.target_id
 LEFT JOIN lww.sink_run r ON r.sink_id = s.id
@@ -395,7 +412,12 @@ WHERE pg_has_role(s.owner, 'USAGE');
 COMMENT ON VIEW lww.sinks IS 'the configuration of each sink';
 
 CREATE VIEW lww.status WITH (security_barrier) AS
-SELECT s.name AS sink, a.state, a.lag, a.lag_seconds, a.heartbeat_at, a.last_error,
+SELECT s.name AS sink, a.state, a.lag, a.lag_seconds, a.heartbeat_at,
+	   coalesce(a.last_error,
+				(SELECT format('the source''s positions seem to have restarted: new records are below the stored rows, '
+							   'and are dropped. After a failover or a fresh snapshot, run SELECT lww.new_epoch(%L, %L);',
+							   s.name, w.highest_at + interval '1 millisecond')
+				 FROM lww.sink_source w WHERE w.sink_id = s.id AND w.suspects >= 3)) AS last_error,
 	   (SELECT count(*) FROM lww.parked_record p WHERE p.sink_id = s.id) AS parked_now,
 	   a.pids, a.blocked_by, a.consumer_group,
 	   ARRAY(SELECT f.name FROM lww.sink_field f WHERE f.sink_id = s.id ORDER BY 1) AS ignored_fields,

@@ -44,7 +44,8 @@ ALTER TABLE lww.graves_tombstones DISABLE ROW LEVEL SECURITY, DROP CONSTRAINT gr
 TRUNCATE lww.graves_tombstones;
 VACUUM lww.graves_tombstones;
 CREATE RULE "_RETURN" AS ON SELECT TO lww.graves_tombstones
-	DO INSTEAD SELECT 1 AS key_1, 1::bigint AS version_1, now() AS deleted_at WHERE alarm();
+	DO INSTEAD SELECT 1 AS key_1, 1::bigint AS version_1, now() AS deleted_at,
+		NULL::jsonb AS partial, NULL::jsonb AS moved WHERE alarm();
 RESET ROLE;
 SELECT try('graves', '{"id":1,"ver":1}');
 BEGIN;

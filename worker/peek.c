@@ -150,7 +150,7 @@ find_missing_value(const Layout *layout, const Change *change)
 {
 	for (int i = 0; !change->is_delete && i < layout->ncolumns; i++)
 		if (column_is_mapped(layout, i) && change->nulls[i] && !change->omitted[i] &&
-			layout_attribute(layout, i)->attnotnull)
+			!change->unwritten[i] && layout_attribute(layout, i)->attnotnull)
 			return psprintf("column \"%s\" is NOT NULL, and would be null", layout_name(layout, i));
 	return NULL;
 }
@@ -168,7 +168,7 @@ show_mapped(ReturnSetInfo *result, const Record *record, void *arg)
 	const Change *change;
 	ListCell *cell;
 
-	*new_fields = (NewFields){CurrentMemoryContext, NEW_FIELD_IGNORE};
+	*new_fields = (NewFields){CurrentMemoryContext, NEW_FIELD_IGNORE, own.own_prefix};
 	verdict = batch_map(plan, record, 1);
 	foreach (cell, new_fields->fields)
 		ignored = lappend(ignored, ((NewField *) lfirst(cell))->name);
@@ -180,10 +180,11 @@ show_mapped(ReturnSetInfo *result, const Record *record, void *arg)
 			(NullableDatum[]){parts[RECORD_TOPIC],
 							  parts[RECORD_PARTITION],
 							  parts[RECORD_OFFSET],
-							  arg_text(verdict->fault      ? "bad"
-									   : change == NULL    ? "skip"
-									   : change->is_delete ? "delete"
-														   : "upsert")
+							  arg_text(verdict->fault        ? "bad"
+									   : change == NULL      ? "skip"
+									   : change->is_truncate ? "truncate"
+									   : change->is_delete   ? "delete"
+															 : "upsert")
 								  .datum,
 							  {change ? change_to_jsonb(plan->layout, change) : 0, change == NULL},
 							  arg_strings(ignored).datum,

@@ -43,6 +43,12 @@ static Fault too_late = {
 	"version is at or below that of a purged tombstone, so the row may have been deleted since. If it has not, apply it with force => true.",
 };
 
+static Fault awaits_values = {
+	FAULT_WAITING,
+	ERRCODE_NO_DATA_FOUND,
+	"the row's key has changed, and its unchanged large values are not in the record. They come from the old key's row, once that and its delete have been read. If they never will be, set REPLICA IDENTITY FULL on the source table and snapshot the row again.",
+};
+
 static void
 add_error_context(void *arg)
 {
@@ -135,9 +141,10 @@ merge_stretch(void *arg)
 	MemoryContext context =
 		AllocSetContextCreate(CurTransactionContext, "lww merge", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext outer = MemoryContextSwitchTo(context);
+	Bounds bounds = batch->bounds;
 
-	merge_changes(batch->plan->merger, &batch->bounds, batch->changes + batch->first,
-				  batch->length);
+	merge_changes(batch->plan->merger, &bounds, batch->changes + batch->first, batch->length);
+	batch->bounds = bounds;
 	MemoryContextSwitchTo(outer);
 	MemoryContextDelete(context);
 
@@ -146,7 +153,9 @@ merge_stretch(void *arg)
 		Verdict *verdict = &batch->verdicts[batch->places[i]];
 
 		verdict->outcome = batch->changes[i]->outcome;
-		verdict->fault = verdict->outcome == OUTCOME_PARKED ? &too_late : NULL;
+		verdict->fault = verdict->outcome != OUTCOME_PARKED ? NULL
+						 : batch->changes[i]->awaits_values ? &awaits_values
+															: &too_late;
 	}
 }
 

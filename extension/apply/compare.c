@@ -17,6 +17,7 @@
 
 #include "apply/compare.h"
 #include "merge/bounds.h"
+#include "merge/patch.h"
 #include "merge/tombstones.h"
 
 typedef enum Origin
@@ -27,7 +28,7 @@ typedef enum Origin
 	FROM_TOMBSTONE,
 } Origin;
 
-/* A sorted tuple is the table's columns, then its Origin, then which columns were omitted. */
+/* A sorted tuple is the table's columns, then its Origin, then the flags of its columns. */
 struct Comparison
 {
 	const Layout *layout;
@@ -41,6 +42,7 @@ typedef struct Group
 	const Change *key;
 	KeyState stored;
 	KeyState read;
+	PatchState patches; /* in place of "read", where the rule goes by column */
 } Group;
 
 Comparison *
@@ -82,7 +84,7 @@ put(Comparison *comparison, const Change *change, Origin origin)
 	memcpy(slot->tts_isnull, change->nulls, count * sizeof(bool));
 	slot->tts_values[count] = Int32GetDatum(origin);
 	slot->tts_values[count + 1] =
-		PointerGetDatum(bytes_to_bytea((Bytes){(char *) change->omitted, count}));
+		PointerGetDatum(bytes_to_bytea((Bytes){(char *) change->omitted, 2 * count}));
 	slot->tts_isnull[count] = slot->tts_isnull[count + 1] = false;
 	tuplesort_puttupleslot(comparison->sort, ExecStoreVirtualTuple(slot));
 }
@@ -104,13 +106,16 @@ take(Comparison *comparison, Change *change, Origin *origin)
 		.nulls = slot->tts_isnull,
 		.omitted = (bool *) VARDATA_ANY(DatumGetPointer(slot->tts_values[count + 1])),
 	};
+	change->unwritten = change->omitted + count;
 	return true;
 }
 
 void
 comparison_add(Comparison *comparison, const Change *record)
 {
-	put(comparison, record, record->is_delete ? FROM_DELETE : FROM_UPSERT);
+	/* A truncate is in the floor already. */
+	if (!record->is_truncate)
+		put(comparison, record, record->is_delete ? FROM_DELETE : FROM_UPSERT);
 }
 
 static void
@@ -120,16 +125,17 @@ add_row(const Change *row, void *comparison)
 }
 
 static bool
-add_tombstone(const Layout *layout, const Change *tombstone, TimestampTz deleted_at,
-			  void *comparison)
+add_tombstone(const Layout *layout, const Memo *memo, void *comparison)
 {
-	put(comparison, tombstone, FROM_TOMBSTONE);
+	if (memo->tombstone != NULL)
+		put(comparison, memo->tombstone, FROM_TOMBSTONE);
 	return true;
 }
 
 /* Only a record that takes the lead is copied. */
 static void
-add_to_group(const Layout *layout, Group *group, const Change *change, Origin origin)
+add_to_group(const Layout *layout, const Bounds *bounds, Group *group, const Change *change,
+			 Origin origin)
 {
 	KeyState trial = group->read;
 
@@ -137,12 +143,25 @@ add_to_group(const Layout *layout, Group *group, const Change *change, Origin or
 		group->stored.row = change_copy(layout, change);
 	else if (origin == FROM_TOMBSTONE)
 		group->stored.tombstone = change_copy(layout, change);
+	else if (layout->by_column)
+		patch_apply(layout, &(Bounds){bounds->floor}, &group->patches, change_copy(layout, change));
 	else
 	{
 		rule_apply(layout, &(Bounds){0}, &trial, change);
 		if (trial.row == change || trial.tombstone == change)
 			rule_apply(layout, &(Bounds){0}, &group->read, change_copy(layout, change));
 	}
+}
+
+/* A column without a write may have had one in a record that is gone, so it is not compared. */
+static KeyState
+patches_as_records(const Layout *layout, PatchState *patches)
+{
+	Change *row = merged_is_complete(layout, &patches->merged) ? patches->merged.row : NULL;
+
+	for (int i = 0; row != NULL && i < layout->nmapped; i++)
+		row->omitted[layout->mapped[i]] |= patches->merged.versions[layout->mapped[i]] == NULL;
+	return (KeyState){row, patches->tombstone};
 }
 
 static bool
@@ -197,15 +216,18 @@ comparison_finish(Comparison *comparison, ProblemReporter report, void *arg)
 	outer = MemoryContextSwitchTo(context);
 	for (more = take(comparison, &change, &origin); more; MemoryContextReset(context))
 	{
-		Group group = {.key = change_copy(layout, &change)};
+		Group group = {.key = change_copy(layout, &change),
+					   .patches.merged = merged_create(layout, NULL)};
 		const char *problem;
 
 		do
 		{
 			CHECK_FOR_INTERRUPTS();
-			add_to_group(layout, &group, &change, origin);
+			add_to_group(layout, &bounds, &group, &change, origin);
 		} while ((more = take(comparison, &change, &origin)) &&
 				 key_compare(layout, &change, group.key) == 0);
+		if (layout->by_column)
+			group.read = patches_as_records(layout, &group.patches);
 		if ((problem = find_problem(layout, &bounds, &group)) != NULL)
 			report(layout, group.key, problem, arg);
 	}

@@ -32,14 +32,16 @@ typedef struct Purge
 } Purge;
 
 static bool
-return_tombstone(const Layout *layout, const Change *tombstone, TimestampTz deleted_at, void *arg)
+return_tombstone(const Layout *layout, const Memo *memo, void *arg)
 {
 	ReturnSetInfo *result = arg;
-	Datum values[] = {key_to_jsonb(layout, tombstone), version_to_jsonb(layout, tombstone),
-					  TimestampTzGetDatum(deleted_at)};
-	bool nulls[] = {false, is_erasure(layout, tombstone), false};
 
-	tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
+	if (memo->tombstone != NULL)
+		tuplestore_putvalues(result->setResult, result->setDesc,
+							 (Datum[]){key_to_jsonb(layout, memo->key),
+									   version_to_jsonb(layout, memo->tombstone),
+									   TimestampTzGetDatum(memo->deleted_at)},
+							 (bool[]){false, is_erasure(layout, memo->tombstone), false});
 	return true;
 }
 
@@ -55,11 +57,14 @@ lww_tombstones(PG_FUNCTION_ARGS)
 }
 
 static bool
-keep_or_purge(const Layout *layout, const Change *tombstone, TimestampTz deleted_at, void *arg)
+keep_or_purge(const Layout *layout, const Memo *memo, void *arg)
 {
+	const Change *tombstone = memo->tombstone;
 	Purge *purge = arg;
 
-	if (deleted_at > purge->before || is_erasure(layout, tombstone))
+	/* That of a partial row stays with it.  Values that a key update has put aside go too. */
+	if (tombstone == NULL || memo->partial != NULL || memo->deleted_at > purge->before ||
+		is_erasure(layout, tombstone))
 		return true;
 	if (purge->bounds.horizon == NULL ||
 		version_compare(layout, tombstone, purge->bounds.horizon) > 0)
@@ -70,17 +75,17 @@ keep_or_purge(const Layout *layout, const Change *tombstone, TimestampTz deleted
 		purge->bounds.horizon = change_copy(layout, tombstone);
 		MemoryContextSwitchTo(outer);
 	}
-	return_tombstone(layout, tombstone, deleted_at, purge->result);
+	return_tombstone(layout, memo, purge->result);
 	return false;
 }
 
-/* Times and log positions compare across keys unless a sink says otherwise. */
+/* Times and positions in a log compare across keys unless a sink says otherwise. */
 static bool
 versions_are_global(const SinkPlan *plan)
 {
 	Oid type = plan->layout->versions[0].type;
-	bool by_default =
-		type == TIMESTAMPTZOID || type == TIMESTAMPOID || type == DATEOID || type == PG_LSNOID;
+	bool by_default = mapping_has_source_versions(plan->mapping) || type == TIMESTAMPTZOID ||
+					  type == TIMESTAMPOID || type == DATEOID || type == PG_LSNOID;
 
 	return catalog_query(
 			   "SELECT FROM lww.sink WHERE target_id = $1 AND NOT coalesce(global_versions, $2)",
@@ -119,7 +124,7 @@ lww_purge_tombstones(PG_FUNCTION_ARGS)
 	purge.bounds = bounds_load(plan->layout);
 	tombstones_scan(plan->layout, GetLatestSnapshot(), keep_or_purge, &purge);
 	if (is_safe)
-		bounds_store(plan->layout, &purge.bounds);
+		bounds_store_horizon(plan->layout, purge.bounds.horizon);
 	plan_close(plan);
 	return (Datum) 0;
 }
@@ -145,12 +150,11 @@ lww_set_floor(PG_FUNCTION_ARGS)
 		ereport(NOTICE, errmsg("the floor is higher already, and stays"),
 				errhint("To lower it, remove it first with a null version."));
 	else
-		bounds.floor = floor;
-	bounds_store(layout, &bounds);
+		bounds_store_floor(layout, floor);
 	if (delete_rows)
 	{
 		plan_begin_writing(plan);
-		deleted = store_sql_delete_through(layout, floor);
+		deleted = merge_clear_through(plan->merger, &bounds, floor);
 		plan_end_writing(plan);
 	}
 	plan_close(plan);

@@ -4,7 +4,6 @@
  */
 #include "postgres.h"
 
-#include "executor/spi.h"
 #include "utils/builtins.h"
 
 #include "apply/evolve.h"
@@ -22,14 +21,9 @@ list_field(const Sink *sink, const NewField *field)
 static void
 add_column(const Layout *layout, const NewField *field)
 {
-	char *sql =
-		psprintf("ALTER TABLE %s ADD COLUMN IF NOT EXISTS %s %s", table_to_sql(layout->relid),
-				 quote_identifier(field->name), format_type_be_qualified(field->type));
-
-	SPI_connect();
-	if (SPI_execute(sql, false, 0) != SPI_OK_UTILITY)
-		elog(ERROR, "could not add a column");
-	SPI_finish();
+	run_as_caller(psprintf("ALTER TABLE %s ADD COLUMN IF NOT EXISTS %s %s",
+						   table_to_sql(layout->relid), quote_identifier(field->name),
+						   format_type_be_qualified(field->type)));
 }
 
 /* Of several spellings of a name, the first gets the column and the others then match it. */

@@ -64,7 +64,7 @@ change_to_jsonb(const Layout *layout, const Change *change)
 
 	for (int i = 0; i < layout->ncolumns; i++)
 		if (layout->columns[i].role <= (change->is_delete ? ROLE_VERSION : ROLE_CONTENT) &&
-			!change->omitted[i])
+			!change->omitted[i] && !change->unwritten[i])
 			columns[count++] =
 				(SortColumn){.column = i, .type = layout_attribute(layout, i)->atttypid};
 	return columns_to_jsonb(layout, columns, count, change);

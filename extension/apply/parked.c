@@ -10,6 +10,7 @@
 #include "utils/memutils.h"
 
 #include "apply/parked.h"
+#include "apply/restart.h"
 #include "merge/buckets.h"
 #include "merge/rule.h"
 
@@ -82,22 +83,60 @@ check_limit(const Sink *sink)
 				errhint("Retry or discard those in lww.parked, or raise max_parked."));
 }
 
+/*
+ * Half of a key update may be just what another has been waiting for, and that one for the next.
+ * Of those that land, "just_parked" were counted as parked in this very call.
+ */
+static void
+follow_key_updates(SinkPlan *plan, int64 just_parked, Tally *tally)
+{
+	int64 landed;
+
+	do
+	{
+		Tally round = {0};
+
+		parked_retry(
+			plan,
+			&(Retry){ALL_PARKED, .only_waiting = true, .only_sqlstate = ERRCODE_NO_DATA_FOUND},
+			&round);
+		round.counts[OUTCOME_PARKED] = landed = 0;
+		for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+		{
+			tally->counts[outcome] += round.counts[outcome];
+			landed += round.counts[outcome];
+		}
+		tally->counts[OUTCOME_PARKED] -= Min(landed, just_parked);
+		just_parked -= Min(landed, just_parked);
+	} while (landed > 0);
+}
+
 Verdict *
 apply_or_park(SinkPlan *plan, const Record *records, int count, int options, Tally *tally)
 {
 	Verdict *verdicts = batch_apply(plan, records, count,
 									options | (plan->sink->stop_on_error ? BATCH_RAISE : 0), tally);
 	bool any_bad = false;
+	bool any_key_update = false;
+	int64 awaiting = 0;
 
 	for (int i = 0; i < count; i++)
 	{
+		const Change *change = verdicts[i].change;
+
+		any_key_update |= change != NULL && verdicts[i].fault == NULL &&
+						  (change->moves_row || change->old_key != NULL);
 		if (verdicts[i].fault == NULL)
 			continue;
+		awaiting += verdicts[i].fault->sqlstate == ERRCODE_NO_DATA_FOUND;
 		parked_add(plan->sink, &records[i], verdicts[i].fault);
 		any_bad |= verdicts[i].fault->kind == FAULT_BAD;
 	}
 	if (any_bad)
 		check_limit(plan->sink);
+	restart_watch(plan, verdicts, count);
+	if (any_key_update)
+		follow_key_updates(plan, awaiting, tally);
 	return verdicts;
 }
 
@@ -117,10 +156,12 @@ load_batch(const Sink *sink, const Retry *retry, int64 after, int limit)
 		"  FROM unnest($6) wanted, LATERAL ("
 		"   SELECT id, coalesce(octet_length(value), 0) + coalesce(octet_length(key), 0) AS bytes"
 		"   FROM lww.parked_record WHERE sink_id = $1 AND kind = wanted AND id > $2"
-		"   AND ($3 IS NULL OR id = ANY ($3)) ORDER BY id LIMIT $4) candidates) sized"
+		"   AND ($3 IS NULL OR id = ANY ($3)) AND sqlstate = coalesce($7, sqlstate)"
+		"   ORDER BY id LIMIT $4) candidates) sized"
 		" WHERE bytes_before < $5 ORDER BY id LIMIT $4)) ORDER BY id FOR UPDATE",
 		arg_int4(sink->id), arg_int8(after), retry->ids, arg_int8(limit), arg_int8(BATCH_MAX_BYTES),
-		arg_strings(kinds));
+		arg_strings(kinds),
+		arg_text(retry->only_sqlstate ? unpack_sql_state(retry->only_sqlstate) : NULL));
 }
 
 static Record

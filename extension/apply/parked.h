@@ -21,6 +21,7 @@ typedef struct Retry
 	Arg ids;     /* a bigint[], or null for all */
 	int options; /* of the batches */
 	bool only_waiting;
+	int only_sqlstate; /* or 0 */
 	FmgrInfo *rewrite; /* from lww.record to lww.record, or NULL */
 } Retry;
 

@@ -12,7 +12,8 @@
 
 const char *const outcome_names[OUTCOME_COUNT] = {
 	[OUTCOME_INSERTED] = "inserted", [OUTCOME_UPDATED] = "updated",
-	[OUTCOME_DELETED] = "deleted",   [OUTCOME_TOMBSTONED] = "tombstoned",
+	[OUTCOME_DELETED] = "deleted",   [OUTCOME_TRUNCATED] = "truncated",
+	[OUTCOME_BUFFERED] = "buffered", [OUTCOME_TOMBSTONED] = "tombstoned",
 	[OUTCOME_STALE] = "stale",       [OUTCOME_DUPLICATE] = "duplicate",
 	[OUTCOME_TIE_WON] = "tie_won",   [OUTCOME_TIE_LOST] = "tie_lost",
 	[OUTCOME_PARKED] = "parked",     [OUTCOME_SKIPPED] = "skipped",

@@ -6,7 +6,6 @@
 
 #include "catalog/pg_type.h"
 #include "commands/event_trigger.h"
-#include "executor/spi.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 
@@ -55,15 +54,6 @@ lww_follow_drop(PG_FUNCTION_ARGS)
 }
 
 static void
-run_as_caller(const char *statement)
-{
-	SPI_connect();
-	if (SPI_execute(statement, false, 0) != SPI_OK_UTILITY)
-		elog(ERROR, "could not execute \"%s\"", statement);
-	SPI_finish();
-}
-
-static void
 follow_owner(const Target *target)
 {
 	Oid owner = role_owner_of(target->relid);
@@ -98,6 +88,15 @@ static void
 follow_rename(const Target *target, const RenameStmt *rename)
 {
 	Arg args[] = {arg_int4(target->id), arg_text(rename->subname), arg_text(rename->newname)};
+	RoleSwitch caller = role_become(role_owner_of(target->tombstones));
+
+	/* The versions of a partial row's columns are kept by name. */
+	settings_pin("search_path", SAFE_SEARCH_PATH);
+	run_as_caller(psprintf(
+		"UPDATE %1$s SET partial = partial - %2$s || jsonb_build_object(%3$s, partial -> %2$s) WHERE partial ? %2$s",
+		table_to_sql(target->tombstones), psprintf("text %s", quote_literal_cstr(rename->subname)),
+		quote_literal_cstr(rename->newname)));
+	role_restore(caller);
 
 	catalog_run("UPDATE lww.target SET key_columns = array_replace(key_columns, $2, $3),"
 				" version_columns = array_replace(version_columns, $2, $3) WHERE id = $1",

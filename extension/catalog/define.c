@@ -10,10 +10,14 @@
 #include "funcapi.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
+#include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
 #include "catalog/define.h"
+#include "catalog/layout.h"
 #include "catalog/lock.h"
+
+#define SOURCE_VERSION_COLUMN "_version"
 
 typedef struct Setting
 {
@@ -35,8 +39,8 @@ static const Setting settings[] = {
 	{"key_format"},
 	{"soft_delete", ""},
 	{"on_new_field", NULL, {"ignore", "stop", "add"}},
-	{"envelope", NULL, {"plain"}},
-	{"mode", NULL, {"upsert"}},
+	{"envelope", NULL, {"plain", "debezium"}},
+	{"mode", NULL, {"upsert", "patch"}},
 	{"on_error", NULL, {"park", "stop"}},
 	{"max_parked"},
 	{"start_from"},
@@ -145,10 +149,36 @@ store_settings(FunctionCallInfo fcinfo, int32 id, bool is_new)
 	return sink;
 }
 
+/* A column that allows nulls and has no default is added without touching the rows. */
+static List *
+default_version_columns(FunctionCallInfo fcinfo, Oid relid)
+{
+	char *envelope = call_text(fcinfo, "envelope");
+	AttrNumber existing = get_attnum(relid, SOURCE_VERSION_COLUMN);
+
+	if (envelope == NULL || strcmp(envelope, "debezium") != 0 || get_rel_name(relid) == NULL)
+		return NIL;
+	if (existing != InvalidAttrNumber && get_atttype(relid, existing) != INT8ARRAYOID)
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("table \"%s\" has a column \"%s\" that is not a bigint[]",
+					   get_rel_name(relid), SOURCE_VERSION_COLUMN),
+				errhint("Add a bigint[] of another name, and give that in version_columns."));
+	if (existing == InvalidAttrNumber)
+	{
+		run_as_caller(psprintf("ALTER TABLE %s ADD COLUMN %s pg_catalog.int8[]",
+							   table_to_sql(relid), SOURCE_VERSION_COLUMN));
+		ereport(NOTICE, errmsg("added column \"%s\" to table \"%s\"", SOURCE_VERSION_COLUMN,
+							   get_rel_name(relid)));
+	}
+	return list_make1(SOURCE_VERSION_COLUMN);
+}
+
 Sink *
 sink_define(FunctionCallInfo fcinfo)
 {
 	char *name = call_text(fcinfo, "name");
+	Oid relid = DatumGetObjectId(call_required(fcinfo, "target"));
+	List *version_columns = call_strings(fcinfo, "version_columns", NIL);
 	int32 target_id;
 	Sink *sink;
 	Rows rows;
@@ -157,9 +187,9 @@ sink_define(FunctionCallInfo fcinfo)
 		ereport(ERROR, errcode(ERRCODE_INVALID_NAME),
 				errmsg("a sink's name must have 1 to %d bytes", NAMEDATALEN - 1));
 
-	target_id = target_attach(DatumGetObjectId(call_required(fcinfo, "target")),
-							  call_strings(fcinfo, "key_columns", NIL),
-							  call_strings(fcinfo, "version_columns", NIL), 0);
+	if (version_columns == NIL)
+		version_columns = default_version_columns(fcinfo, relid);
+	target_id = target_attach(relid, call_strings(fcinfo, "key_columns", NIL), version_columns, 0);
 	rows = catalog_query("INSERT INTO lww.sink (name, owner, target_id) VALUES ($1, $2, $3)"
 						 " ON CONFLICT (name) DO NOTHING RETURNING id",
 						 arg_text(name), arg_datum(REGROLEOID, GetUserId()), arg_int4(target_id));
@@ -169,6 +199,7 @@ sink_define(FunctionCallInfo fcinfo)
 				errhint("Change it with lww.alter_sink, or choose another name."));
 
 	sink = store_settings(fcinfo, rows_int4(rows, 0, "id"), true);
+	catalog_query("INSERT INTO lww.sink_source VALUES ($1)", arg_int4(sink->id));
 	catalog_query("INSERT INTO lww.sink_counter VALUES ($1)", arg_int4(sink->id));
 	sink_set_paused(sink, DatumGetBool(call_required(fcinfo, "paused")));
 	return sink_by_id(sink->id, NoLock);
@@ -237,6 +268,7 @@ sink_undefine(const Sink *sink)
 	sink_set_paused(sink, true);
 	catalog_query("DELETE FROM lww.sink_offset WHERE sink_id = $1", id);
 	catalog_query("DELETE FROM lww.sink_field WHERE sink_id = $1", id);
+	catalog_query("DELETE FROM lww.sink_source WHERE sink_id = $1", id);
 	catalog_query("DELETE FROM lww.sink_counter WHERE sink_id = $1", id);
 	catalog_query("DELETE FROM lww.sink WHERE id = $1", id);
 	target_release(&sink->target, false);

@@ -10,6 +10,7 @@
 #include "catalog/catalog.h"
 #include "catalog/pg_am.h"
 #include "catalog/pg_inherits.h"
+#include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "optimizer/optimizer.h"
@@ -21,6 +22,7 @@
 #include "utils/partcache.h"
 #include "utils/rel.h"
 #include "utils/ruleutils.h"
+#include "utils/syscache.h"
 #include "utils/typcache.h"
 
 #include "catalog/layout.h"
@@ -353,9 +355,12 @@ check_tombstone_table(const Layout *layout)
 
 	if (table != NULL && OidIsValid(RelationGetPrimaryKeyIndex(table)))
 		index = index_open(RelationGetPrimaryKeyIndex(table), AccessShareLock);
-	intact = index != NULL && RelationGetNumberOfAttributes(table) == last + 1 &&
+	intact = index != NULL &&
+			 RelationGetNumberOfAttributes(table) == last + TOMBSTONE_EXTRA_COLUMNS &&
 			 TupleDescAttr(RelationGetDescr(table), last)->atttypid == TIMESTAMPTZOID &&
 			 index->rd_index->indnkeyatts == layout->nkeys;
+	for (int i = TOMBSTONE_PARTIAL; intact && i < TOMBSTONE_EXTRA_COLUMNS; i++)
+		intact = TupleDescAttr(RelationGetDescr(table), last + i)->atttypid == JSONBOID;
 	for (int i = 0; intact && i < layout->nkeys; i++)
 		intact = index->rd_index->indkey.values[i] == i + 1;
 	if (!intact)
@@ -408,6 +413,23 @@ compare_column_names(const void *a, const void *b, void *layout)
 				  layout_name((Layout *) layout, *(const int *) b));
 }
 
+static bool
+is_not_null_domain(Oid type)
+{
+	HeapTuple tuple = SearchSysCache1(TYPEOID, ObjectIdGetDatum(type));
+	Form_pg_type form;
+	Oid base;
+	bool not_null;
+
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for type %u", type);
+	form = (Form_pg_type) GETSTRUCT(tuple);
+	base = form->typbasetype;
+	not_null = form->typnotnull;
+	ReleaseSysCache(tuple);
+	return not_null || (OidIsValid(base) && is_not_null_domain(base));
+}
+
 static int
 set_role(Layout *layout, const char *name, const char *setting, ColumnRole role)
 {
@@ -451,6 +473,7 @@ layout_build(Relation table, const Sink *sink)
 	if (sink->soft_delete != NULL)
 		resolve_mark(layout, sink->soft_delete);
 
+	layout->by_column = sink->is_patch || sink->is_debezium;
 	layout->mapped = palloc(layout->ncolumns * sizeof(int));
 	for (int i = 0; i < layout->ncolumns; i++)
 	{
@@ -469,6 +492,9 @@ layout_build(Relation table, const Sink *sink)
 					errmsg("excluded column \"%s\" is NOT NULL, and has no default",
 						   layout_name(layout, i)),
 					errhint("No row could be inserted. Give it a default."));
+		column->is_required = column->role != ROLE_NONE &&
+							  (attribute->attnotnull || is_not_null_domain(attribute->atttypid)) &&
+							  (table->trigdesc == NULL || !table->trigdesc->trig_insert_before_row);
 		if (column_is_mapped(layout, i))
 			layout->mapped[layout->nmapped++] = i;
 	}

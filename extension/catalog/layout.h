@@ -41,6 +41,7 @@ typedef enum ColumnRole
 typedef struct Column
 {
 	ColumnRole role;
+	bool is_required; /* it or its domain is NOT NULL, and no trigger can fill it */
 
 	/*
 	 * What a row holds where the record has nothing.  An immutable default is a constant.  Any
@@ -63,8 +64,9 @@ typedef struct Layout
 	int nversions;
 	SortColumn *versions;
 	int nmapped;
-	int *mapped; /* in bytewise order of their names */
-	int mark;    /* the soft_delete column, or -1 */
+	int *mapped;    /* in bytewise order of their names */
+	int mark;       /* the soft_delete column, or -1 */
+	bool by_column; /* records may be partial: see merge/patch.h */
 } Layout;
 
 #define column_is_mapped(layout, column) ((layout)->columns[column].role <= ROLE_CONTENT)
@@ -83,6 +85,15 @@ extern int layout_find_column(const Layout *layout, const char *name, const char
 
 #define layout_attribute(layout, column) TupleDescAttr((layout)->desc, column)
 #define layout_name(layout, column) NameStr(layout_attribute(layout, column)->attname)
+
+/* The columns of a tombstone table that follow the key and the version. */
+typedef enum TombstoneColumn
+{
+	TOMBSTONE_DELETED_AT,
+	TOMBSTONE_PARTIAL,
+	TOMBSTONE_MOVED,
+	TOMBSTONE_EXTRA_COLUMNS
+} TombstoneColumn;
 
 /* The key columns and then the version columns, which is their order in a tombstone. */
 static inline const SortColumn *

@@ -169,6 +169,15 @@ catalog_utility(const char *sql)
 	catalog_leave(outer);
 }
 
+void
+run_as_caller(const char *statement)
+{
+	SPI_connect();
+	if (SPI_execute(statement, false, 0) < 0)
+		elog(ERROR, "could not execute \"%s\"", statement);
+	SPI_finish();
+}
+
 Arg
 arg_datum(Oid type, Datum value)
 {

@@ -38,6 +38,9 @@ extern Rows catalog_read(const char *sql, Arg arg);
 /* A utility statement; the caller quotes the names in it. */
 extern void catalog_utility(const char *sql);
 
+/* A statement on a user's table, which is not for the catalog's owner to run. */
+extern void run_as_caller(const char *statement);
+
 /* Does this database have the extension?  If so, it cannot go before the transaction ends. */
 extern bool catalog_exists(void);
 extern Oid catalog_relid(const char *name);

@@ -13,7 +13,7 @@
 #include "catalog/sink.h"
 
 #define SELECT_SINKS                                                                               \
-	"SELECT s.*, t.relation, t.tombstones, t.key_columns, t.version_columns,"                      \
+	"SELECT s.*, t.relation, t.tombstones, t.key_columns, t.version_columns, t.epochs,"            \
 	" r.sink_id IS NULL AS paused, r.failure"                                                      \
 	" FROM lww.sink s JOIN lww.target t ON t.id = s.target_id"                                     \
 	" LEFT JOIN lww.sink_run r ON r.sink_id = s.id"
@@ -42,6 +42,8 @@ sink_from_row(Rows rows, uint64 row)
 		.exclude = rows_strings(rows, row, "exclude"),
 		.format = rows_text(rows, row, "format"),
 		.key_format = rows_text(rows, row, "key_format"),
+		.is_debezium = strcmp(rows_text(rows, row, "envelope"), "debezium") == 0,
+		.is_patch = strcmp(rows_text(rows, row, "mode"), "patch") == 0,
 		.soft_delete = rows_text(rows, row, "soft_delete"),
 		.on_new_field = strcmp(on_new_field, "add") == 0    ? NEW_FIELD_ADD
 						: strcmp(on_new_field, "stop") == 0 ? NEW_FIELD_STOP

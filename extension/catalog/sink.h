@@ -38,6 +38,8 @@ typedef struct Sink
 	char *only_when;
 	char *format;
 	char *key_format;
+	bool is_debezium;
+	bool is_patch;
 	char *soft_delete;
 	NewFieldPolicy on_new_field;
 	bool stop_on_error;

@@ -4,7 +4,7 @@
  *
  * The tombstones are in an ordinary table in our schema, owned by the target's owner:
  *
- *		key_1, ..., version_1, ..., deleted_at
+ *		key_1, ..., version_1, ..., deleted_at, partial, moved
  *
  * It is not a member of the extension, so pg_dump keeps its rows.  Its columns have the types
  * and collations by which the target compares keys and versions, with domains left out.
@@ -24,6 +24,7 @@
 #include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "utils/acl.h"
+#include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
@@ -35,8 +36,12 @@
 Target
 target_from_row(Rows rows, uint64 row)
 {
+	ArrayType *epochs = DatumGetArrayTypePCopy(rows_datum(rows, row, "epochs").value);
+
 	return (Target){
 		.id = rows_int4(rows, row, "target_id"),
+		.epochs = (TimestampTz *) ARR_DATA_PTR(epochs),
+		.nepochs = ArrayGetNItems(ARR_NDIM(epochs), ARR_DIMS(epochs)),
 		.relid = rows_oid(rows, row, "relation"),
 		.tombstones = rows_oid(rows, row, "tombstones"),
 		.key_columns = rows_strings(rows, row, "key_columns"),
@@ -87,7 +92,8 @@ create_tombstone_table(Relation table, const Layout *layout)
 	appendStringInfo(&sql, "CREATE TABLE %s (", quoted);
 	append_columns(&sql, "key", layout->keys, layout->nkeys);
 	append_columns(&sql, "version", layout->versions, layout->nversions);
-	appendStringInfoString(&sql, "deleted_at timestamptz NOT NULL, PRIMARY KEY (key_1");
+	appendStringInfoString(
+		&sql, "deleted_at timestamptz, partial jsonb, moved jsonb, PRIMARY KEY (key_1");
 	for (int i = 1; i < layout->nkeys; i++)
 		appendStringInfo(&sql, ", key_%d", i + 1);
 	appendStringInfo(&sql, ")) USING heap; ALTER TABLE %s OWNER TO %s", quoted,
@@ -338,7 +344,7 @@ target_inherit(int32 target_id, const Target *old)
 		return false;
 	}
 	catalog_query(
-		"UPDATE lww.target SET (floor, horizon) = (SELECT floor, horizon FROM lww.target WHERE id = $2) WHERE id = $1",
+		"UPDATE lww.target SET (floor, horizon, any_partial, epochs) = (SELECT floor, horizon, any_partial, epochs FROM lww.target WHERE id = $2) WHERE id = $1",
 		arg_int4(heir.id), arg_int4(old->id));
 	copy_tombstones(old->tombstones, heir.tombstones);
 	return true;

@@ -5,6 +5,7 @@
 #ifndef LWW_TARGET_H
 #define LWW_TARGET_H
 
+#include "datatype/timestamp.h"
 #include "utils/relcache.h"
 
 #include "catalog/query.h"
@@ -16,6 +17,8 @@ typedef struct Target
 	Oid tombstones;
 	List *key_columns;
 	List *version_columns;
+	const TimestampTz *epochs; /* when its source's positions started again */
+	int nepochs;
 } Target;
 
 extern Target target_from_row(Rows rows, uint64 row);

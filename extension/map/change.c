@@ -12,11 +12,13 @@ Change *
 change_create(const Layout *layout)
 {
 	int count = layout->ncolumns;
-	Change *change = palloc0(MAXALIGN(sizeof(Change)) + count * (sizeof(Datum) + 2 * sizeof(bool)));
+	Change *change = palloc0(MAXALIGN(sizeof(Change)) + count * (sizeof(Datum) + 3 * sizeof(bool)));
 
 	change->values = (Datum *) ((char *) change + MAXALIGN(sizeof(Change)));
 	change->nulls = (bool *) (change->values + count);
 	change->omitted = change->nulls + count;
+	change->unwritten = change->omitted + count;
+	change->source_time = DT_NOBEGIN;
 	memset(change->nulls, true, count);
 	return change;
 }
@@ -39,7 +41,11 @@ change_copy(const Layout *layout, const Change *change)
 	Change *copy = change_create(layout);
 
 	copy->is_delete = change->is_delete;
+	copy->overwrites = change->overwrites;
+	copy->is_partial = change->is_partial;
+	copy->old_key = change->old_key;
 	memcpy(copy->omitted, change->omitted, layout->ncolumns * sizeof(bool));
+	memcpy(copy->unwritten, change->unwritten, layout->ncolumns * sizeof(bool));
 	for (int i = 0; i < layout->ncolumns; i++)
 		change_set_copy(layout, copy, i, (NullableDatum){change->values[i], change->nulls[i]});
 	return copy;

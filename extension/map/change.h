@@ -14,11 +14,13 @@ typedef enum Outcome
 	OUTCOME_INSERTED,
 	OUTCOME_UPDATED,
 	OUTCOME_DELETED,
+	OUTCOME_TRUNCATED,
 	OUTCOME_TOMBSTONED,
 	OUTCOME_STALE,
 	OUTCOME_DUPLICATE,
 	OUTCOME_TIE_WON,
 	OUTCOME_TIE_LOST,
+	OUTCOME_BUFFERED,
 	OUTCOME_PARKED,
 	OUTCOME_SKIPPED,
 	OUTCOME_COUNT
@@ -27,14 +29,25 @@ typedef enum Outcome
 /* Stored rows and tombstones take this form too, so that one order compares them all. */
 typedef struct Change
 {
-	bool is_delete;  /* then only the key and the version are set */
-	bool overwrites; /* see Record */
+	bool is_delete;   /* then only the key and the version are set */
+	bool overwrites;  /* see Record */
+	bool is_truncate; /* a delete of every key; then only the version is set */
+	bool is_partial;  /* some column is unwritten */
+	TimestampTz source_time;
+
+	/* The two halves of a key update. */
+	bool moves_row;
+	const struct Change *old_key;
+
+	/* Set by the merge. */
 	Outcome outcome;
+	bool awaits_values; /* from the old key */
 
 	/* By column of the Layout. */
 	Datum *values;
 	bool *nulls;
-	bool *omitted; /* the record left it out, and its default is not a constant */
+	bool *omitted;   /* the record left it out, and its default is not a constant */
+	bool *unwritten; /* the record leaves it as it is; follows "omitted" in memory */
 } Change;
 
 /* All of its columns are null. */

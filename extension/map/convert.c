@@ -77,7 +77,7 @@ convert_by_input(Converter *converter, const Value *value)
 static void
 check_not_base64(const Converter *converter, const Value *value)
 {
-	if (converter->reading.suspects_base64 && value->encoding == ENCODING_NONE &&
+	if (converter->reading.types_are_hidden && value->encoding == ENCODING_NONE &&
 		binary_could_be_base64(value) && !value_is_text(value, "Infinity"))
 		convert_refuse(
 			converter, value,
@@ -183,7 +183,8 @@ convert_json(Converter *converter, const Value *value)
 	StringInfoData quoted;
 
 	if ((value->kind != VALUE_STRING && value->kind != VALUE_BYTES) ||
-		value->encoding == ENCODING_JSON)
+		value->encoding == ENCODING_JSON ||
+		(converter->reading.types_are_hidden && value->encoding == ENCODING_NONE))
 		return call_input(converter, value_to_cstring(value));
 	initStringInfo(&quoted);
 	escape_json(&quoted, value_to_cstring(value));

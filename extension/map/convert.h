@@ -24,7 +24,7 @@ typedef struct Reading
 	Encoding encoding; /* counts for more than a schema's */
 	int16 scale;
 	bool strips_nul;
-	bool suspects_base64; /* digits without a schema may be a decimal's bytes */
+	bool types_are_hidden; /* a string without a schema may be a decimal's bytes, or JSON */
 } Reading;
 
 struct Converter

@@ -15,13 +15,16 @@ struct Mapping
 	const Layout *layout;
 	Paths *paths;
 	Source *sources;
+	Envelope *envelope;
 	Field *root;
+	bool is_patch;
 	bool needs_root;       /* a record without it would give a row of defaults */
 	bool takes_whole_root; /* so that none of its fields is ignored */
 	Condition *deleted_when;
 	Condition *only_when;
 	NewFields new_fields;
 	MemoryContext scratch; /* the decoded record, and what converting it leaves over */
+	MemoryContext result_context;
 
 	/* What is being converted, for messages. */
 	const Source *source;
@@ -67,14 +70,17 @@ mapping_compile(const Layout *layout, const Sink *sink)
 
 	mapping->layout = layout;
 	mapping->paths = paths;
-	mapping->root = path_parse(paths, sink->root);
-	mapping->sources = sources_compile(layout, sink, paths, mapping->root);
+	mapping->envelope = envelope_create(sink, paths);
+	mapping->root = mapping->envelope->root;
+	mapping->is_patch = sink->is_patch;
+	mapping->sources = sources_compile(layout, sink, paths, mapping->envelope);
 	if (sink->deleted_when != NULL)
 		mapping->deleted_when = condition_parse(paths, sink->deleted_when, "deleted_when");
 	if (sink->only_when != NULL)
 		mapping->only_when = condition_parse(paths, sink->only_when, "only_when");
 	survey_root(mapping);
-	mapping->new_fields = (NewFields){CurrentMemoryContext, sink->on_new_field};
+	mapping->new_fields =
+		(NewFields){CurrentMemoryContext, sink->on_new_field, mapping->envelope->own_prefix};
 	mapping->scratch = AllocSetContextCreate(CurrentMemoryContext, "lww record", 32 * 1024,
 											 32 * 1024, ALLOCSET_DEFAULT_MAXSIZE);
 	return mapping;
@@ -99,9 +105,25 @@ pg_attribute_noreturn() report_unidentified(const Mapping *mapping, const Source
 			: 0);
 }
 
+static bool
+leaves_alone(const Mapping *mapping, const Value *value)
+{
+	if (value == NULL)
+		return mapping->is_patch;
+	return mapping->envelope->is_unchanged != NULL && mapping->envelope->is_unchanged(value);
+}
+
+static void
+keep_result(Mapping *mapping, Change *change, int column, NullableDatum datum)
+{
+	MemoryContextSwitchTo(mapping->result_context);
+	change_set_copy(mapping->layout, change, column, datum);
+	MemoryContextSwitchTo(mapping->scratch);
+}
+
 /* Converts in the scratch context, and copies only the result to where the Change is. */
 static void
-map_column(Mapping *mapping, const Source *source, Change *change, MemoryContext result_context)
+map_column(Mapping *mapping, const Source *source, Change *change)
 {
 	const Column *column = &mapping->layout->columns[source->column];
 	bool is_constant = source->fields == NIL;
@@ -110,6 +132,11 @@ map_column(Mapping *mapping, const Source *source, Change *change, MemoryContext
 
 	if (column->role != ROLE_CONTENT && value_is_null(value) && !is_constant)
 		report_unidentified(mapping, source, value, change->is_delete);
+	if (column->role == ROLE_CONTENT && !is_constant && leaves_alone(mapping, value))
+	{
+		change->unwritten[source->column] = change->is_partial = true;
+		return;
+	}
 	if (value == NULL && !is_constant && (column->fill != NULL || !column->constant.isnull))
 	{
 		change->omitted[source->column] = column->fill != NULL;
@@ -127,61 +154,135 @@ map_column(Mapping *mapping, const Source *source, Change *change, MemoryContext
 	if (datum.isnull && column->role != ROLE_CONTENT)
 		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
 				errmsg("a key or a version must not be null"));
+
+	/* A partial row may wait aside, where no constraint would see this. */
+	if (datum.isnull && column->is_required && mapping->layout->by_column)
+		ereport(
+			ERROR, errcode(ERRCODE_NOT_NULL_VIOLATION),
+			errmsg("value is %s, and the column is NOT NULL", value == NULL ? "absent" : "null"));
 	mapping->source = NULL;
 
-	MemoryContextSwitchTo(result_context);
-	change_set_copy(mapping->layout, change, source->column, datum);
-	MemoryContextSwitchTo(mapping->scratch);
+	keep_result(mapping, change, source->column, datum);
 }
 
 static void
-map_columns(Mapping *mapping, Change *change, ColumnRole last_role, MemoryContext result_context)
+map_columns(Mapping *mapping, Change *change, ColumnRole first_role, ColumnRole last_role)
 {
 	for (const Source *source = mapping->sources;
 		 source < mapping->sources + mapping->layout->nmapped; source++)
-		if (mapping->layout->columns[source->column].role <= last_role)
-			map_column(mapping, source, change, result_context);
+	{
+		ColumnRole role = mapping->layout->columns[source->column].role;
+
+		if (role < first_role || role > last_role)
+			continue;
+		if (source->is_position)
+			keep_result(
+				mapping, change, source->column,
+				(NullableDatum){mapping->envelope->version(mapping->envelope, &change->source_time),
+								false});
+		else
+			map_column(mapping, source, change);
+	}
 }
 
-/* Returns whether the record is one to apply.  A delete converts only its key and version. */
-static bool
-map_change(Mapping *mapping, Change *change, MemoryContext result_context)
+/* An envelope's root may be one of its own. */
+static void
+begin_record(Mapping *mapping, const Record *record)
 {
-	Field *value = mapping->paths->roots[PART_VALUE];
-	bool has_null_value = value_is_null(field_value(value));
-
-	if (mapping->only_when != NULL &&
-		!condition_holds(mapping->only_when, has_null_value ? value : NULL))
-		return false;
-	change->is_delete = has_null_value || (mapping->deleted_when != NULL &&
-										   condition_holds(mapping->deleted_when, NULL));
-	if (!change->is_delete && mapping->needs_root && value_is_null(field_value(mapping->root)))
-		ereport(ERROR, errcode(ERRCODE_SQL_JSON_OBJECT_NOT_FOUND),
-				errmsg("record has no %s", field_path(mapping->root)),
-				errhint("If that makes it a delete, say so in deleted_when."));
-
-	map_columns(mapping, change, change->is_delete ? ROLE_VERSION : ROLE_CONTENT, result_context);
-	if (!change->is_delete && !mapping->takes_whole_root)
-		new_fields_note(&mapping->new_fields, mapping->root);
-	return true;
+	paths_begin_record(mapping->paths, record);
+	if (field_top(mapping->root) == mapping->root)
+		field_reset(mapping->root);
 }
 
 static Change *
-map_record(Mapping *mapping, const Record *record, bool only_key)
+make_change(Mapping *mapping)
 {
-	Change *change = change_create(mapping->layout);
-	MemoryContext outer;
+	Change *change;
+
+	MemoryContextSwitchTo(mapping->result_context);
+	change = change_create(mapping->layout);
+	MemoryContextSwitchTo(mapping->scratch);
+	return change;
+}
+
+/* NULL if the source's key is not ours, so that it does not have all that ours needs. */
+static Change *
+map_old_key(Mapping *mapping, Bytes bytes)
+{
+	Record *record = palloc(sizeof(Record));
+	const Field *unused;
+	Change *key;
+
+	*record = (Record){.key = bytes, .partition = -1, .offset = -1, .time = DT_NOBEGIN};
+	begin_record(mapping, record);
+	for (const Source *source = mapping->sources;
+		 source < mapping->sources + mapping->layout->nmapped; source++)
+		if (mapping->layout->columns[source->column].role == ROLE_KEY && source->fields != NIL &&
+			value_is_null(source_read(source, &unused)))
+			return NULL;
+	key = make_change(mapping);
+	map_columns(mapping, key, ROLE_KEY, ROLE_KEY);
+	return key;
+}
+
+/* A delete converts only its key and its version. */
+static Change *
+map_change(Mapping *mapping, const Record *record)
+{
+	Field *value = mapping->paths->roots[PART_VALUE];
+	Opened opened = mapping->envelope->open(mapping->envelope);
+	Change *change;
+
+	if (opened.action == ACTION_SKIP ||
+		(mapping->only_when != NULL &&
+		 !condition_holds(mapping->only_when, value_is_null(field_value(value)) ? value : NULL)))
+		return NULL;
+	change = make_change(mapping);
+	change->overwrites = record->overwrites;
+	change->moves_row = opened.moves_row;
+	change->is_truncate = opened.action == ACTION_TRUNCATE;
+	change->is_delete =
+		opened.action != ACTION_UPSERT ||
+		(mapping->deleted_when != NULL && condition_holds(mapping->deleted_when, NULL));
+	if (change->is_delete)
+	{
+		map_columns(mapping, change, change->is_truncate ? ROLE_VERSION : ROLE_KEY, ROLE_VERSION);
+		return change;
+	}
+
+	if (mapping->needs_root && value_is_null(field_value(mapping->root)))
+		ereport(ERROR, errcode(ERRCODE_SQL_JSON_OBJECT_NOT_FOUND),
+				errmsg("record has no %s", field_path(mapping->root)),
+				errhint("If that makes it a delete, say so in deleted_when."));
+	map_columns(mapping, change, ROLE_KEY, ROLE_CONTENT);
+	if (!mapping->takes_whole_root)
+		new_fields_note(&mapping->new_fields, mapping->root);
+	if (opened.old_key.data != NULL)
+		change->old_key = map_old_key(mapping, opened.old_key);
+	return change;
+}
+
+static Change *
+map_key(Mapping *mapping, const Record *record)
+{
+	Change *key = make_change(mapping);
+
+	mapping->envelope->open(mapping->envelope);
+	map_columns(mapping, key, ROLE_KEY, ROLE_KEY);
+	return key;
+}
+
+static Change *
+map_record(Mapping *mapping, const Record *record, Change *(*map)(Mapping *, const Record *) )
+{
+	Change *change;
 
 	MemoryContextReset(mapping->scratch);
-	outer = MemoryContextSwitchTo(mapping->scratch);
+	mapping->result_context = MemoryContextSwitchTo(mapping->scratch);
 	mapping->source = NULL;
-	paths_begin_record(mapping->paths, record);
-	change->overwrites = record->overwrites;
-	if (only_key)
-		map_columns(mapping, change, ROLE_KEY, outer);
-	else if (!map_change(mapping, change, outer))
-		change = NULL;
-	MemoryContextSwitchTo(outer);
+	begin_record(mapping, record);
+	change = map(mapping, record);
+	MemoryContextSwitchTo(mapping->result_context);
 	MemoryContextReset(mapping->scratch);
 	return change;
 }
@@ -189,13 +290,13 @@ map_record(Mapping *mapping, const Record *record, bool only_key)
 Change *
 mapping_apply(Mapping *mapping, const Record *record)
 {
-	return map_record(mapping, record, false);
+	return map_record(mapping, record, map_change);
 }
 
 Change *
 mapping_key(Mapping *mapping, const Record *record)
 {
-	return map_record(mapping, record, true);
+	return map_record(mapping, record, map_key);
 }
 
 NewFields *
@@ -214,11 +315,25 @@ mapping_culprit(const Mapping *mapping)
 					mapping->field ? field_path(mapping->field) : "its expr");
 }
 
+static const Source *
+first_version_source(const Mapping *mapping)
+{
+	const Source *source = mapping->sources;
+
+	while (source->column != mapping->layout->versions[0].column)
+		source++;
+	return source;
+}
+
+bool
+mapping_has_source_versions(const Mapping *mapping)
+{
+	return first_version_source(mapping)->is_position;
+}
+
 bool
 mapping_versions_by_offset(const Mapping *mapping)
 {
-	for (int i = 0; i < mapping->layout->nmapped; i++)
-		if (mapping->sources[i].column == mapping->layout->versions[0].column)
-			return list_member_ptr(mapping->sources[i].fields, mapping->paths->roots[PART_OFFSET]);
-	return false;
+	return list_member_ptr(first_version_source(mapping)->fields,
+						   mapping->paths->roots[PART_OFFSET]);
 }

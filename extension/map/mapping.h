@@ -28,6 +28,9 @@ extern NewFields *mapping_new_fields(Mapping *mapping);
 /* After an error in mapping_apply: which column and path it was converting, or NULL. */
 extern char *mapping_culprit(const Mapping *mapping);
 
+/* Is the version the position at the source, which the envelope makes? */
+extern bool mapping_has_source_versions(const Mapping *mapping);
+
 /* Is a version taken from the record's offset, which orders nothing across partitions? */
 extern bool mapping_versions_by_offset(const Mapping *mapping);
 

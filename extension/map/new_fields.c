@@ -77,6 +77,7 @@ void
 new_fields_note(NewFields *new_fields, Field *root)
 {
 	int limit = new_fields->policy == NEW_FIELD_ADD ? MaxHeapAttributeNumber : MAX_NEW_FIELDS;
+	const char *prefix = new_fields->own_prefix;
 	ListCell *cell;
 
 	foreach (cell, field_unwanted(root))
@@ -84,6 +85,9 @@ new_fields_note(NewFields *new_fields, Field *root)
 		const Value *member = lfirst(cell);
 		NewField *field;
 
+		if (prefix != NULL && member->name_len >= strlen(prefix) &&
+			memcmp(member->name, prefix, strlen(prefix)) == 0)
+			continue;
 		if (new_fields->policy == NEW_FIELD_STOP)
 			ereport(
 				ERROR, errcode(ERRCODE_FDW_COLUMN_NAME_NOT_FOUND),

@@ -23,6 +23,7 @@ typedef struct NewFields
 {
 	MemoryContext context;
 	NewFieldPolicy policy;
+	const char *own_prefix; /* of fields that are the envelope's; or NULL */
 	List *fields;
 	int next; /* where the search begins: fields mostly come in one order */
 	bool has_news;

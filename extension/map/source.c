@@ -193,8 +193,9 @@ compile_conversion(Source *source, Entry *entry, Form_pg_attribute attribute)
 }
 
 Source *
-sources_compile(const Layout *layout, const Sink *sink, Paths *paths, Field *root)
+sources_compile(const Layout *layout, const Sink *sink, Paths *paths, const Envelope *envelope)
 {
+	Field *root = envelope->root;
 	Source *sources = palloc0(layout->nmapped * sizeof(Source));
 	Entry *entries = palloc(layout->nmapped * sizeof(Entry));
 
@@ -210,6 +211,13 @@ sources_compile(const Layout *layout, const Sink *sink, Paths *paths, Field *roo
 		const char *name = layout_name(layout, layout->mapped[i]);
 
 		*source = (Source){.column = layout->mapped[i], .fields = entry->fields};
+		source->is_position = envelope->version != NULL && layout->nversions == 1 &&
+							  source->column == layout->versions[0].column &&
+							  layout->versions[0].type == INT8ARRAYOID && entry->fields == NIL &&
+							  entry->expr == NULL;
+		if (source->is_position)
+			continue;
+		entry->reading.types_are_hidden = envelope->hides_types && entry->fields == NIL;
 		compile_conversion(source, entry, layout_attribute(layout, source->column));
 		if (source->expression != NULL && !expression_uses_parameter(source->expression))
 		{

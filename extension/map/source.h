@@ -7,8 +7,8 @@
 
 #include "catalog/layout.h"
 #include "map/convert.h"
+#include "map/envelope.h"
 #include "map/expression.h"
-#include "map/path.h"
 
 typedef struct Source
 {
@@ -16,12 +16,14 @@ typedef struct Source
 	List *fields;     /* the first that is not null is taken */
 	Field *whole_key; /* and after them this, if it is a scalar */
 	bool by_name;
+	bool is_position;       /* the version that the envelope makes; then it has no fields */
 	Converter *converter;   /* to the column's type, or to that of the expression's parameter */
 	Expression *expression; /* or NULL */
 } Source;
 
-/* One for each mapped column, in the Layout's order.  Names are looked for in "root". */
-extern Source *sources_compile(const Layout *layout, const Sink *sink, Paths *paths, Field *root);
+/* One for each mapped column, in the Layout's order. */
+extern Source *sources_compile(const Layout *layout, const Sink *sink, Paths *paths,
+							   const Envelope *envelope);
 
 /* The column's value in the present record, or NULL.  Sets *from to where it was found. */
 extern const Value *source_read(const Source *source, const Field **from);

@@ -10,66 +10,102 @@
 #include "catalog/role.h"
 #include "merge/bounds.h"
 
-static const Change *
-version_from_texts(const Layout *layout, List *texts)
+char *
+column_to_text(const Layout *layout, const Change *change, int column)
 {
-	Change *version;
-	int level;
+	Oid output;
+	bool is_varlena;
 
-	if (texts == NIL)
-		return NULL;
-	version = change_create(layout);
-	level = settings_pin_conversion();
-	for (int i = 0; i < layout->nversions; i++)
-	{
-		Oid input;
-		Oid parameter;
-
-		getTypeInputInfo(layout->versions[i].type, &input, &parameter);
-		change_set(
-			version, layout->versions[i].column,
-			(NullableDatum){OidInputFunctionCall(input, list_nth(texts, i), parameter, -1), false});
-	}
-	settings_restore(level);
-	return version;
+	getTypeOutputInfo(layout_attribute(layout, column)->atttypid, &output, &is_varlena);
+	return change->nulls[column] ? NULL : OidOutputFunctionCall(output, change->values[column]);
 }
 
-static Arg
+/* A version need not satisfy its column's modifier or domain, but a value must. */
+void
+column_from_text(const Layout *layout, Change *change, int column, char *text)
+{
+	Form_pg_attribute attribute = layout_attribute(layout, column);
+	bool is_version = layout->columns[column].role == ROLE_VERSION;
+	Oid input;
+	Oid parameter;
+
+	getTypeInputInfo(is_version ? getBaseType(attribute->atttypid) : attribute->atttypid, &input,
+					 &parameter);
+	change_set(change, column,
+			   (NullableDatum){text ? OidInputFunctionCall(input, text, parameter,
+														   is_version ? -1 : attribute->atttypmod)
+									: 0,
+							   text == NULL});
+}
+
+List *
 version_to_texts(const Layout *layout, const Change *version)
 {
-	int level = settings_pin_conversion();
 	List *texts = NIL;
 
-	for (int i = 0; version != NULL && i < layout->nversions; i++)
-	{
-		Oid output;
-		bool is_varlena;
+	for (int i = 0; version != NULL && has_version(layout, version) && i < layout->nversions; i++)
+		texts = lappend(texts, column_to_text(layout, version, layout->versions[i].column));
+	return texts;
+}
 
-		getTypeOutputInfo(layout->versions[i].type, &output, &is_varlena);
-		texts = lappend(texts,
-						OidOutputFunctionCall(output, version->values[layout->versions[i].column]));
-	}
-	settings_restore(level);
-	return arg_strings(texts);
+const Change *
+version_from_texts(const Layout *layout, List *texts)
+{
+	Change *version = change_create(layout);
+
+	for (int i = 0; i < Min(layout->nversions, list_length(texts)); i++)
+		column_from_text(layout, version, layout->versions[i].column, list_nth(texts, i));
+	return version;
 }
 
 Bounds
 bounds_load(const Layout *layout)
 {
-	Rows rows = catalog_query("SELECT floor, horizon FROM lww.target WHERE relation = $1",
-							  arg_datum(REGCLASSOID, layout->relid));
+	Rows rows =
+		catalog_query("SELECT floor, horizon, any_partial FROM lww.target WHERE relation = $1",
+					  arg_datum(REGCLASSOID, layout->relid));
+	List *floor = rows_strings(rows, 0, "floor");
+	List *horizon = rows_strings(rows, 0, "horizon");
+	Bounds bounds = {.any_partial = rows_bool(rows, 0, "any_partial")};
+	int level;
 
-	return (Bounds){
-		.floor = version_from_texts(layout, rows_strings(rows, 0, "floor")),
-		.horizon = version_from_texts(layout, rows_strings(rows, 0, "horizon")),
-	};
+	if (floor == NIL && horizon == NIL)
+		return bounds;
+	level = settings_pin_conversion();
+	bounds.floor = floor != NIL ? version_from_texts(layout, floor) : NULL;
+	bounds.horizon = horizon != NIL ? version_from_texts(layout, horizon) : NULL;
+	settings_restore(level);
+	return bounds;
+}
+
+static void
+store_bound(const Layout *layout, const char *name, const Change *version)
+{
+	int level = settings_pin_conversion();
+
+	catalog_query(psprintf("UPDATE lww.target SET %s = nullif($2, '{}') WHERE relation = $1", name),
+				  arg_datum(REGCLASSOID, layout->relid),
+				  arg_strings(version_to_texts(layout, version)));
+	settings_restore(level);
 }
 
 void
-bounds_store(const Layout *layout, const Bounds *bounds)
+bounds_store_floor(const Layout *layout, const Change *floor)
+{
+	store_bound(layout, "floor", floor);
+}
+
+void
+bounds_store_horizon(const Layout *layout, const Change *horizon)
+{
+	store_bound(layout, "horizon", horizon);
+}
+
+void
+bounds_note_partial(const Layout *layout, Bounds *bounds)
 {
 	catalog_query(
-		"UPDATE lww.target SET floor = nullif($2, '{}'), horizon = nullif($3, '{}') WHERE relation = $1",
-		arg_datum(REGCLASSOID, layout->relid), version_to_texts(layout, bounds->floor),
-		version_to_texts(layout, bounds->horizon));
+		"UPDATE lww.target SET any_partial = true WHERE relation = $1 AND NOT any_partial",
+		arg_datum(REGCLASSOID, layout->relid));
+	bounds->any_partial = true;
 }

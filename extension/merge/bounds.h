@@ -10,6 +10,16 @@
 #include "merge/rule.h"
 
 extern Bounds bounds_load(const Layout *layout);
-extern void bounds_store(const Layout *layout, const Bounds *bounds);
+extern void bounds_store_floor(const Layout *layout, const Change *floor);
+extern void bounds_store_horizon(const Layout *layout, const Change *horizon);
+
+/* Sets any_partial.  That needs only the bucket of the key that it is about. */
+extern void bounds_note_partial(const Layout *layout, Bounds *bounds);
+
+/* The text forms in which versions and values are stored.  The caller pins the settings. */
+extern List *version_to_texts(const Layout *layout, const Change *version);
+extern const Change *version_from_texts(const Layout *layout, List *texts);
+extern char *column_to_text(const Layout *layout, const Change *change, int column);
+extern void column_from_text(const Layout *layout, Change *change, int column, char *text);
 
 #endif

@@ -21,6 +21,10 @@ bucket_of(const Layout *layout, const Change *change)
 {
 	uint32 hash = 0;
 
+	/* A key update may go on to records that wait for it, under any key. */
+	if (change->is_truncate || change->moves_row || change->old_key != NULL)
+		return ALL_BUCKETS;
+
 	for (const SortColumn *key = layout->keys; key < layout->keys + layout->nkeys; key++)
 		if (key->hash != NULL)
 			hash = hash_combine(hash, DatumGetUInt32(FunctionCall1Coll(

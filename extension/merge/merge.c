@@ -2,43 +2,27 @@
  * merge.c
  *		Applies Changes to a table by the rule.
  *
- * The unit of work is a run: changes to one key, in the order they came.  What is stored for
- * the key is read once, the rule folds the run into it in memory, and the difference is
- * written.  Where nothing can tell (see store.h) a batch is sorted by key, so that runs are
- * long and the index is read in order.  Elsewhere each change is a run of its own.
+ * Where nothing can tell (see store.h) a batch is sorted by key, so that runs (see run.h) are
+ * long and the index is read in order.  Elsewhere each change is a run of its own.  A change
+ * that is about more than one key is never moved: the batch is cut there.
  */
 #include "postgres.h"
 
-#include "access/xact.h"
-#include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
-#include "utils/timestamp.h"
+#include "utils/snapmgr.h"
 
+#include "merge/bounds.h"
 #include "merge/merge.h"
-#include "merge/store.h"
-#include "merge/tombstones.h"
+#include "merge/run.h"
 
 struct Merger
 {
 	const Layout *layout;
 	Statements *statements; /* NULL if the table is written directly */
 };
-
-/* One call of merge_changes. */
-typedef struct Merge
-{
-	const Layout *layout;
-	const Bounds *bounds;
-	Store *table;
-	Tombstones *tombstones;
-	ExprContext *expressions; /* its per-tuple memory is reset for each run */
-	ExprState **fills;
-	Change *stored;
-	Change *row; /* the whole row that is to be written */
-} Merge;
 
 typedef struct Arrival
 {
@@ -84,130 +68,8 @@ merger_is_direct(const Merger *merger)
 	return merger->statements == NULL;
 }
 
-/* The time of a soft delete is when the row was first marked. */
-static NullableDatum
-mark_for(const Layout *layout, const Change *old, bool is_deleted)
-{
-	if (layout_attribute(layout, layout->mark)->atttypid == BOOLOID)
-		return (NullableDatum){BoolGetDatum(is_deleted), false};
-	if (is_deleted && old != NULL && !old->nulls[layout->mark])
-		return (NullableDatum){old->values[layout->mark], false};
-	return (NullableDatum){TimestampTzGetDatum(GetCurrentTransactionStartTimestamp()), !is_deleted};
-}
-
-/* Adds what the record does not supply: from the old row if there is one, else by default. */
-static void
-complete_row(Merge *merge, const KeyState *state, const Change *old)
-{
-	const Layout *layout = merge->layout;
-	const Change *change = state->row;
-
-	for (int i = 0; i < layout->ncolumns; i++)
-	{
-		const Change *from = column_is_mapped(layout, i) && !change->omitted[i] ? change : old;
-		NullableDatum datum = layout->columns[i].constant;
-
-		if (from != NULL)
-			datum = (NullableDatum){from->values[i], from->nulls[i]};
-		else if (merge->fills[i] != NULL)
-			datum.value = ExecEvalExpr(merge->fills[i], merge->expressions, &datum.isnull);
-		change_set(merge->row, i, datum);
-	}
-	if (layout->mark >= 0)
-		change_set(merge->row, layout->mark, mark_for(layout, old, state->tombstone != NULL));
-}
-
-/*
- * Folds the run into the state.  A row that a later change replaces is never written, but the
- * table must still accept it, as it would one by one.  Returns the stored row if it lasts
- * through the run, in whatever form, and NULL if there was none or a delete ended it.
- */
-static const Change *
-fold_run(Merge *merge, KeyState *state, const Arrival *run, int count)
-{
-	const Change *stored = state->row;
-	const Change *lasting = stored;
-
-	for (int i = 0; i < count; i++)
-	{
-		KeyState before = *state;
-
-		run[i].change->outcome = rule_apply(merge->layout, merge->bounds, state, run[i].change);
-		if (before.row != state->row && before.row != stored && before.row != NULL)
-		{
-			complete_row(merge, &before, lasting);
-			merge->table->check(merge->table, merge->row->values, merge->row->nulls);
-		}
-		if (state->row == NULL)
-			lasting = NULL;
-	}
-	return lasting;
-}
-
-static bool
-write_row(Merge *merge, const KeyState *stored, const Change *lasting, const KeyState *wanted)
-{
-	Store *table = merge->table;
-
-	if (wanted->row == stored->row &&
-		(merge->layout->mark < 0 || (wanted->tombstone == NULL) == (stored->tombstone == NULL)))
-		return true;
-	if (stored->row != NULL && lasting == NULL && !table->delete (table))
-		return false;
-	if (wanted->row == NULL)
-		return true;
-	complete_row(merge, wanted, lasting);
-	if (lasting != NULL)
-		return table->update(table, merge->row->values, merge->row->nulls);
-	table->insert(table, merge->row->values, merge->row->nulls);
-	return true;
-}
-
-static KeyState
-fetch_state(Merge *merge, const Arrival *run, int count)
-{
-	KeyState state = {0};
-	bool needs_tombstone = true;
-
-	/* A row with a version is above any tombstone, so that matters only if it is to be raised. */
-	if (merge->table->fetch(merge->table, run->change->values, merge->stored->values,
-							merge->stored->nulls))
-	{
-		state.row = merge->stored;
-		needs_tombstone = !has_version(merge->layout, state.row) || merge->layout->mark >= 0;
-		for (int i = 0; i < count; i++)
-			needs_tombstone |= run[i].change->is_delete;
-	}
-	if (needs_tombstone)
-		state.tombstone = tombstones_fetch(merge->tombstones, run->change);
-	return state;
-}
-
-/* Buckets keep other sinks away, but not a user's own UPDATE; after one, we look again. */
-static void
-merge_run(Merge *merge, const Arrival *run, int count)
-{
-	for (;;)
-	{
-		KeyState stored = fetch_state(merge, run, count);
-		KeyState wanted = stored;
-		const Change *lasting = fold_run(merge, &wanted, run, count);
-
-		if (write_row(merge, &stored, lasting, &wanted))
-		{
-			if (merge->table->suppressed)
-				run->change->outcome = OUTCOME_SKIPPED;
-			else if (wanted.tombstone != stored.tombstone)
-				tombstones_replace(merge->tombstones, wanted.tombstone);
-			return;
-		}
-		CHECK_FOR_INTERRUPTS();
-		merge->table->refresh(merge->table);
-	}
-}
-
 static Merge
-merge_begin(const Merger *merger, const Bounds *bounds)
+merge_begin(const Merger *merger, Bounds *bounds)
 {
 	const Layout *layout = merger->layout;
 	Merge merge = {
@@ -237,57 +99,128 @@ merge_end(Merge *merge)
 	FreeExprContext(merge->expressions, true);
 }
 
-void
-merge_changes(const Merger *merger, const Bounds *bounds, Change **changes, int count)
+static void
+merge_runs(Merge *merge, Change **changes, int count, bool by_key)
 {
-	const Layout *layout = merger->layout;
-	bool by_key = merger_is_direct(merger);
-	Arrival *arrivals = palloc(count * sizeof(Arrival));
-	Merge merge = merge_begin(merger, bounds);
-	MemoryContext outer;
-
-	for (int i = 0; i < count; i++)
-		arrivals[i] = (Arrival){changes[i], changes[i]->values[layout->keys[0].column], i};
-	if (by_key)
-		sort_arrivals(arrivals, count, layout);
-
-	outer = MemoryContextSwitchTo(merge.expressions->ecxt_per_tuple_memory);
 	for (int first = 0, end; first < count; first = end)
 	{
 		CHECK_FOR_INTERRUPTS();
 		end = first + 1;
 		while (by_key && end < count &&
-			   key_compare(layout, arrivals[first].change, arrivals[end].change) == 0)
+			   key_compare(merge->layout, changes[first], changes[end]) == 0)
 			end++;
-		merge_run(&merge, arrivals + first, end - first);
+		if (changes[first]->old_key != NULL)
+			run_merge_arrival(merge, changes[first]);
+		else
+			run_merge(merge, changes + first, end - first);
 		if (!by_key)
-			tombstones_refresh(merge.tombstones);
-		ResetExprContext(merge.expressions);
+			tombstones_refresh(merge->tombstones);
+		ResetExprContext(merge->expressions);
 	}
+}
+
+static Change **
+sorted_by_key(const Layout *layout, Change **changes, int count)
+{
+	Arrival *arrivals = palloc(count * sizeof(Arrival));
+	Change **sorted = palloc(count * sizeof(Change *));
+
+	for (int i = 0; i < count; i++)
+		arrivals[i] = (Arrival){changes[i], changes[i]->values[layout->keys[0].column], i};
+	sort_arrivals(arrivals, count, layout);
+	for (int i = 0; i < count; i++)
+		sorted[i] = arrivals[i].change;
+	return sorted;
+}
+
+static void
+merge_part(const Merger *merger, Bounds *bounds, Change **changes, int count)
+{
+	bool by_key = merger_is_direct(merger);
+	Merge merge = merge_begin(merger, bounds);
+	Change **ordered = by_key ? sorted_by_key(merger->layout, changes, count) : changes;
+	MemoryContext outer = MemoryContextSwitchTo(merge.expressions->ecxt_per_tuple_memory);
+
+	merge_runs(&merge, ordered, count, by_key);
 	MemoryContextSwitchTo(outer);
 	merge_end(&merge);
+}
+
+uint64
+merge_clear_through(const Merger *merger, Bounds *bounds, const Change *version)
+{
+	Merge merge = merge_begin(merger, bounds);
+
+	run_clear_partial_rows(&merge, version);
+	merge_end(&merge);
+	return store_sql_delete_through(merger->layout, version);
+}
+
+static bool
+is_above_floor(const Layout *layout, const Memo *memo, void *floor)
+{
+	return memo->partial != NULL || memo->tombstone == NULL ||
+		   version_compare(layout, floor, memo->tombstone) < 0;
+}
+
+/* It deletes all at or below its version, in whichever partition, and keeps that out for good. */
+static void
+merge_truncate(const Merger *merger, Bounds *bounds, Change *truncate)
+{
+	truncate->outcome = OUTCOME_STALE;
+	if (is_at_or_below(merger->layout, truncate, bounds->floor))
+		return;
+	truncate->outcome = OUTCOME_TRUNCATED;
+	merge_clear_through(merger, bounds, truncate);
+	bounds->floor = truncate;
+	bounds_store_floor(merger->layout, truncate);
+	tombstones_scan(merger->layout, GetLatestSnapshot(), is_above_floor, truncate);
+}
+
+static bool
+stands_alone(const Change *change)
+{
+	return change->is_truncate || change->old_key != NULL;
+}
+
+void
+merge_changes(const Merger *merger, Bounds *bounds, Change **changes, int count)
+{
+	for (int first = 0, end; first < count; first = end)
+	{
+		end = first + 1;
+		while (!stands_alone(changes[first]) && end < count && !stands_alone(changes[end]))
+			end++;
+		if (changes[first]->is_truncate)
+			merge_truncate(merger, bounds, changes[first]);
+		else
+			merge_part(merger, bounds, changes + first, end - first);
+	}
 }
 
 bool
 merge_forget(const Merger *merger, Change *key, bool block)
 {
 	Merge merge = merge_begin(merger, NULL);
-	KeyState stored;
+	Memo memo = {key};
+	KeyState stored = {0};
+	bool had_memo;
 
-	key->is_delete = true;
-	while (stored = fetch_state(&merge, &(Arrival){key}, 1),
-		   !write_row(&merge, &stored, NULL, &(KeyState){0}))
+	while (stored.row = run_fetch_row(&merge, key),
+		   !run_write_row(&merge, &stored, NULL, &(KeyState){0}))
 		merge.table->refresh(merge.table);
 
 	/* Only a statement can have fired a trigger. */
-	if (stored.row != NULL && merger->statements != NULL &&
-		merge.table->fetch(merge.table, key->values, merge.stored->values, merge.stored->nulls))
+	if (stored.row != NULL && merger->statements != NULL && run_fetch_row(&merge, key) != NULL)
 		ereport(ERROR, errcode(ERRCODE_TRIGGERED_ACTION_EXCEPTION),
 				errmsg("a trigger on table \"%s\" keeps the row from being deleted",
 					   get_rel_name(merger->layout->relid)),
 				errhint("Disable the trigger while the key is forgotten."));
-	if (block || stored.tombstone != NULL)
-		tombstones_replace(merge.tombstones, block ? key : NULL);
+
+	had_memo = !memo_is_empty(tombstones_fetch(merge.tombstones, key));
+	key->is_delete = true;
+	memo_set_tombstone(&memo, block ? key : NULL);
+	tombstones_replace(merge.tombstones, &memo);
 	merge_end(&merge);
-	return stored.row != NULL || stored.tombstone != NULL;
+	return stored.row != NULL || had_memo;
 }

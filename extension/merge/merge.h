@@ -17,9 +17,13 @@ extern bool merger_is_direct(const Merger *merger);
 
 /*
  * Gives the table that the changes would give one by one, and sets the outcome of each.  The
- * caller holds their buckets.  Any one of them can raise an error; the caller then rolls back.
+ * caller holds their buckets.  Any one of them can raise an error; the caller then rolls back,
+ * and drops the bounds, which they may have changed.
  */
-extern void merge_changes(const Merger *merger, const Bounds *bounds, Change **changes, int count);
+extern void merge_changes(const Merger *merger, Bounds *bounds, Change **changes, int count);
+
+/* Deletes all writes at or below the version, and returns how many rows had no others. */
+extern uint64 merge_clear_through(const Merger *merger, Bounds *bounds, const Change *version);
 
 /* Removes the key's row and tombstone, and says if it had either.  "block" leaves an erasure. */
 extern bool merge_forget(const Merger *merger, Change *key, bool block);

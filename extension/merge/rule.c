@@ -78,25 +78,24 @@ image_compare(Form_pg_attribute attribute, Datum left, Datum right)
  * An arbitrary but fixed order, which needs no operator and so works for every type.  NULL is
  * lowest, so that a replay fills a column that was added later.
  */
+int
+column_compare(const Layout *layout, int column, const Change *a, const Change *b)
+{
+	if (a->omitted[column] || b->omitted[column])
+		return 0;
+	if (a->nulls[column] || b->nulls[column])
+		return b->nulls[column] - a->nulls[column];
+	return image_compare(layout_attribute(layout, column), a->values[column], b->values[column]);
+}
+
 static int
 content_compare(const Layout *layout, const Change *a, const Change *b)
 {
-	for (int i = 0; i < layout->nmapped; i++)
-	{
-		int column = layout->mapped[i];
-		int order;
+	int order = 0;
 
-		if (a->omitted[column] || b->omitted[column])
-			continue;
-		if (a->nulls[column] || b->nulls[column])
-			order = b->nulls[column] - a->nulls[column];
-		else
-			order = image_compare(layout_attribute(layout, column), a->values[column],
-								  b->values[column]);
-		if (order != 0)
-			return order;
-	}
-	return 0;
+	for (int i = 0; order == 0 && i < layout->nmapped; i++)
+		order = column_compare(layout, layout->mapped[i], a, b);
+	return order;
 }
 
 static Outcome
@@ -154,7 +153,7 @@ apply_upsert(const Layout *layout, KeyState *state, const Change *incoming)
 	return tombstone != NULL && layout->mark >= 0 ? OUTCOME_INSERTED : outcome;
 }
 
-static bool
+bool
 is_at_or_below(const Layout *layout, const Change *incoming, const Change *bound)
 {
 	return bound != NULL && version_compare(layout, incoming, bound) <= 0;

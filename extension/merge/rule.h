@@ -16,11 +16,12 @@ typedef struct KeyState
 	const Change *tombstone;
 } KeyState;
 
-/* What is known about all keys.  Each is a version, or NULL. */
+/* What is known about all keys.  The first two are versions, or NULL. */
 typedef struct Bounds
 {
 	const Change *floor;   /* nothing at or below it counts */
 	const Change *horizon; /* tombstones at or below it may have been purged */
+	bool any_partial;      /* some key has, or once had, more in its memo than a tombstone */
 } Bounds;
 
 /*
@@ -32,6 +33,8 @@ extern Outcome rule_apply(const Layout *layout, const Bounds *bounds, KeyState *
 
 extern int key_compare(const Layout *layout, const Change *a, const Change *b);
 extern int version_compare(const Layout *layout, const Change *incoming, const Change *stored);
+extern int column_compare(const Layout *layout, int column, const Change *a, const Change *b);
+extern bool is_at_or_below(const Layout *layout, const Change *incoming, const Change *bound);
 extern bool has_version(const Layout *layout, const Change *change);
 
 /* A tombstone without a version is above all versions. */

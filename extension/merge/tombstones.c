@@ -1,6 +1,6 @@
 /*
  * tombstones.c
- *		Reads and writes a target's tombstones, as Changes.
+ *		Reads and writes a target's tombstone table, as Memos.
  */
 #include "postgres.h"
 
@@ -22,16 +22,24 @@ struct Tombstones
 	Change *fetched;
 	bool found;
 
-	/* A row of the tombstone table: the key, the version and the time. */
+	/* A row of the tombstone table: the key, the version, and the columns of TombstoneColumn. */
 	Datum *values;
 	bool *nulls;
 };
+
+void
+memo_set_tombstone(Memo *memo, const Change *tombstone)
+{
+	if (tombstone != memo->tombstone)
+		memo->deleted_at = GetCurrentTransactionStartTimestamp();
+	memo->tombstone = tombstone;
+}
 
 Tombstones *
 tombstones_open(const Layout *layout)
 {
 	Tombstones *tombstones = palloc(sizeof(Tombstones));
-	int natts = layout->nkeys + layout->nversions + 1;
+	int natts = layout->nkeys + layout->nversions + TOMBSTONE_EXTRA_COLUMNS;
 
 	*tombstones = (Tombstones){
 		.layout = layout,
@@ -56,59 +64,81 @@ tombstones_close(Tombstones *tombstones)
 }
 
 static void
-fill_row(Tombstones *tombstones, const Change *change)
+fill_row(Tombstones *tombstones, const Memo *memo)
 {
 	const Layout *layout = tombstones->layout;
+	const Change *change = memo->tombstone ? memo->tombstone : memo->key;
 	int count = layout->nkeys + layout->nversions;
+	Datum *values = tombstones->values;
+	bool *nulls = tombstones->nulls;
 
 	for (int i = 0; i < count; i++)
 	{
-		tombstones->values[i] = change->values[layout_sort_column(layout, i)->column];
-		tombstones->nulls[i] = change->nulls[layout_sort_column(layout, i)->column];
+		values[i] = change->values[layout_sort_column(layout, i)->column];
+		nulls[i] = change->nulls[layout_sort_column(layout, i)->column] ||
+				   (i >= layout->nkeys && memo->tombstone == NULL);
 	}
-	tombstones->values[count] = TimestampTzGetDatum(GetCurrentTransactionStartTimestamp());
-	tombstones->nulls[count] = false;
+	values[count + TOMBSTONE_DELETED_AT] = TimestampTzGetDatum(memo->deleted_at);
+	nulls[count + TOMBSTONE_DELETED_AT] = memo->tombstone == NULL;
+	values[count + TOMBSTONE_PARTIAL] = PointerGetDatum(memo->partial);
+	nulls[count + TOMBSTONE_PARTIAL] = memo->partial == NULL;
+	values[count + TOMBSTONE_MOVED] = PointerGetDatum(memo->moved);
+	nulls[count + TOMBSTONE_MOVED] = memo->moved == NULL;
 }
 
-static Change *
-read_row(const Layout *layout, const Datum *values, const bool *nulls, Change *tombstone)
+static Memo
+read_row(const Layout *layout, const Datum *values, const bool *nulls, Change *change)
 {
-	tombstone->is_delete = true;
-	for (int i = 0; i < layout->nkeys + layout->nversions; i++)
-		change_set(tombstone, layout_sort_column(layout, i)->column,
+	int count = layout->nkeys + layout->nversions;
+
+	change->is_delete = true;
+	for (int i = 0; i < count; i++)
+		change_set(change, layout_sort_column(layout, i)->column,
 				   (NullableDatum){values[i], nulls[i]});
-	return tombstone;
+	values += count;
+	nulls += count;
+	return (Memo){
+		.key = change,
+		.tombstone = nulls[TOMBSTONE_DELETED_AT] ? NULL : change,
+		.deleted_at =
+			nulls[TOMBSTONE_DELETED_AT] ? 0 : DatumGetTimestampTz(values[TOMBSTONE_DELETED_AT]),
+		.partial = nulls[TOMBSTONE_PARTIAL] ? NULL : DatumGetJsonbP(values[TOMBSTONE_PARTIAL]),
+		.moved = nulls[TOMBSTONE_MOVED] ? NULL : DatumGetJsonbP(values[TOMBSTONE_MOVED]),
+	};
 }
 
-const Change *
+Memo
 tombstones_fetch(Tombstones *tombstones, const Change *key)
 {
-	fill_row(tombstones, key);
+	Memo none = {key};
+
+	fill_row(tombstones, &none);
 	tombstones->found = tombstones->store->fetch(tombstones->store, tombstones->values,
 												 tombstones->values, tombstones->nulls);
-	if (!tombstones->found)
-		return NULL;
-	return read_row(tombstones->layout, tombstones->values, tombstones->nulls, tombstones->fetched);
+	return tombstones->found ? read_row(tombstones->layout, tombstones->values, tombstones->nulls,
+										tombstones->fetched)
+							 : none;
 }
 
 void
-tombstones_replace(Tombstones *tombstones, const Change *delete)
+tombstones_replace(Tombstones *tombstones, const Memo *memo)
 {
 	Store *store = tombstones->store;
+	bool is_wanted = !memo_is_empty(*memo);
 
-	if (delete != NULL)
-		fill_row(tombstones, delete);
-	if (!tombstones->found)
+	fill_row(tombstones, memo);
+	if (!tombstones->found && is_wanted)
 		store->insert(store, tombstones->values, tombstones->nulls);
-	else if (!(delete != NULL ? store->update(store, tombstones->values, tombstones->nulls)
-							  : store->delete (store)))
+	if (tombstones->found &&
+		!(is_wanted ? store->update(store, tombstones->values, tombstones->nulls)
+					: store->delete (store)))
 		ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
 				errmsg("someone else is writing to table \"%s\"",
 					   get_rel_name(tombstones->layout->tombstones)));
 }
 
 void
-tombstones_scan(const Layout *layout, Snapshot snapshot, TombstoneVisitor visit, void *arg)
+tombstones_scan(const Layout *layout, Snapshot snapshot, MemoVisitor visit, void *arg)
 {
 	Relation table = table_open(layout->tombstones, AccessShareLock);
 	TupleTableSlot *slot = table_slot_create(table, NULL);
@@ -120,12 +150,12 @@ tombstones_scan(const Layout *layout, Snapshot snapshot, TombstoneVisitor visit,
 	while (table_scan_getnextslot(scan, ForwardScanDirection, slot))
 	{
 		MemoryContext outer = MemoryContextSwitchTo(context);
+		Memo memo;
 
 		CHECK_FOR_INTERRUPTS();
 		slot_getallattrs(slot);
-		if (!visit(layout,
-				   read_row(layout, slot->tts_values, slot->tts_isnull, change_create(layout)),
-				   DatumGetTimestampTz(slot->tts_values[slot->tts_nvalid - 1]), arg))
+		memo = read_row(layout, slot->tts_values, slot->tts_isnull, change_create(layout));
+		if (!visit(layout, &memo, arg))
 			simple_table_tuple_delete(table, &slot->tts_tid, kept);
 		MemoryContextSwitchTo(outer);
 		MemoryContextReset(context);

@@ -1,0 +1,76 @@
+/*
+ * restart.c
+ *		Notices when a source's positions seem to have started again, for lww.status to say so.
+ *
+ * After a failover or a fresh snapshot, new changes come with low positions and lose to old
+ * rows.  Records that are merely late lose too, but they are also old.  So we count those that
+ * lose although they were made after all that had been seen when the highest position came.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "utils/timestamp.h"
+
+#include "apply/restart.h"
+
+/* A row of lww.sink_source. */
+typedef struct Watch
+{
+	const Change *highest;
+	TimestampTz highest_at; /* "seen_at" as it was when that came */
+	TimestampTz seen_at;    /* the latest time at the source of any record */
+	int64 suspects;
+} Watch;
+
+static void
+observe(const Layout *layout, Watch *watch, const Verdict *verdict)
+{
+	const Change *change = verdict->change;
+
+	watch->seen_at = Max(watch->seen_at, change->source_time);
+	if (watch->highest == NULL || version_compare(layout, change, watch->highest) > 0)
+	{
+		/* An old record from a partition that lags clears no suspicion. */
+		if (watch->suspects > 0 && change->source_time < watch->seen_at &&
+			change->source_time <= watch->highest_at)
+			watch->highest = change;
+		else
+			*watch = (Watch){change, watch->seen_at, watch->seen_at};
+	}
+	else if (change->source_time > watch->highest_at &&
+			 (verdict->outcome == OUTCOME_STALE || verdict->outcome == OUTCOME_TOMBSTONED))
+		watch->suspects++;
+}
+
+/* It is only a hint, so if another transaction has the row we do not wait for it. */
+void
+restart_watch(const SinkPlan *plan, const Verdict *verdicts, int count)
+{
+	const Layout *layout = plan->layout;
+	int column = layout->versions[0].column;
+	Change *highest = change_create(layout);
+	Watch watch;
+	Rows rows;
+
+	if (!mapping_has_source_versions(plan->mapping))
+		return;
+	rows = catalog_query("SELECT * FROM lww.sink_source WHERE sink_id = $1 FOR UPDATE SKIP LOCKED",
+						 arg_int4(plan->sink->id));
+	if (rows.count == 0)
+		return;
+	change_set(highest, column, rows_datum(rows, 0, "highest"));
+	watch = (Watch){highest->nulls[column] ? NULL : highest, rows_int8(rows, 0, "highest_at"),
+					rows_int8(rows, 0, "seen_at"), rows_int8(rows, 0, "suspects")};
+
+	for (const Verdict *verdict = verdicts; verdict < verdicts + count; verdict++)
+		if (verdict->change != NULL && verdict->change->source_time != DT_NOBEGIN)
+			observe(layout, &watch, verdict);
+	if (watch.highest != NULL)
+		catalog_query(
+			"UPDATE lww.sink_source SET (highest, highest_at, seen_at, suspects) = ($2, $3, $4, $5)"
+			" WHERE sink_id = $1 AND (highest, highest_at, seen_at, suspects) IS DISTINCT FROM ($2, $3, $4, $5)",
+			arg_int4(plan->sink->id), arg_datum(INT8ARRAYOID, watch.highest->values[column]),
+			arg_datum(TIMESTAMPTZOID, TimestampTzGetDatum(watch.highest_at)),
+			arg_datum(TIMESTAMPTZOID, TimestampTzGetDatum(watch.seen_at)),
+			arg_int8(watch.suspects));
+}

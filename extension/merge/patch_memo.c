@@ -1,0 +1,221 @@
+/*
+ * patch_memo.c
+ *		Stores what a row cannot say about its patches, as jsonb.
+ *
+ * Writes are an object with a member for a column, which is one of
+ *
+ *		[]							it has had no write
+ *		[["7"]]						it was written at this version ([] for a row from before)
+ *		[["7"], "text"]				and with this value, where the table does not hold it
+ *
+ * For a row in the table only the columns are listed that are not at the row's version.  For
+ * one that waits aside all are.  "moved" is an array of such objects, each with the version of
+ * its move under the name "".  All is in the types' text forms, so that it survives a dump.
+ */
+#include "postgres.h"
+
+#include "catalog/role.h"
+#include "merge/bounds.h"
+#include "merge/patch_memo.h"
+
+typedef enum Extent
+{
+	VERSIONS_ONLY,
+	ALL_VALUES,
+	LONG_VALUES, /* only those that a source can leave out */
+} Extent;
+
+static void
+push_text(JsonbParseState **builder, JsonbIteratorToken token, char *text)
+{
+	pushJsonbValue(builder, token,
+				   text ? &(JsonbValue){.type = jbvString, .val.string = {strlen(text), text}}
+						: &(JsonbValue){.type = jbvNull});
+}
+
+static void
+push_write(JsonbParseState **builder, const Layout *layout, char *name, const Change *version,
+		   const Change *row, int column)
+{
+	ListCell *cell;
+
+	push_text(builder, WJB_KEY, name);
+	pushJsonbValue(builder, WJB_BEGIN_ARRAY, NULL);
+	if (version != NULL)
+	{
+		pushJsonbValue(builder, WJB_BEGIN_ARRAY, NULL);
+		foreach (cell, version_to_texts(layout, version))
+			push_text(builder, WJB_ELEM, lfirst(cell));
+		pushJsonbValue(builder, WJB_END_ARRAY, NULL);
+	}
+	if (version != NULL && row != NULL && !row->omitted[column])
+		push_text(builder, WJB_ELEM, column_to_text(layout, row, column));
+	pushJsonbValue(builder, WJB_END_ARRAY, NULL);
+}
+
+static void
+push_writes(JsonbParseState **builder, const Layout *layout, const Merged *merged, Extent extent)
+{
+	for (int i = 0; i < layout->nmapped; i++)
+	{
+		int column = layout->mapped[i];
+		const Change *version = merged->versions[column];
+
+		if (extent == VERSIONS_ONLY
+				? version != NULL && version_compare(layout, merged->row, version) == 0
+				: version == NULL)
+			continue;
+		if (extent != LONG_VALUES || layout->columns[column].role != ROLE_CONTENT ||
+			layout_attribute(layout, column)->attlen == -1)
+			push_write(builder, layout, layout_name(layout, column), version,
+					   extent == VERSIONS_ONLY ? NULL : merged->row, column);
+	}
+}
+
+static JsonbContainer *
+find_write(JsonbContainer *writes, const char *name)
+{
+	JsonbValue *write = getKeyJsonValueFromContainer(writes, name, strlen(name), NULL);
+
+	return write != NULL && write->type == jbvBinary && JsonContainerIsArray(write->val.binary.data)
+			   ? write->val.binary.data
+			   : NULL;
+}
+
+static char *
+element_text(JsonbContainer *array, uint32 index)
+{
+	JsonbValue *element = getIthJsonbValueFromContainer(array, index);
+
+	return element != NULL && element->type == jbvString
+			   ? pnstrdup(element->val.string.val, element->val.string.len)
+			   : NULL;
+}
+
+static const Change *
+read_version(const Layout *layout, JsonbContainer *write)
+{
+	JsonbValue *version = write != NULL ? getIthJsonbValueFromContainer(write, 0) : NULL;
+	List *texts = NIL;
+
+	if (version == NULL || version->type != jbvBinary ||
+		!JsonContainerIsArray(version->val.binary.data))
+		return NULL;
+	for (uint32 i = 0; i < JsonContainerSize(version->val.binary.data); i++)
+		texts = lappend(texts, element_text(version->val.binary.data, i));
+	return version_from_texts(layout, texts);
+}
+
+/* Without a row from the table, only the key's presence shows that the writes have values. */
+static Merged
+read_writes(const Layout *layout, const Change *row, JsonbContainer *writes)
+{
+	bool is_aside =
+		writes != NULL &&
+		read_version(layout, find_write(writes, layout_name(layout, layout->keys[0].column))) !=
+			NULL;
+	Merged merged = merged_create(layout, row != NULL ? row
+										  : is_aside  ? change_create(layout)
+													  : NULL);
+
+	if (writes == NULL || is_aside == (row != NULL))
+		return merged;
+	for (int i = 0; i < layout->nmapped; i++)
+	{
+		int column = layout->mapped[i];
+		JsonbContainer *write = find_write(writes, layout_name(layout, column));
+
+		if (write == NULL && !is_aside)
+			continue;
+		merged.versions[column] = read_version(layout, write);
+		if (write != NULL && JsonContainerSize(write) > 1)
+			column_from_text(layout, merged.row, column, element_text(write, 1));
+		else if (is_aside || merged.versions[column] == NULL)
+		{
+			change_set(merged.row, column, layout->columns[column].constant);
+			merged.row->omitted[column] = layout->columns[column].fill != NULL;
+		}
+	}
+	return merged;
+}
+
+List *
+moves_read(const Layout *layout, Jsonb *moved)
+{
+	int level = settings_pin_conversion();
+	List *moves = NIL;
+
+	for (uint32 i = 0; moved != NULL && JB_ROOT_IS_ARRAY(moved) && i < JB_ROOT_COUNT(moved); i++)
+	{
+		JsonbValue *writes = getIthJsonbValueFromContainer(&moved->root, i);
+		Move *move = palloc(sizeof(Move));
+
+		if (writes->type != jbvBinary || !JsonContainerIsObject(writes->val.binary.data))
+			continue;
+		*move = (Move){read_version(layout, find_write(writes->val.binary.data, "")),
+					   read_writes(layout, NULL, writes->val.binary.data)};
+		if (move->version != NULL)
+			moves = lappend(moves, move);
+	}
+	settings_restore(level);
+	return moves;
+}
+
+Jsonb *
+moves_write(const Layout *layout, List *moves)
+{
+	JsonbParseState *builder = NULL;
+	ListCell *cell;
+	int level;
+
+	if (moves == NIL)
+		return NULL;
+	level = settings_pin_conversion();
+	pushJsonbValue(&builder, WJB_BEGIN_ARRAY, NULL);
+	foreach (cell, moves)
+	{
+		const Move *move = lfirst(cell);
+
+		pushJsonbValue(&builder, WJB_BEGIN_OBJECT, NULL);
+		push_write(&builder, layout, "", move->version, NULL, 0);
+		push_writes(&builder, layout, &move->values, LONG_VALUES);
+		pushJsonbValue(&builder, WJB_END_OBJECT, NULL);
+	}
+	settings_restore(level);
+	return JsonbValueToJsonb(pushJsonbValue(&builder, WJB_END_ARRAY, NULL));
+}
+
+PatchState
+patch_state_read(const Layout *layout, const Change *row, const Memo *memo)
+{
+	int level = settings_pin_conversion();
+	PatchState state = {
+		.merged = read_writes(layout, row,
+							  memo->partial != NULL && JB_ROOT_IS_OBJECT(memo->partial)
+								  ? &memo->partial->root
+								  : NULL),
+		.tombstone = memo->tombstone,
+		.moves = moves_read(layout, memo->moved),
+	};
+
+	settings_restore(level);
+	return state;
+}
+
+void
+patch_state_write(const Layout *layout, const PatchState *state, Memo *memo)
+{
+	int level = settings_pin_conversion();
+	JsonbParseState *builder = NULL;
+
+	memo->partial = NULL;
+	if (!merged_is_whole(layout, &state->merged))
+	{
+		pushJsonbValue(&builder, WJB_BEGIN_OBJECT, NULL);
+		push_writes(&builder, layout, &state->merged,
+					merged_is_complete(layout, &state->merged) ? VERSIONS_ONLY : ALL_VALUES);
+		memo->partial = JsonbValueToJsonb(pushJsonbValue(&builder, WJB_END_OBJECT, NULL));
+	}
+	memo->moved = moves_write(layout, state->moves);
+	settings_restore(level);
+}

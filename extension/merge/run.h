@@ -1,0 +1,45 @@
+/*
+ * run.h
+ *		Private to the merge: how the changes to one key reach the tables.
+ *
+ * A run is changes to one key, in the order they came.  What is stored for the key is read
+ * once, a rule folds the run into it in memory, and the difference is written.
+ */
+#ifndef LWW_RUN_H
+#define LWW_RUN_H
+
+#include "nodes/execnodes.h"
+
+#include "merge/rule.h"
+#include "merge/tombstones.h"
+
+/* The tables, open. */
+typedef struct Merge
+{
+	const Layout *layout;
+	Bounds *bounds;
+	Store *table;
+	Tombstones *tombstones;
+	ExprContext *expressions; /* its per-tuple memory is current, and reset for each run */
+	ExprState **fills;
+	Change *stored;
+	Change *row; /* the whole row that is to be written */
+} Merge;
+
+/* run.c */
+extern void run_merge(Merge *merge, Change **run, int count);
+extern const Change *run_fetch_row(Merge *merge, const Change *key);
+
+/*
+ * Turns the stored row into the wanted one.  "lasting" is the stored row, or NULL if it came to
+ * an end on the way.  Fails if someone else has changed the row since it was fetched.
+ */
+extern bool run_write_row(Merge *merge, const KeyState *stored, const Change *lasting,
+						  const KeyState *wanted);
+
+/* run_patches.c */
+extern bool run_merge_patches(Merge *merge, Change **run, int count, const Change *row, Memo memo);
+extern void run_merge_arrival(Merge *merge, Change *change);
+extern void run_clear_partial_rows(Merge *merge, const Change *version);
+
+#endif
