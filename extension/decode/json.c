@@ -76,6 +76,36 @@ other_format(Bytes bytes)
 		pg_ntoh32(schema_id));
 }
 
+/* What JavaScript and Python allow outside strings, and JSON does not. */
+static const char *
+foreign_syntax(Bytes bytes)
+{
+	bool in_string = false;
+	char previous = '\0';
+
+	for (int at = 0; at < bytes.len; at++)
+	{
+		Bytes rest = {bytes.data + at, bytes.len - at};
+		char c = bytes.data[at];
+
+		if (in_string && c == '\\')
+			at++;
+		in_string ^= c == '"';
+		if (in_string || isspace((unsigned char) c))
+			continue;
+		if (starts_with(rest, "NaN", 3) || starts_with(rest, "Infinity", 8))
+			return "It has NaN or Infinity without quotes.";
+		if (starts_with(rest, "//", 2) || starts_with(rest, "/*", 2))
+			return "It has a comment.";
+		if (c == '\'')
+			return "It has single quotes.";
+		if (previous == ',' && (c == '}' || c == ']'))
+			return "It has a comma before a closing bracket.";
+		previous = c;
+	}
+	return "It has a syntax error.";
+}
+
 static const char *
 syntax_fault(Bytes bytes)
 {
@@ -90,7 +120,9 @@ syntax_fault(Bytes bytes)
 		return "It is empty, which is not the same as null.";
 	if (bytes.data[first] == '{' && bytes.data[last] != '}')
 		return "It starts as an object but does not end as one: it may have been cut off.";
-	return "It has a syntax error.";
+	if (bytes.data[first] == '`')
+		return "It is wrapped in Markdown's backticks.";
+	return foreign_syntax(bytes);
 }
 
 static void

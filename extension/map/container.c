@@ -114,7 +114,7 @@ container_prepare_array(Converter *converter, Oid element_type)
 		element->type != JSONOID && element->type != JSONBOID && element->convert != convert_array;
 	get_typlenbyvalalign(element_type, &parts->len, &parts->byval, &parts->align);
 	converter->parts = parts;
-	converter->holds_times = element->holds_times;
+	converter->times = element->times;
 	converter->convert = convert_array;
 }
 
@@ -179,7 +179,7 @@ container_prepare_composite(Converter *converter)
 			converter_create(attribute->atttypid, attribute->atttypmod,
 							 &(Reading){.strips_nul = converter->reading.strips_nul});
 		parts->fields[i] = field_child(parts->root, NameStr(attribute->attname));
-		converter->holds_times |= parts->attributes[i]->holds_times;
+		converter->times |= parts->attributes[i]->times;
 	}
 	converter->parts = parts;
 	converter->convert = convert_composite;

@@ -27,6 +27,17 @@ convert_refuse(const Converter *converter, const Value *value, const char *hint)
 			hint ? errhint("%s", hint) : 0);
 }
 
+/* Kafka's own serializers write an integer as bytes, of which the first is nearly always 0. */
+static void
+check_not_binary(const Value *value)
+{
+	if (value->kind == VALUE_BYTES && (value->len == 4 || value->len == 8) &&
+		value->text[0] == '\0')
+		ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
+				errmsg("\"%s\" is not text", excerpt(value->text, value->len)),
+				errhint("If it is a key that holds a binary integer, use key_format => 'int'."));
+}
+
 static void
 check_no_nul(const Value *value)
 {
@@ -46,6 +57,7 @@ value_to_cstring(const Value *value)
 
 	if (value->kind == VALUE_NUMBER)
 		return text;
+	check_not_binary(value);
 	check_no_nul(value);
 
 	/* The decoder has checked all but plain bytes. */
@@ -68,8 +80,8 @@ convert_by_input(Converter *converter, const Value *value)
 	if (value_is_container(value))
 		convert_refuse(converter, value, NULL);
 	text = value_to_cstring(value);
-	if (converter->holds_times)
-		datetime_check_literal(text);
+	if (converter->times != 0)
+		datetime_check_literal(text, converter->times);
 	return call_input(converter, text);
 }
 
@@ -77,8 +89,9 @@ convert_by_input(Converter *converter, const Value *value)
 static void
 check_not_base64(const Converter *converter, const Value *value)
 {
-	if (converter->reading.types_are_hidden && value->encoding == ENCODING_NONE &&
-		binary_could_be_base64(value) && !value_is_text(value, "Infinity"))
+	if (value->encoding == ENCODING_NONE && binary_could_be_base64(value) &&
+		(converter->reading.types_are_hidden || value->text[value->len - 1] == '=') &&
+		!value_is_text(value, "Infinity"))
 		convert_refuse(
 			converter, value,
 			"Without a schema it may be base64. In the sink's columns give the column \"as\": \"decimal\" and a \"scale\", or \"bits\", or else \"text\".");
@@ -103,6 +116,7 @@ convert_integer(Converter *converter, const Value *value)
 	if (value_is_container(value))
 		convert_refuse(converter, value, NULL);
 	check_not_base64(converter, value);
+	check_not_binary(value);
 	number = number_read_integer(value, converter->type);
 	if (converter->type == INT2OID)
 		return Int16GetDatum((int16) number);
@@ -165,6 +179,15 @@ convert_uuid(Converter *converter, const Value *value)
 	return convert_by_input(converter, value);
 }
 
+static bool
+commas_divide_thousands(const char *text)
+{
+	for (const char *at = strchr(text, ','); at != NULL; at = strchr(at + 1, ','))
+		if (strspn(at + 1, "0123456789") != 3)
+			return false;
+	return true;
+}
+
 /* The input function of money skips commas wherever they are, so 1,50 would be 150. */
 static Datum
 convert_money(Converter *converter, const Value *value)
@@ -172,7 +195,9 @@ convert_money(Converter *converter, const Value *value)
 	if (value_is_container(value))
 		convert_refuse(converter, value, NULL);
 	check_not_base64(converter, value);
-	if (value->text[0] == '$')
+	if (!commas_divide_thousands(value->text))
+		convert_refuse(converter, value, "Write the fraction after a point.");
+	if (value->text[value->text[0] == '-'] == '$')
 		return convert_by_input(converter, value);
 	return DirectFunctionCall1(numeric_cash, NumericGetDatum(number_read(value)));
 }
@@ -278,8 +303,7 @@ converter_create(Oid type, int32 typmod, const Reading *reading)
 	getTypeInputInfo(converter->type, &input, &converter->input_param);
 	fmgr_info(input, &converter->input);
 	converter->convert = builtin_conversion(converter->type);
-	converter->holds_times =
-		converter->convert == convert_datetime && converter->type != INTERVALOID;
+	converter->times = datetime_kind(converter->type);
 
 	if (type_is_array(converter->type) &&
 		get_array_type(get_element_type(converter->type)) == converter->type)
@@ -287,11 +311,9 @@ converter_create(Oid type, int32 typmod, const Reading *reading)
 	else if (type_is_rowtype(converter->type))
 		container_prepare_composite(converter);
 	else if (type_is_range(converter->type))
-		converter->holds_times =
-			converter_create(get_range_subtype(converter->type), -1, NULL)->holds_times;
+		converter->times = converter_create(get_range_subtype(converter->type), -1, NULL)->times;
 	else if (type_is_multirange(converter->type))
-		converter->holds_times =
-			converter_create(get_multirange_range(converter->type), -1, NULL)->holds_times;
+		converter->times = converter_create(get_multirange_range(converter->type), -1, NULL)->times;
 	else if (converter->type >= FirstNormalObjectId)
 		converter->convert = extension_conversion(input);
 	return converter;

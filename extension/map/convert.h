@@ -27,6 +27,10 @@ typedef struct Reading
 	bool types_are_hidden; /* a string without a schema may be a decimal's bytes, or JSON */
 } Reading;
 
+#define TIMES_OF_DAYS 0x01
+#define TIMES_WITH_ZONE 0x02
+#define TIMES_WITHOUT_ZONE 0x04
+
 struct Converter
 {
 	ConvertFunction convert;
@@ -36,8 +40,8 @@ struct Converter
 	Oid input_param;
 	Oid domain; /* the declared type, if that is one */
 	void *domain_cache;
-	bool holds_times; /* somewhere within it */
-	void *parts;      /* of an array or a composite */
+	int times;   /* the TIMES_ kinds that are somewhere within it */
+	void *parts; /* of an array or a composite */
 	MemoryContext context;
 	Reading reading;
 };
@@ -58,7 +62,8 @@ extern void pg_attribute_noreturn()
 
 /* datetime.c */
 extern Datum convert_datetime(Converter *converter, const Value *value);
-extern void datetime_check_literal(const char *text);
+extern int datetime_kind(Oid type);
+extern void datetime_check_literal(const char *text, int times);
 
 /* container.c */
 extern void container_prepare_array(Converter *converter, Oid element_type);

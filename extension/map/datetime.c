@@ -19,6 +19,7 @@
 #include "map/field.h"
 
 #define DIGITS "0123456789"
+#define PUNCTUATION "{}[](),\"\\"
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 static inline bool
@@ -99,9 +100,8 @@ word_is_one_of(const char *word, size_t len, const char *const *choices)
 	return false;
 }
 
-/* Checks the text of a time, or of a range, array or row that has times in it. */
-void
-datetime_check_literal(const char *text)
+static void
+check_words_and_dates(const char *text)
 {
 	static const char *const relative[] = {"now", "today", "tomorrow", "yesterday", NULL};
 
@@ -125,8 +125,11 @@ datetime_check_literal(const char *text)
 	}
 }
 
-/* Checks, field by field as PostgreSQL cuts it up, the text of one time. */
-static void
+/*
+ * Checks, field by field as PostgreSQL cuts it up, the text of one time.  Returns whether it
+ * names a zone other than UTC.
+ */
+static bool
 check_fields(const char *text, bool has_date)
 {
 	static const char *const utc[] = {"z", "utc", "gmt", "ut", "zulu", NULL};
@@ -135,9 +138,12 @@ check_fields(const char *text, bool has_date)
 	int types[MAXDATEFIELDS];
 	int count;
 	bool has_year = !has_date;
+	bool has_month_name = false;
+	bool has_zone = false;
+	const char *first_number = NULL;
 
 	if (ParseDateTime(text, buffer, sizeof(buffer), fields, types, MAXDATEFIELDS, &count) != 0)
-		return;
+		return false;
 	for (int i = 0; i < count; i++)
 	{
 		const char *field = fields[i];
@@ -149,6 +155,12 @@ check_fields(const char *text, bool has_date)
 			meaning = DecodeSpecial(i, pnstrdup(field, letters), &unused);
 		if (types[i] == DTK_SPECIAL || meaning == RESERV)
 			has_year = true;
+		has_month_name |= meaning == MONTH;
+		has_zone |= types[i] == DTK_TZ
+						? strpbrk(field, "123456789") != NULL
+						: letters > 0 && meaning == UNKNOWN_FIELD && field[letters] == '/';
+		if (types[i] == DTK_NUMBER && first_number == NULL && !has_year)
+			first_number = field;
 		if (letters > 0 && meaning == UNKNOWN_FIELD && field[letters] != '/' && letters <= 5 &&
 			(field[letters] != '\0' || !word_is_one_of(field, letters, utc)))
 			refuse(text, "has a time zone that could mean several, or a word that is unknown");
@@ -160,6 +172,65 @@ check_fields(const char *text, bool has_date)
 	}
 	if (!has_year && strpbrk(text, DIGITS) != NULL)
 		refuse(text, "is ambiguous, since it has no year of four digits");
+	if (first_number != NULL && strspn(first_number, DIGITS) < 4 && !has_month_name)
+		refuse(text, "is ambiguous, since it does not start with the year");
+	return has_zone;
+}
+
+int
+datetime_kind(Oid type)
+{
+	if (type == TIMESTAMPTZOID || type == TIMETZOID)
+		return TIMES_WITH_ZONE;
+	if (type == TIMESTAMPOID || type == TIMEOID)
+		return TIMES_WITHOUT_ZONE;
+	return type == DATEOID ? TIMES_OF_DAYS : 0;
+}
+
+/* Does it start as 2024-02 or as 09:30 does? */
+static bool
+looks_like_time(const char *text)
+{
+	size_t digits = strspn(text, DIGITS);
+
+	return ((digits == 4 && text[4] == '-') || (digits == 2 && text[2] == ':')) &&
+		   strspn(text + digits + 1, DIGITS) == 2;
+}
+
+/*
+ * Checks the text of a range, array or row that has times in it.  Its input function gets it
+ * whole, so an offset that would be dropped can only be refused.
+ */
+void
+datetime_check_literal(const char *text, int times)
+{
+	bool drops_zones = (times & TIMES_WITHOUT_ZONE) && !(times & TIMES_WITH_ZONE);
+
+	check_words_and_dates(text);
+	for (const char *at = text; *(at += strspn(at, PUNCTUATION " ")) != '\0';)
+	{
+		char *part = pnstrdup(at, strcspn(at, PUNCTUATION));
+
+		if (looks_like_time(part) && check_fields(part, false) && drops_zones)
+			ereport(ERROR, errcode(ERRCODE_INVALID_DATETIME_FORMAT),
+					errmsg("time \"%s\" would lose its zone", excerpt(part, strlen(part))),
+					errhint("Give the column a type with a time zone, or write the time in UTC."));
+		at += strlen(part);
+		pfree(part);
+	}
+}
+
+/* ISO 8601 allows a comma before the fraction of a second, and loggers write one. */
+static char *
+with_decimal_point(char *text)
+{
+	const char *comma = strrchr(text, ',');
+	int at = comma != NULL ? comma - text : 0;
+
+	if (at < 6 || text[at - 3] != ':' || text[at - 6] != ':' ||
+		!isdigit((unsigned char) text[at + 1]))
+		return text;
+	return psprintf("%.*s.%s", at, text, text + at + 1);
 }
 
 /* Drops what Java and Go write after the offset, which already says it all. */
@@ -189,7 +260,8 @@ with_era(char *text)
 	long year = strtol(text, &rest, 10);
 	size_t digits = strspn(text + (*text == '+' || *text == '-'), DIGITS);
 
-	if (*rest != '-' || digits < 4 || digits > 9 || (year > 0 && *text != '+'))
+	if (*rest != '-' || digits < 4 || digits > 9 || (year > 0 && *text != '+') ||
+		strncmp(rest, "-00", 3) == 0)
 		return text;
 	return year > 0 ? text + 1 : psprintf("%04ld%s BC", 1 - year, rest);
 }
@@ -220,6 +292,16 @@ from_instant(const Converter *converter, const Value *value, TimestampTz time)
 	return TimestampGetDatum(time);
 }
 
+static Datum
+time_in_utc(const char *text, int32 typmod)
+{
+	Datum local =
+		DirectFunctionCall3(timetz_in, CStringGetDatum(text), InvalidOid, Int32GetDatum(typmod));
+
+	return DirectFunctionCall1(timetz_time,
+							   DirectFunctionCall2(timetz_zone, CStringGetTextDatum("UTC"), local));
+}
+
 Datum
 convert_datetime(Converter *converter, const Value *value)
 {
@@ -243,9 +325,10 @@ convert_datetime(Converter *converter, const Value *value)
 	if (type == INTERVALOID)
 		return convert_by_input(converter, value);
 
-	text = with_era(without_zone_name(value_to_cstring(value)));
-	datetime_check_literal(text);
-	check_fields(text, is_timestamp || type == DATEOID);
+	text = with_era(with_decimal_point(without_zone_name(value_to_cstring(value))));
+	check_words_and_dates(text);
+	if (check_fields(text, is_timestamp || type == DATEOID) && type == TIMEOID)
+		return time_in_utc(text, converter->typmod);
 
 	/* In UTC a timestamptz is also the right timestamp, and it has honoured any offset. */
 	if (is_timestamp)
