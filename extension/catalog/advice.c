@@ -9,6 +9,7 @@
 #include "catalog/advice.h"
 
 #define TABLES "(SELECT $1 UNION SELECT relid FROM pg_partition_tree($1))"
+#define INVOLVES_TABLES "(conrelid IN " TABLES " OR confrelid IN " TABLES ")"
 
 /* Each query finds the names of one kind of thing about the table $1. */
 static const struct
@@ -24,12 +25,13 @@ static const struct
 	{"foreign keys that cascade",
 	 "What a cascade deletes or changes has no version, so it depends on the order of the records.",
 	 "SELECT DISTINCT conname AS name FROM pg_constraint WHERE contype = 'f' AND conparentid = 0"
-	 " AND $1 IN (conrelid, confrelid) AND NOT ARRAY[confdeltype, confupdtype] <@ '{a,r}' ORDER BY 1"},
+	 " AND " INVOLVES_TABLES " AND NOT ARRAY[confdeltype, confupdtype] <@ '{a,r}' ORDER BY 1"},
 	{"constraints that span rows",
 	 "A record that one of them refuses waits in lww.parked, and is retried. The table is right once nothing waits.",
-	 "SELECT conname AS name FROM pg_constraint WHERE contype = 'f' AND conparentid = 0 AND $1 IN (conrelid, confrelid)"
+	 "SELECT conname AS name FROM pg_constraint WHERE contype = 'f' AND conparentid = 0 AND " INVOLVES_TABLES
 	 " UNION SELECT relname FROM pg_index JOIN pg_class c ON c.oid = indexrelid"
-	 " WHERE indrelid = $1 AND indexrelid <> $2 AND (indisunique OR indisexclusion) ORDER BY 1"},
+	 " WHERE indrelid IN " TABLES " AND indexrelid <> $2 AND NOT relispartition"
+	 " AND (indisunique OR indisexclusion) ORDER BY 1"},
 };
 
 static void
