@@ -25,3 +25,55 @@ EXCEPTION WHEN OTHERS THEN
 	RETURN SQLERRM || coalesce(': ' || nullif(detail, ''), '');
 END
 $$;
+
+-- What a column of some type makes of a JSON field, or why it refuses it.  Leaves nothing behind.
+CREATE FUNCTION read_as(type text, field text, options jsonb DEFAULT '{}') RETURNS text LANGUAGE plpgsql
+SET timezone = 'UTC' SET datestyle = 'ISO' SET intervalstyle = 'postgres' AS $$
+DECLARE
+	result text;
+BEGIN
+	EXECUTE format('CREATE TABLE reading (id int PRIMARY KEY, ver int, v %s)', type);
+	PERFORM lww.create_sink('reading', 'reading', version_columns => '{ver}', columns => jsonb_build_object('v', options));
+	PERFORM lww.apply_batch('reading', records(format('{"id":1,"ver":1,"v":%s}', field)));
+	EXECUTE 'SELECT coalesce(v::text, ''(null)'') FROM reading UNION ALL
+			 SELECT replace(reason, ''column "v", read from value.v'', ''BAD'') FROM lww.parked WHERE sink = ''reading''' INTO result;
+	RAISE SQLSTATE 'UNDO1';
+EXCEPTION WHEN SQLSTATE 'UNDO1' THEN
+	RETURN result;
+END
+$$;
+
+-- Applies records reversed, one at a time, twice, and as one batch, each time from the same start and
+-- with waiting records retried.  Raises unless all agree.  Keeps the last, and lists its rows and what is parked.
+CREATE FUNCTION in_every_order(name text, VARIADIC items text[]) RETURNS SETOF text LANGUAGE plpgsql AS $$
+DECLARE
+	reversed text[] := ARRAY(SELECT items[i] FROM generate_subscripts(items, 1, true) i);
+	way text;
+	result text[];
+	previous text[];
+BEGIN
+	FOREACH way IN ARRAY '{reversed, singly, twice, batch}'::text[] LOOP
+		BEGIN
+			IF way = 'singly' THEN
+				PERFORM lww.apply_batch(name, records(item)) FROM unnest(items) item;
+			ELSE
+				PERFORM lww.apply_batch(name, records(VARIADIC
+					CASE way WHEN 'reversed' THEN reversed WHEN 'twice' THEN items || items ELSE items END));
+			END IF;
+			WHILE (SELECT count(*) > 0 FROM lww.retry(name) WHERE outcome <> 'parked') LOOP END LOOP;
+			EXECUTE format('SELECT ARRAY(SELECT t::text FROM %s t ORDER BY 1) ||
+				ARRAY(SELECT kind || '': '' || reason FROM lww.parked WHERE sink = $1 ORDER BY 1)',
+				(SELECT target FROM lww.sinks s WHERE s.name = in_every_order.name)) INTO result USING name;
+			IF result <> previous THEN
+				RAISE '% gives %, and not %', way, result, previous;
+			END IF;
+			previous := result;
+			IF way <> 'batch' THEN
+				RAISE SQLSTATE 'UNDO1';
+			END IF;
+		EXCEPTION WHEN SQLSTATE 'UNDO1' THEN
+		END;
+	END LOOP;
+	RETURN QUERY SELECT unnest(result);
+END
+$$;
