@@ -250,7 +250,7 @@ drain_lane(Cluster *cluster, Lane *lane)
 	size_t bytes = 0;
 	int count = 0;
 
-	while (count < BATCH_MAX_RECORDS && bytes < BATCH_MAX_BYTES &&
+	while (count < FEED_MAX_RECORDS && bytes < BATCH_MAX_BYTES &&
 		   consumer_poll(lane->consumer, &delivery))
 	{
 		count++;

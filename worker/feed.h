@@ -14,6 +14,12 @@
 #include "kafka/consumer.h"
 #include "kafka/survey.h"
 
+/*
+ * A worker takes what has arrived, so a batch is this large only when it is behind.  Then many
+ * keys share each index page that is read, and more records of a key are folded in memory.
+ */
+#define FEED_MAX_RECORDS 40000
+
 typedef struct Feed Feed;
 
 typedef struct Partition

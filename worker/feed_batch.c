@@ -239,7 +239,7 @@ note_committed(Feed *feed, int count, long elapsed_ms)
 	if (elapsed_ms > TRANSACTION_GOAL_MS || count == feed->stretch_limit)
 		feed->stretch_limit =
 			Max(Min(count * Min((double) TRANSACTION_GOAL_MS / Max(elapsed_ms, 1), 8),
-					BATCH_MAX_RECORDS),
+					FEED_MAX_RECORDS),
 				1);
 	feed->fetch_seconds = 0;
 	feed->cluster->has_moved = true;
@@ -258,7 +258,7 @@ commit_pending(Feed *feed)
 	MemoryContext outer = MemoryContextSwitchTo(context);
 	TimestampTz turn_began = GetCurrentTimestamp();
 	Stretch stretch = {feed};
-	int limit = BATCH_MAX_RECORDS;
+	int limit = FEED_MAX_RECORDS;
 	ErrorData *error;
 
 	do

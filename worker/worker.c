@@ -7,6 +7,10 @@
  */
 #include "postgres.h"
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 #include "access/xact.h"
 #include "miscadmin.h"
 #include "pgstat.h"
@@ -216,6 +220,17 @@ handle_cancel(SIGNAL_ARGS)
 		StatementCancelHandler(postgres_signal_arg);
 }
 
+/* Left alone, glibc gives each batch's memory back to the kernel, and the next faults it in anew.
+ */
+static void
+keep_batch_memory(void)
+{
+#ifdef __GLIBC__
+	mallopt(M_MMAP_THRESHOLD, 2 * BATCH_MAX_BYTES);
+	mallopt(M_TRIM_THRESHOLD, 8 * BATCH_MAX_BYTES);
+#endif
+}
+
 void
 lww_worker_main(Datum slot)
 {
@@ -232,5 +247,6 @@ lww_worker_main(Datum slot)
 	pgstat_report_activity(STATE_IDLE, NULL);
 	transactions_prepare();
 	threads_prepare();
+	keep_batch_memory();
 	serve();
 }

@@ -83,7 +83,7 @@ static const Property defaults[] = {
 	{"fetch.error.backoff.ms", "200"},
 	/* This counts compressed bytes, and all of a fetch is unpacked at once. */
 	{"fetch.max.bytes", "1048576"},
-	{"queued.min.messages", "30000"},
+	{"queued.min.messages", "50000"},
 	{"queued.max.messages.kbytes", "16384"},
 	/* A record that could not be fetched could not be parked either. */
 	{"receive.message.max.bytes", "2147483647"},
