@@ -8,7 +8,6 @@
 #include "access/htup_details.h"
 #include "access/table.h"
 #include "catalog/catalog.h"
-#include "catalog/pg_am.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
@@ -19,51 +18,11 @@
 #include "utils/builtins.h"
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
-#include "utils/partcache.h"
 #include "utils/rel.h"
-#include "utils/ruleutils.h"
 #include "utils/syscache.h"
-#include "utils/typcache.h"
 
 #include "catalog/layout.h"
 #include "catalog/role.h"
-
-char *
-names_to_sql(List *names)
-{
-	StringInfoData text;
-	ListCell *cell;
-
-	initStringInfo(&text);
-	foreach (cell, names)
-		appendStringInfo(&text, "%s%s", text.len > 0 ? ", " : "", quote_identifier(lfirst(cell)));
-	return text.data;
-}
-
-char *
-table_to_sql(Oid relid)
-{
-	return quote_qualified_identifier(get_namespace_name(get_rel_namespace(relid)),
-									  get_rel_name(relid));
-}
-
-/* With no modifier, so that a column can be widened without its tombstones knowing. */
-char *
-sort_column_type_sql(const SortColumn *column)
-{
-	char *type = format_type_extended(column->type, -1,
-									  FORMAT_TYPE_TYPEMOD_GIVEN | FORMAT_TYPE_FORCE_QUALIFY);
-	int level;
-
-	if (column->collation == get_typcollation(column->type))
-		return type;
-
-	/* The collation's name is qualified unless the search_path finds it. */
-	level = settings_pin_conversion();
-	type = psprintf("%s COLLATE %s", type, generate_collation_name(column->collation));
-	settings_restore(level);
-	return type;
-}
 
 void
 layout_check_table(Relation table)
@@ -95,30 +54,6 @@ layout_check_table(Relation table)
 	}
 }
 
-List *
-layout_primary_key(Relation table)
-{
-	Oid index_oid = RelationGetPrimaryKeyIndex(table);
-	List *names = NIL;
-	Relation index;
-
-	if (!OidIsValid(index_oid))
-		ereport(
-			ERROR, errcode(ERRCODE_INVALID_TABLE_DEFINITION),
-			errmsg("table \"%s\" has no primary key that a sink can use",
-				   RelationGetRelationName(table)),
-			errhint(
-				"Run ALTER TABLE %s ADD PRIMARY KEY (...), not deferrable, or name the columns of a unique index in key_columns.",
-				table_to_sql(RelationGetRelid(table))));
-
-	index = index_open(index_oid, AccessShareLock);
-	for (int i = 0; i < IndexRelationGetNumberOfKeyAttributes(index); i++)
-		names = lappend(
-			names, get_attname(RelationGetRelid(table), index->rd_index->indkey.values[i], false));
-	index_close(index, AccessShareLock);
-	return names;
-}
-
 int
 layout_find_column(const Layout *layout, const char *name, const char *setting)
 {
@@ -136,197 +71,6 @@ layout_find_column(const Layout *layout, const char *name, const char *setting)
 			errmsg("column \"%s\" in %s does not exist in table \"%s\"", name, setting,
 				   get_rel_name(layout->relid)),
 			errhint("Its columns are: %s.", names_to_sql(names)));
-}
-
-static SortColumn *
-resolve_columns(Layout *layout, List *names, ColumnRole role)
-{
-	const char *setting = role == ROLE_KEY ? "key_columns" : "version_columns";
-	SortColumn *resolved = palloc0(list_length(names) * sizeof(SortColumn));
-	ListCell *cell;
-
-	foreach (cell, names)
-	{
-		SortColumn *sort = &resolved[foreach_current_index(cell)];
-		int column = layout_find_column(layout, lfirst(cell), setting);
-		Form_pg_attribute attribute = layout_attribute(layout, column);
-
-		if (layout->columns[column].role != ROLE_CONTENT)
-			ereport(
-				ERROR, errcode(ERRCODE_DUPLICATE_COLUMN),
-				errmsg("column \"%s\" appears twice in the key and the version",
-					   layout_name(layout, column)),
-				errhint(
-					"The key says which row a record is for, and the version which record is newer."));
-		if (attribute->attgenerated ||
-			(role == ROLE_VERSION && attribute->attidentity == ATTRIBUTE_IDENTITY_ALWAYS))
-			ereport(
-				ERROR, errcode(ERRCODE_GENERATED_ALWAYS),
-				errmsg("column \"%s\" in %s is generated", layout_name(layout, column), setting),
-				errhint("The key and the version must come from the record."));
-		layout->columns[column].role = role;
-		sort->column = column;
-		sort->typmod = attribute->atttypmod;
-		sort->type = getBaseTypeAndTypmod(attribute->atttypid, &sort->typmod);
-		sort->collation = attribute->attcollation;
-		if (!OidIsValid(lookup_type_cache(sort->type, TYPECACHE_LT_OPR)->lt_opr))
-			ereport(ERROR, errcode(ERRCODE_UNDEFINED_FUNCTION),
-					errmsg("column \"%s\" in %s has type %s, which has no order",
-						   layout_name(layout, column), setting, format_type_be(sort->type)),
-					errhint("Use a type that ORDER BY accepts."));
-	}
-	return resolved;
-}
-
-/* The type cache gives a hash function only if it agrees with the type's equality. */
-static void
-prepare_orders(SortColumn *columns, int count)
-{
-	for (SortColumn *sort = columns; sort < columns + count; sort++)
-	{
-		TypeCacheEntry *type = lookup_type_cache(sort->type, TYPECACHE_LT_OPR | TYPECACHE_EQ_OPR |
-																 TYPECACHE_HASH_PROC);
-
-		sort->order.ssup_cxt = CurrentMemoryContext;
-		sort->order.ssup_collation = sort->collation;
-		sort->order.ssup_nulls_first = true;
-		PrepareSortSupportFromOrderingOp(type->lt_opr, &sort->order);
-		if (OidIsValid(type->hash_proc))
-		{
-			sort->hash = palloc(sizeof(FmgrInfo));
-			fmgr_info(type->hash_proc, sort->hash);
-		}
-	}
-}
-
-static SortColumn *
-key_for_index_column(const Layout *layout, Relation index, int position)
-{
-	for (SortColumn *key = layout->keys; key < layout->keys + layout->nkeys; key++)
-		if (key->column + 1 == index->rd_index->indkey.values[position])
-			return key;
-	return NULL;
-}
-
-/*
- * Is it a plain unique index on just the key, with each type's usual equality?  A predicate is
- * not loaded, which would run its immutable functions as the caller of create_sink.
- */
-static bool
-index_is_on_key(const Layout *layout, Relation index)
-{
-	Form_pg_index form = index->rd_index;
-	Bitmapset *covered = NULL;
-
-	if (!form->indisunique || !form->indimmediate || !form->indisvalid ||
-		index->rd_rel->relam != BTREE_AM_OID || form->indnkeyatts != layout->nkeys ||
-		!heap_attisnull(index->rd_indextuple, Anum_pg_index_indpred, NULL))
-		return false;
-	for (int i = 0; i < layout->nkeys; i++)
-	{
-		SortColumn *key = key_for_index_column(layout, index, i);
-		Oid type = index->rd_opcintype[i];
-
-		if (key == NULL ||
-			get_opfamily_member(index->rd_opfamily[i], type, type, BTEqualStrategyNumber) !=
-				lookup_type_cache(key->type, TYPECACHE_EQ_OPR)->eq_opr)
-			return false;
-		covered = bms_add_member(covered, key->column);
-	}
-	return bms_num_members(covered) == layout->nkeys;
-}
-
-static void
-check_covers_partitioning(const Layout *layout, Relation table)
-{
-	PartitionKey partitioning = RelationGetPartitionKey(table);
-
-	for (int i = 0; partitioning != NULL && i < partitioning->partnatts; i++)
-	{
-		int column = partitioning->partattrs[i] - 1;
-
-		if (column < 0 || layout->columns[column].role != ROLE_KEY)
-			ereport(
-				ERROR, errcode(ERRCODE_INVALID_TABLE_DEFINITION),
-				errmsg("the key leaves out %s, by which table \"%s\" is partitioned",
-					   column < 0 ? "the expression"
-								  : psprintf("column \"%s\"", layout_name(layout, column)),
-					   RelationGetRelationName(table)),
-				errdetail(
-					"No unique index can cover such a key, so a key could have a row in each partition."),
-				errhint(
-					"Partition by columns of the key, or add to the key a column that never changes and that deletes carry too."));
-	}
-}
-
-/* Keys compare as this index compares them, so they take its collations. */
-static void
-choose_key_index(Layout *layout, Relation table, List *key_columns)
-{
-	ListCell *cell;
-
-	foreach (cell, RelationGetIndexList(table))
-	{
-		Relation index = index_open(lfirst_oid(cell), AccessShareLock);
-
-		if (index_is_on_key(layout, index) &&
-			(!OidIsValid(layout->key_index) || index->rd_index->indisprimary))
-		{
-			layout->key_index = lfirst_oid(cell);
-			for (int i = 0; i < layout->nkeys; i++)
-				key_for_index_column(layout, index, i)->collation = index->rd_indcollation[i];
-		}
-		index_close(index, AccessShareLock);
-	}
-	if (!OidIsValid(layout->key_index))
-		check_covers_partitioning(layout, table);
-	if (!OidIsValid(layout->key_index))
-		ereport(ERROR, errcode(ERRCODE_INVALID_TABLE_DEFINITION),
-				errmsg("table \"%s\" has no unique index on (%s)", RelationGetRelationName(table),
-					   names_to_sql(key_columns)),
-				errdetail(
-					"The index must be on just those columns, and neither partial nor deferrable."),
-				errhint("Run CREATE UNIQUE INDEX ON %s (%s);", table_to_sql(layout->relid),
-						names_to_sql(key_columns)));
-}
-
-Layout *
-layout_identify(Relation table, const Target *target)
-{
-	Layout *layout = palloc0(sizeof(Layout));
-
-	if (target->version_columns == NIL)
-		ereport(
-			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("version_columns is required"),
-			errhint(
-				"Name the columns that grow with each change to a row, as in version_columns => '{version}'."));
-
-	layout->relid = RelationGetRelid(table);
-	layout->desc = CreateTupleDescCopyConstr(RelationGetDescr(table));
-	layout->ncolumns = layout->desc->natts;
-	layout->columns = palloc(layout->ncolumns * sizeof(Column));
-	for (int i = 0; i < layout->ncolumns; i++)
-		layout->columns[i] = (Column){ROLE_CONTENT, .constant.isnull = true};
-	layout->mark = -1;
-	layout->nkeys = list_length(target->key_columns);
-	layout->keys = resolve_columns(layout, target->key_columns, ROLE_KEY);
-	layout->nversions = list_length(target->version_columns);
-	layout->versions = resolve_columns(layout, target->version_columns, ROLE_VERSION);
-
-	for (int i = 0; i < layout->nkeys; i++)
-	{
-		const char *name = layout_name(layout, layout->keys[i].column);
-
-		if (!layout_attribute(layout, layout->keys[i].column)->attnotnull)
-			ereport(ERROR, errcode(ERRCODE_INVALID_TABLE_DEFINITION),
-					errmsg("key column \"%s\" allows nulls", name),
-					errhint("Run ALTER TABLE %s ALTER COLUMN %s SET NOT NULL;",
-							table_to_sql(layout->relid), quote_identifier(name)));
-	}
-	choose_key_index(layout, table, target->key_columns);
-	prepare_orders(layout->keys, layout->nkeys);
-	prepare_orders(layout->versions, layout->nversions);
-	return layout;
 }
 
 static void

@@ -1,14 +1,10 @@
 /*
  * record.c
  *		Converts between a Record and its SQL form.
- *
- * Headers are bytes, may be null and may repeat.  In jsonb a header is a string, null, or
- * {"base64": "..."} if it is not text; one that repeats is an array of those.
  */
 #include "postgres.h"
 
 #include "catalog/namespace.h"
-#include "common/base64.h"
 #include "executor/executor.h"
 #include "funcapi.h"
 #include "mb/pg_wchar.h"
@@ -16,8 +12,6 @@
 #include "utils/timestamp.h"
 
 #include "decode/record.h"
-
-#define BASE64_MEMBER "base64"
 
 bytea *
 bytes_to_bytea(Bytes bytes)
@@ -67,162 +61,6 @@ bytes_from_datum(NullableDatum datum)
 	return (Bytes){VARDATA_ANY(bytes), VARSIZE_ANY_EXHDR(bytes)};
 }
 
-static void
-push_string(JsonbParseState **state, JsonbIteratorToken token, char *string)
-{
-	JsonbValue value = {.type = jbvString, .val.string = {strlen(string), string}};
-
-	pushJsonbValue(state, token, &value);
-}
-
-static char *
-to_base64(Bytes bytes)
-{
-	int room = pg_b64_enc_len(bytes.len);
-	char *text = palloc0(room + 1);
-
-	pg_b64_encode(bytes.data, bytes.len, text, room);
-	return text;
-}
-
-static void
-push_header_value(JsonbParseState **state, JsonbIteratorToken token, Bytes bytes)
-{
-	char *text;
-
-	if (bytes.data == NULL)
-		pushJsonbValue(state, token, &(JsonbValue){.type = jbvNull});
-	else if ((text = bytes_to_server(bytes)) != NULL)
-		push_string(state, token, text);
-	else
-	{
-		pushJsonbValue(state, WJB_BEGIN_OBJECT, NULL);
-		push_string(state, WJB_KEY, BASE64_MEMBER);
-		push_string(state, WJB_VALUE, to_base64(bytes));
-		pushJsonbValue(state, WJB_END_OBJECT, NULL);
-	}
-}
-
-static int
-compare_names(const Header *a, const Header *b)
-{
-	if (a->name.len != b->name.len)
-		return a->name.len - b->name.len;
-	return memcmp(a->name.data, b->name.data, a->name.len);
-}
-
-/* By name, and then in the record's order. */
-static int
-compare_headers(const void *left, const void *right)
-{
-	const Header *a = *(const Header *const *) left;
-	const Header *b = *(const Header *const *) right;
-	int order = compare_names(a, b);
-
-	return order != 0 ? order : (a > b) - (a < b);
-}
-
-static Jsonb *
-headers_to_jsonb(const Header *headers, int count)
-{
-	const Header **sorted = palloc(count * sizeof(Header *));
-	JsonbParseState *state = NULL;
-
-	for (int i = 0; i < count; i++)
-		sorted[i] = &headers[i];
-	qsort(sorted, count, sizeof(Header *), compare_headers);
-
-	pushJsonbValue(&state, WJB_BEGIN_OBJECT, NULL);
-	for (int first = 0, end = 0; first < count; first = end)
-	{
-		char *name = bytes_to_server(sorted[first]->name);
-
-		while (end < count && compare_names(sorted[first], sorted[end]) == 0)
-			end++;
-		push_string(&state, WJB_KEY,
-					name ? name : psprintf("base64:%s", to_base64(sorted[first]->name)));
-		if (end - first == 1)
-		{
-			push_header_value(&state, WJB_VALUE, sorted[first]->value);
-			continue;
-		}
-		pushJsonbValue(&state, WJB_BEGIN_ARRAY, NULL);
-		for (int i = first; i < end; i++)
-			push_header_value(&state, WJB_ELEM, sorted[i]->value);
-		pushJsonbValue(&state, WJB_END_ARRAY, NULL);
-	}
-	return JsonbValueToJsonb(pushJsonbValue(&state, WJB_END_OBJECT, NULL));
-}
-
-static bool
-read_base64_form(JsonbContainer *object, Bytes *bytes)
-{
-	JsonbValue *text;
-	char *data;
-
-	if (!JsonContainerIsObject(object) || JsonContainerSize(object) != 1)
-		return false;
-	text = getKeyJsonValueFromContainer(object, BASE64_MEMBER, strlen(BASE64_MEMBER), NULL);
-	if (text == NULL || text->type != jbvString)
-		return false;
-	bytes->data = data = palloc(text->val.string.len);
-	bytes->len =
-		pg_b64_decode(text->val.string.val, text->val.string.len, data, text->val.string.len);
-	return bytes->len >= 0;
-}
-
-/* A header that is given as a number, a boolean or an object is its JSON text. */
-static Bytes
-header_value_from_jsonb(JsonbValue *value)
-{
-	Bytes bytes = {NULL, 0};
-	char *json;
-
-	if (value->type == jbvString)
-		return bytes_from_server(value->val.string.val, value->val.string.len);
-	if (value->type == jbvNull ||
-		(value->type == jbvBinary && read_base64_form(value->val.binary.data, &bytes)))
-		return bytes;
-	json = JsonbToCString(NULL, &JsonbValueToJsonb(value)->root, 0);
-	return bytes_from_server(json, strlen(json));
-}
-
-static void
-read_headers(Jsonb *jsonb, Record *record)
-{
-	JsonbIterator *members = JsonbIteratorInit(&jsonb->root);
-	JsonbIteratorToken token;
-	JsonbValue member;
-	StringInfoData headers;
-	Header header = {0};
-
-	if (!JB_ROOT_IS_OBJECT(jsonb))
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("headers must be a JSON object"),
-				errhint("Write them as {\"name\": \"value\"}."));
-
-	initStringInfo(&headers);
-	while ((token = JsonbIteratorNext(&members, &member, true)) != WJB_DONE)
-	{
-		JsonbContainer *repeats = NULL;
-
-		if (token == WJB_KEY)
-			header.name = bytes_from_server(member.val.string.val, member.val.string.len);
-		if (token != WJB_VALUE)
-			continue;
-		if (member.type == jbvBinary && JsonContainerIsArray(member.val.binary.data))
-			repeats = member.val.binary.data;
-		for (uint32 i = 0; i < (repeats ? JsonContainerSize(repeats) : 1); i++)
-		{
-			header.value = header_value_from_jsonb(
-				repeats ? getIthJsonbValueFromContainer(repeats, i) : &member);
-			appendBinaryStringInfo(&headers, (char *) &header, sizeof(header));
-		}
-	}
-	record->headers = (Header *) headers.data;
-	record->nheaders = headers.len / sizeof(Header);
-}
-
 Record
 record_from_datums(const NullableDatum *attributes)
 {
@@ -235,7 +73,7 @@ record_from_datums(const NullableDatum *attributes)
 	};
 
 	if (!attributes[RECORD_HEADERS].isnull)
-		read_headers(DatumGetJsonbP(attributes[RECORD_HEADERS].value), &record);
+		headers_from_jsonb(DatumGetJsonbP(attributes[RECORD_HEADERS].value), &record);
 	if (!attributes[RECORD_TOPIC].isnull)
 		record.topic = TextDatumGetCString(attributes[RECORD_TOPIC].value);
 	if (!attributes[RECORD_PARTITION].isnull)

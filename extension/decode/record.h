@@ -68,6 +68,10 @@ extern size_t record_size(const Record *record);
 /* Says which sink and which place in a topic, as an error's context does. */
 extern char *record_describe(const Record *record, const char *sink);
 
+/* headers.c */
+extern Jsonb *headers_to_jsonb(const Header *headers, int count);
+extern void headers_from_jsonb(Jsonb *jsonb, Record *record);
+
 extern bytea *bytes_to_bytea(Bytes bytes);
 
 /* The bytes as a string in the server's encoding, or NULL if they cannot be one. */
