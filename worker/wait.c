@@ -25,11 +25,10 @@ PG_FUNCTION_INFO_V1(lww_wait_for);
 #define STANDBY_INTERVAL_MS 10
 
 static void
-check_can_advance(const Sink *sink, const char *name)
+check_can_advance(const Sink *sink)
 {
-	if (sink == NULL)
-		ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
-				errmsg("sink \"%s\" has been dropped", name));
+	const char *name = sink->name;
+
 	if (sink_is_uncommitted(sink))
 		ereport(ERROR, errcode(ERRCODE_ACTIVE_SQL_TRANSACTION),
 				errmsg("sink \"%s\" has changes that are not committed", name),
@@ -154,10 +153,12 @@ lww_wait_for(PG_FUNCTION_ARGS)
 		Sink *sink = sink_by_id(first->id, NoLock);
 		long remaining = TimestampDifferenceMilliseconds(GetCurrentTimestamp(), deadline);
 
-		if (sink != NULL && record != NULL && !sink_is_uncommitted(sink) &&
-			has_read_record(sink, record))
+		if (sink == NULL)
+			ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+					errmsg("sink \"%s\" has been dropped", first->name));
+		if (record != NULL && !sink_is_uncommitted(sink) && has_read_record(sink, record))
 			break;
-		check_can_advance(sink, first->name);
+		check_can_advance(sink);
 		if (record == NULL && has_caught_up(sink, &ticket))
 			break;
 		if (remaining <= 0)

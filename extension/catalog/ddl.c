@@ -8,6 +8,7 @@
 #include "commands/event_trigger.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
+#include "utils/lsyscache.h"
 
 #include "catalog/layout.h"
 #include "catalog/role.h"
@@ -63,9 +64,28 @@ follow_owner(const Target *target)
 								 quote_identifier(GetUserNameFromId(owner, false))));
 }
 
+/* A key or version column that the statement gives new values with USING, or NULL. */
+static const char *
+find_recomputed_column(const Target *target, Node *statement)
+{
+	ListCell *cell;
+
+	foreach (cell, IsA(statement, AlterTableStmt) ? ((AlterTableStmt *) statement)->cmds : NIL)
+	{
+		AlterTableCmd *command = lfirst(cell);
+
+		if (command->subtype == AT_AlterColumnType &&
+			castNode(ColumnDef, command->def)->raw_default != NULL &&
+			(strings_contain(target->key_columns, command->name) ||
+			 strings_contain(target->version_columns, command->name)))
+			return command->name;
+	}
+	return NULL;
+}
+
 /*
- * Only a change that keeps every value as it is can be followed, since we do not know its USING
- * clause.  Any other fails the sink, with the statement that its owner must adapt and run.
+ * Only a change that keeps every value as it is can be followed.  One to any other type
+ * fails the sink, with the statement that its owner must adapt and run.
  */
 static void
 follow_widening(const Target *target)
@@ -154,12 +174,19 @@ lww_follow_alter(PG_FUNCTION_ARGS)
 	for (uint64 row = 0; row < rows.count; row++)
 	{
 		Target target = target_from_row(rows, row);
+		const char *recomputed = find_recomputed_column(&target, statement);
 
 		if (IsA(statement, RenameStmt) && ((RenameStmt *) statement)->renameType == OBJECT_COLUMN)
 		{
 			follow_rename(&target, (RenameStmt *) statement);
 			target.key_columns = lappend(target.key_columns, ((RenameStmt *) statement)->newname);
 		}
+		else if (recomputed != NULL)
+			ereport(WARNING,
+					errmsg("the tombstones of table \"%s\" keep their old values for column \"%s\"",
+						   get_rel_name(target.relid), recomputed),
+					errhint("Make the same change in table %s, and to any floor.",
+							table_to_sql(target.tombstones)));
 		else
 			follow_widening(&target);
 		follow_columns(&target);

@@ -76,7 +76,7 @@ static char *
 integer_digits(const Value *bytes)
 {
 	const uint8 *data = (const uint8 *) bytes->text;
-	int64 start = (int8) data[0];
+	int64 start = data[0] < 128 ? data[0] : data[0] - 256;
 	uint32 at = 1;
 	Numeric sum;
 

@@ -107,8 +107,11 @@ add_mysql(const Debezium *debezium, Parts *parts)
 static void
 add_sqlserver_lsn(const Value *lsn, const char *name, Parts *parts)
 {
-	const char *at = lsn != NULL && !value_is_text(lsn, "NULL") ? lsn->text : "0:0:0";
+	const char *at;
 
+	if (lsn == NULL || value_is_text(lsn, "NULL"))
+		lsn = value_make(VALUE_STRING, "0:0:0", strlen("0:0:0"));
+	at = lsn->text;
 	for (int part = 0; part < 3; part++)
 	{
 		size_t digits = strspn(at, "0123456789abcdefABCDEF");
