@@ -6,8 +6,8 @@ from collections import defaultdict
 from statistics import median
 
 from bench.load import Load, prepare, wrong_rows_in_target
-from bench.peers import BASELINE, PEERS, Peer, Run
-from bench.workloads import COLUMNS, WORKLOADS, inserts
+from bench.peers import BASELINE, PEERS, SINK, Peer, Run
+from bench.workloads import COLUMNS, INSERTS, WORKLOADS
 from harness.installation import staged_installation
 from harness.kafka import running_kafka
 from harness.postgres import PRELOADED, Postgres, running_postgres
@@ -45,13 +45,20 @@ def with_spread(values: list[float], style: str) -> str:
     return f"{median(values):{style}} ({min(values):{style}} to {max(values):{style}})"
 
 
-def summarize(runs: list[Run], baseline: list[Run]) -> list[str]:
+def ratio(runs: list[Run], others: list[Run]) -> str:
+    rounds = zip(runs, others, strict=True)
+    return with_spread(
+        [run.records_per_second / it.records_per_second for run, it in rounds], ".2f"
+    )
+
+
+def summarize(runs: list[Run], results: Results) -> list[str]:
     rates = [run.records_per_second for run in runs]
-    ratios = [rate / it.records_per_second for rate, it in zip(rates, baseline, strict=True)]
     peak = max(run.peak_private_bytes or 0 for run in runs)
     return [
         with_spread([rate / 1000 for rate in rates], ".0f"),
-        with_spread(ratios, ".2f"),
+        ratio(runs, results[INSERTS.name, BASELINE.name]),
+        ratio(runs, results[INSERTS.name, SINK.name]),
         f"{peak / 2**20:.0f} MB" if peak else "",
     ]
 
@@ -76,17 +83,14 @@ def main() -> int:
         with server.connect() as database:
             print(f"PostgreSQL {database.value('SHOW server_version')}, {os.cpu_count()} cores")
         print(f"Writing {arguments.records:,} records for each workload.")
-        loads = [
-            prepare(workload.__name__, workload(arguments.records), kafka, server.directory)
-            for workload in WORKLOADS
-        ]
+        loads = [prepare(it, arguments.records, kafka, server.directory) for it in WORKLOADS]
         os.sync()  # or the kernel would write the topics out during the first round
         results = measure_all(server, loads, arguments.repeats)
 
-    baseline = results[inserts.__name__, BASELINE.name]
+    ratios = [f"times {BASELINE.name}", "times plain JSON"]
     print_table(
-        ["workload", "peer", "thousand records/s", f"times {BASELINE.name}", "private memory"],
-        ([*names, *summarize(runs, baseline)] for names, runs in results.items()),
+        ["workload", "peer", "thousand records/s", *ratios, "private memory"],
+        ([*names, *summarize(runs, results)] for names, runs in results.items()),
     )
     print(f"Median (least to greatest) of {arguments.repeats}. Every table matched the model.")
     return 0

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bench.load import Load
+from bench.workloads import INSERTS
 from harness.database import Database
 from harness.polling import eventually
 from harness.process import HarnessError
@@ -47,8 +48,7 @@ def start_sink(database: Database, load: Load) -> list[int]:
         target="target",
         server="kafka",
         topics=[load.topic.name],
-        version_columns=["version"],
-        deleted_when="value.deleted",
+        **load.sink_arguments,
     )
     running = "SELECT unnest(pids) FROM lww.status WHERE state = 'running'"
     return [pid for (pid,) in eventually(lambda: database.rows(running), interval=0.002)]
@@ -70,5 +70,6 @@ def lww_sink(database: Database, load: Load) -> Run:
     return Run(timed_records / (time.perf_counter() - started), max(memory_samples))
 
 
-BASELINE = Peer("COPY", copy_from_file, can_take=lambda load: load.only_inserts)
-PEERS = [BASELINE, Peer("lww_sink", lww_sink)]
+BASELINE = Peer("COPY", copy_from_file, can_take=lambda load: load.name == INSERTS.name)
+SINK = Peer("lww_sink", lww_sink)
+PEERS = [BASELINE, SINK]

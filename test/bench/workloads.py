@@ -1,10 +1,11 @@
-"""What is loaded: a table, and the histories of changes to it.  A workload is one function."""
+"""What is loaded: a table, and the histories of changes to it, and their form as records."""
 
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
+from bench import envelopes
 from harness import orders
 from harness.model import Change
 from harness.topic import Record
@@ -31,9 +32,6 @@ def churn(records: int) -> list[Change]:
     return orders.random_history(records, keys=records // 5, delete_share=0.05, seed=SEED)
 
 
-WORKLOADS: list[Callable[[int], list[Change]]] = [inserts, churn]
-
-
 def as_row(change: Change) -> dict[str, Any]:
     """An upsert in the table's column order.  The change decides the rest of its row."""
     noise = hash((change.id, change.version)) % 2**64
@@ -52,3 +50,22 @@ def as_row(change: Change) -> dict[str, Any]:
 def as_record(change: Change) -> Record:
     record = orders.as_record(change)
     return record if change.deleted else record._replace(value=as_row(change))
+
+
+class Workload(NamedTuple):
+    name: str
+    history: Callable[[int], list[Change]]
+    as_record: Callable[[Change], Record]
+    sink_arguments: Mapping[str, object]
+
+
+PLAIN = {"version_columns": ["version"], "deleted_when": "value.deleted"}
+DEBEZIUM = {"envelope": "debezium"}
+
+INSERTS = Workload("inserts", inserts, as_record, PLAIN)
+WORKLOADS = [
+    INSERTS,
+    Workload("debezium", inserts, lambda it: envelopes.without_schema(as_row(it)), DEBEZIUM),
+    Workload("debezium-schema", inserts, lambda it: envelopes.with_schema(as_row(it)), DEBEZIUM),
+    Workload("churn", churn, as_record, PLAIN),
+]
