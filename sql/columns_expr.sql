@@ -14,6 +14,8 @@ SELECT expr, read_as(type, field, options::jsonb || jsonb_build_object('expr', e
 SELECT read_as('text', '1', '{"expr": "random()"}');
 SELECT read_as('text', '1', '{"expr": "now()"}');
 SELECT read_as('text', '1', '{"expr": "current_date"}');
+SELECT read_as('date', '1', '{"expr": "coalesce($1::date, ''today'')"}');
+SELECT read_as('timestamptz', '1', '{"expr": "''now''"}');
 SELECT read_as('text', '1', '{"expr": "(SELECT 1)"}');
 SELECT read_as('text', '1', '{"expr": "1 FROM pg_class"}');
 SELECT read_as('int', '1', '{"expr": "lower($1)"}');

@@ -14,7 +14,7 @@ SELECT split_part(read_as('timestamptz', to_json(field)::text), '. Write', 1) FR
 	'2024-02-01 09:30 CST', '2024-02-01 04:30 UTC-5', '2024-02-30T00:00:00Z', '0000-00-00', '']) field;
 SELECT type, split_part(read_as(type, field), '. Write', 1) FROM (VALUES
 	('date', '"01/02/2024"'), ('date[]', '["today"]'), ('date[]', '"{01/02/2024}"'), ('tstzrange', '"[now,)"'),
-	('tstzrange', '"[2024-02-01 09:30 CST,)"')) given(type, field);
+	('tstzrange', '"[2024-02-01 09:30 CST,)"'), ('date[]', '"{01 02 2024}"'), ('daterange', '"[Feb 1 24,)"'), ('interval', '"1,5 hours"')) given(type, field);
 
 -- A type without a zone gets the time in UTC, and never just loses the offset.  A date is the one that is written.
 SELECT type, field, read_as(type, field) FROM (VALUES
@@ -24,7 +24,8 @@ SELECT type, field, read_as(type, field) FROM (VALUES
 	('tsrange', '"[2024-02-01 10:30:00-05,)"'), ('tsrange', '"[2024-02-01 10:30,2024-02-02)"'),
 	('tsrange', '"[2024-02-01 10:30+00,)"'), ('tstzrange', '"[2024-02-01 10:30+01,)"'), ('time[]', '"{10:30+01}"'),
 	('date', '"01-Feb-2024"'), ('date', '"2024-02-01T23:30:00-05:00"'), ('date', '"20240201"'), ('date', '"-0001-02-01"'), ('date', '"infinity"'),
-	('interval', '"P1DT2H"'), ('interval', '"90 minutes"')) given(type, field);
+	('date[]', '"[0:1]={2024-02-01,NULL}"'), ('daterange', '"empty"'), ('tstzrange', '"[\"2024-02-01 09:30+00\",infinity)"'),
+	('interval', '"1 day, 2:00:00"'), ('interval', '"P1DT2H"'), ('interval', '"90 minutes"')) given(type, field);
 
 -- The session's settings have no say, and a number's unit is never guessed from its size.
 SET timezone = 'Asia/Tokyo';

@@ -179,7 +179,8 @@ container_prepare_composite(Converter *converter)
 			converter_create(attribute->atttypid, attribute->atttypmod,
 							 &(Reading){.strips_nul = converter->reading.strips_nul});
 		parts->fields[i] = field_child(parts->root, NameStr(attribute->attname));
-		converter->times |= parts->attributes[i]->times;
+		if (parts->attributes[i]->times != 0)
+			converter->times |= parts->attributes[i]->times | TIMES_AMONG_OTHERS;
 	}
 	converter->parts = parts;
 	converter->convert = convert_composite;

@@ -27,9 +27,10 @@ typedef struct Reading
 	bool types_are_hidden; /* a string without a schema may be a decimal's bytes, or JSON */
 } Reading;
 
-#define TIMES_OF_DAYS 0x01
+#define TIMES_WITH_DATE 0x01
 #define TIMES_WITH_ZONE 0x02
 #define TIMES_WITHOUT_ZONE 0x04
+#define TIMES_AMONG_OTHERS 0x08 /* in a row, whose other attributes can be anything */
 
 struct Converter
 {

@@ -180,11 +180,21 @@ check_fields(const char *text, bool has_date)
 int
 datetime_kind(Oid type)
 {
-	if (type == TIMESTAMPTZOID || type == TIMETZOID)
-		return TIMES_WITH_ZONE;
-	if (type == TIMESTAMPOID || type == TIMEOID)
-		return TIMES_WITHOUT_ZONE;
-	return type == DATEOID ? TIMES_OF_DAYS : 0;
+	switch (type)
+	{
+		case DATEOID:
+			return TIMES_WITH_DATE;
+		case TIMESTAMPTZOID:
+			return TIMES_WITH_DATE | TIMES_WITH_ZONE;
+		case TIMESTAMPOID:
+			return TIMES_WITH_DATE | TIMES_WITHOUT_ZONE;
+		case TIMETZOID:
+			return TIMES_WITH_ZONE;
+		case TIMEOID:
+			return TIMES_WITHOUT_ZONE;
+		default:
+			return 0;
+	}
 }
 
 /* Does it start as 2024-02 or as 09:30 does? */
@@ -205,13 +215,19 @@ void
 datetime_check_literal(const char *text, int times)
 {
 	bool drops_zones = (times & TIMES_WITHOUT_ZONE) && !(times & TIMES_WITH_ZONE);
+	bool only_times = !(times & TIMES_AMONG_OTHERS);
 
 	check_words_and_dates(text);
+
+	/* An array may start with its bounds. */
+	if (text[0] == '[' && strstr(text, "]=") != NULL)
+		text = strstr(text, "]=");
 	for (const char *at = text; *(at += strspn(at, PUNCTUATION " ")) != '\0';)
 	{
 		char *part = pnstrdup(at, strcspn(at, PUNCTUATION));
+		bool is_time = only_times ? strpbrk(part, DIGITS) != NULL : looks_like_time(part);
 
-		if (looks_like_time(part) && check_fields(part, false) && drops_zones)
+		if (is_time && check_fields(part, only_times && (times & TIMES_WITH_DATE)) && drops_zones)
 			ereport(ERROR, errcode(ERRCODE_INVALID_DATETIME_FORMAT),
 					errmsg("time \"%s\" would lose its zone", excerpt(part, strlen(part))),
 					errhint("Give the column a type with a time zone, or write the time in UTC."));
@@ -292,6 +308,16 @@ from_instant(const Converter *converter, const Value *value, TimestampTz time)
 	return TimestampGetDatum(time);
 }
 
+/* The input function takes a comma for a space, so "1,5 hours" would be a day and five hours. */
+static Datum
+convert_interval(Converter *converter, const Value *value)
+{
+	for (const char *at = strchr(value->text, ','); at != NULL; at = strchr(at + 1, ','))
+		if (at > value->text && isdigit((unsigned char) at[-1]) && isdigit((unsigned char) at[1]))
+			convert_refuse(converter, value, "Write numbers without commas.");
+	return convert_by_input(converter, value);
+}
+
 static Datum
 time_in_utc(const char *text, int32 typmod)
 {
@@ -323,7 +349,7 @@ convert_datetime(Converter *converter, const Value *value)
 				? "Its unit is unknown. In the sink's columns give the column \"as\": \"seconds\", \"milliseconds\", \"microseconds\" or \"nanoseconds\"."
 				: "Its unit is unknown. In the sink's columns give the column \"as\": \"epoch_ms\", \"epoch_s\", \"epoch_us\", \"epoch_ns\" or \"epoch_days\".");
 	if (type == INTERVALOID)
-		return convert_by_input(converter, value);
+		return convert_interval(converter, value);
 
 	text = with_era(with_decimal_point(without_zone_name(value_to_cstring(value))));
 	check_words_and_dates(text);

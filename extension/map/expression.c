@@ -18,13 +18,16 @@
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 
+#include "map/convert.h"
 #include "map/expression.h"
+#include "map/path.h"
 
 struct Expression
 {
 	ExprState *state;
 	ExprContext *context;
 	bool uses_parameter;
+	const char *text; /* while it is being compiled */
 };
 
 /* An error's position is in our text, not in the statement that the client sent. */
@@ -61,7 +64,18 @@ is_clock(Oid function, void *arg)
 		   function == F_AGE_TIMESTAMPTZ;
 }
 
-/* Notes the use of $1 on the way. */
+/* The parser has already turned 'now' into a time, so only the text can tell. */
+static void
+check_constant(const Const *constant, const char *text)
+{
+	const char *at = text + Max(constant->location, 0);
+	const char *literal = constant->location >= 0 && *at == '\'' ? scan_quoted(&at) : NULL;
+
+	if (literal != NULL && datetime_kind(constant->consttype) != 0)
+		datetime_check_literal(literal, TIMES_AMONG_OTHERS);
+}
+
+/* Notes the use of $1, and checks constants, on the way. */
 static bool
 depends_on_session(Node *node, void *expression)
 {
@@ -69,6 +83,8 @@ depends_on_session(Node *node, void *expression)
 		return false;
 	if (IsA(node, Param))
 		((Expression *) expression)->uses_parameter = true;
+	if (IsA(node, Const))
+		check_constant((Const *) node, ((Expression *) expression)->text);
 	return IsA(node, SQLValueFunction) || check_functions_in_node(node, is_clock, NULL) ||
 		   expression_tree_walker(node, depends_on_session, expression);
 }
@@ -83,7 +99,7 @@ expression_compile(const char *text, Oid parameter_type, Form_pg_attribute colum
 	Node *cast;
 
 	error_context_stack = &error_context;
-	parser->p_sourcetext = text;
+	expression->text = parser->p_sourcetext = text;
 	setup_parse_fixed_parameters(parser, &parameter_type, 1);
 	tree = transformExpr(parser, parse_one_expression(text), EXPR_KIND_OTHER);
 	if (parser->p_hasSubLinks || parser->p_hasAggs || parser->p_hasWindowFuncs ||
@@ -105,6 +121,8 @@ expression_compile(const char *text, Oid parameter_type, Form_pg_attribute colum
 				errmsg("column \"%s\" is of type %s, but expr gives %s", NameStr(column->attname),
 					   format_type_be(column->atttypid), format_type_be(exprType(tree))),
 				errhint("Add a cast."));
+	if (IsA(cast, Const))
+		check_constant((Const *) cast, text);
 	assign_expr_collations(parser, cast);
 	free_parsestate(parser);
 
