@@ -111,3 +111,18 @@ CREATE TABLE int_keyed (id bigint PRIMARY KEY, ver bigint, v text);
 SELECT lww.create_sink('int_keyed', 'int_keyed', version_columns => '{ver}', key_format => 'int', root => 'value.row',
 					   only_when => $$header.h <> 'skip'$$);
 CALL seed_bytes('int_keyed', '{"row":{"ver":1,"v":"a"}}', '\xff00000000000001', 'take');
+
+-- Debezium's envelopes: each connector's position, each operation, markers, and flattened records.
+CREATE TABLE changes (id int PRIMARY KEY, v text, n numeric, j jsonb, a int[], b bytea);
+SELECT lww.create_sink('changes', 'changes', envelope => 'debezium');
+SELECT lww.new_epoch('changes', '2024-01-01Z');
+CALL seed('changes', '{"op":"r","after":{"id":1,"n":"1.5","j":"{}"},"source":{"sequence":"[null,\"7\"]","ts_ms":1}}');
+CALL seed('changes', '{"op":"d","before":null,"source":{"connector":"mysql","file":"bin.000003","pos":4,"row":0,"ts_ms":1}}', '{"id":1}');
+CALL seed('changes', '{"op":"u","after":{"id":2,"v":"__debezium_unavailable_value","a":[95,95]},"source":{"commit_lsn":"27:758:5","change_lsn":"27:758:3","event_serial_no":2,"ts_ms":1}}');
+CALL seed('changes', '{"op":"t","source":{"connector":"oracle","commit_scn":"12","txSeq":1,"ts_ms":1}}');
+CALL seed('changes', '{"id":3,"__deleted":"false","__op":"c","__source_sequence":"[\"99\",\"99\"]","__source_ts_ms":1}');
+CALL seed('changes', '{"status":"END","id":"7:8","event_count":1}');
+
+CREATE TABLE patched (id int PRIMARY KEY, ver bigint, v text NOT NULL, n int DEFAULT 3);
+SELECT lww.create_sink('patched', 'patched', version_columns => '{ver}', mode => 'patch');
+CALL seed('patched', '{"id":1,"ver":1,"n":null}');
