@@ -241,6 +241,15 @@ begin_survey(Cluster *cluster, uint64 ticket)
 	surveyor_send(cluster->surveyor);
 }
 
+/* A large record gains nothing from a large batch, and is in memory several times over. */
+static size_t
+weight_of(const Record *record)
+{
+	size_t size = record_size(record);
+
+	return size < BLCKSZ ? size : size * (FEED_MAX_BYTES / BATCH_MAX_BYTES);
+}
+
 /* Hands out up to a batch of the lane's records.  Returns whether its queue may hold more. */
 static bool
 drain_lane(Cluster *cluster, Lane *lane)
@@ -250,7 +259,7 @@ drain_lane(Cluster *cluster, Lane *lane)
 	size_t bytes = 0;
 	int count = 0;
 
-	while (count < FEED_MAX_RECORDS && bytes < BATCH_MAX_BYTES &&
+	while (count < FEED_MAX_RECORDS && bytes < FEED_MAX_BYTES &&
 		   consumer_poll(lane->consumer, &delivery))
 	{
 		count++;
@@ -264,7 +273,7 @@ drain_lane(Cluster *cluster, Lane *lane)
 			topic = lane_find_topic(lane, delivery.record.topic);
 		if (topic != NULL)
 			feed_accept(topic, &delivery);
-		bytes += record_size(&delivery.record);
+		bytes += weight_of(&delivery.record);
 	}
 	if (count > 0)
 		consumer_refill(lane->consumer);

@@ -19,6 +19,7 @@
  * keys share each index page that is read, and more records of a key are folded in memory.
  */
 #define FEED_MAX_RECORDS 40000
+#define FEED_MAX_BYTES (32 * 1024 * 1024)
 
 typedef struct Feed Feed;
 

@@ -84,7 +84,7 @@ static const Property defaults[] = {
 	/* This counts compressed bytes, and all of a fetch is unpacked at once. */
 	{"fetch.max.bytes", "1048576"},
 	{"queued.min.messages", "50000"},
-	{"queued.max.messages.kbytes", "16384"},
+	{"queued.max.messages.kbytes", "32768"},
 	/* A record that could not be fetched could not be parked either. */
 	{"receive.message.max.bytes", "2147483647"},
 	/* Kerberos is librdkafka's default mechanism, and would run kinit through a shell. */
