@@ -150,10 +150,10 @@ uint64
 merge_clear_through(const Merger *merger, Bounds *bounds, const Change *version)
 {
 	Merge merge = merge_begin(merger, bounds);
+	uint64 deleted = run_clear_partial_rows(&merge, version);
 
-	run_clear_partial_rows(&merge, version);
 	merge_end(&merge);
-	return store_sql_delete_through(merger->layout, version);
+	return deleted + store_sql_delete_through(merger->layout, version);
 }
 
 static bool

@@ -22,7 +22,7 @@ extern bool merger_is_direct(const Merger *merger);
  */
 extern void merge_changes(const Merger *merger, Bounds *bounds, Change **changes, int count);
 
-/* Deletes all writes at or below the version, and returns how many rows had no others. */
+/* Deletes all writes at or below the version, and returns how many rows left the table. */
 extern uint64 merge_clear_through(const Merger *merger, Bounds *bounds, const Change *version);
 
 /* Removes the key's row and tombstone, and says if it had either.  "block" leaves an erasure. */

@@ -45,10 +45,16 @@ complete_row(Merge *merge, const KeyState *state, const Change *old)
 		change_set(merge->row, layout->mark, mark_for(layout, old, state->tombstone != NULL));
 }
 
+void
+run_check_row(Merge *merge, const KeyState *state, const Change *lasting)
+{
+	complete_row(merge, state, lasting);
+	merge->table->check(merge->table, merge->row->values, merge->row->nulls);
+}
+
 /*
- * Folds the run into the state.  A row that a later change replaces is never written, but the
- * table must still accept it, as it would one by one.  Returns the stored row if it lasts
- * through the run, in whatever form, and NULL if there was none or a delete ended it.
+ * Folds the run into the state.  Returns the stored row if it lasts through the run, in
+ * whatever form, and NULL if there was none or a delete ended it.
  */
 static const Change *
 fold_run(Merge *merge, KeyState *state, Change **run, int count)
@@ -62,10 +68,7 @@ fold_run(Merge *merge, KeyState *state, Change **run, int count)
 
 		run[i]->outcome = rule_apply(merge->layout, merge->bounds, state, run[i]);
 		if (before.row != state->row && before.row != stored && before.row != NULL)
-		{
-			complete_row(merge, &before, lasting);
-			merge->table->check(merge->table, merge->row->values, merge->row->nulls);
-		}
+			run_check_row(merge, &before, lasting);
 		if (state->row == NULL)
 			lasting = NULL;
 	}
@@ -122,11 +125,13 @@ needs_patches(const Memo *memo, Change **run, int count)
 	return needed;
 }
 
+/* What happens within a row that is marked as deleted does not show in the outcome. */
 static bool
-any_tie(Change **run, int count)
+may_have_tied(const Layout *layout, Change **run, int count)
 {
 	for (int i = 0; i < count; i++)
-		if (run[i]->outcome == OUTCOME_TIE_WON || run[i]->outcome == OUTCOME_TIE_LOST)
+		if (run[i]->outcome == OUTCOME_TIE_WON || run[i]->outcome == OUTCOME_TIE_LOST ||
+			(run[i]->outcome == OUTCOME_TOMBSTONED && layout->mark >= 0))
 			return true;
 	return false;
 }
@@ -147,7 +152,7 @@ try_run(Merge *merge, Change **run, int count)
 	lasting = fold_run(merge, &wanted, run, count);
 
 	/* Where a patch may come later, ties too must go by column, or they would not commute. */
-	if (merge->layout->by_column && any_tie(run, count))
+	if (merge->layout->by_column && may_have_tied(merge->layout, run, count))
 		return run_merge_patches(merge, run, count, row,
 								 has_memo ? memo : tombstones_fetch(merge->tombstones, run[0]));
 

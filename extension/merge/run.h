@@ -30,6 +30,9 @@ typedef struct Merge
 extern void run_merge(Merge *merge, Change **run, int count);
 extern const Change *run_fetch_row(Merge *merge, const Change *key);
 
+/* A row that a later change replaces is never written, but the table must still accept it. */
+extern void run_check_row(Merge *merge, const KeyState *state, const Change *lasting);
+
 /*
  * Turns the stored row into the wanted one.  "lasting" is the stored row, or NULL if it came to
  * an end on the way.  Fails if someone else has changed the row since it was fetched.
@@ -40,6 +43,6 @@ extern bool run_write_row(Merge *merge, const KeyState *stored, const Change *la
 /* run_patches.c */
 extern bool run_merge_patches(Merge *merge, Change **run, int count, const Change *row, Memo memo);
 extern void run_merge_arrival(Merge *merge, Change *change);
-extern void run_clear_partial_rows(Merge *merge, const Change *version);
+extern uint64 run_clear_partial_rows(Merge *merge, const Change *version);
 
 #endif

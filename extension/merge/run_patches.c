@@ -14,7 +14,17 @@ typedef struct Clearing
 {
 	Merge *merge;
 	const Change *version;
+	uint64 rows_deleted;
 } Clearing;
+
+static bool
+changes_row(const Layout *layout, Outcome outcome)
+{
+	if (outcome == OUTCOME_TOMBSTONED)
+		return layout->mark >= 0;
+	return outcome != OUTCOME_STALE && outcome != OUTCOME_DUPLICATE &&
+		   outcome != OUTCOME_TIE_LOST && outcome != OUTCOME_PARKED;
+}
 
 /* Fails as run_write_row does. */
 bool
@@ -22,17 +32,18 @@ run_merge_patches(Merge *merge, Change **run, int count, const Change *row, Memo
 {
 	const Layout *layout = merge->layout;
 	PatchState state = patch_state_read(layout, row, &memo);
-	bool row_changed = false;
 	KeyState wanted;
+
+	/* A row that waits aside may have become complete by a change to the table. */
+	bool row_changed = state.changed = row == NULL && merged_is_complete(layout, &state.merged);
 
 	for (int i = 0; i < count; i++)
 	{
-		Outcome outcome = run[i]->outcome = patch_apply(layout, merge->bounds, &state, run[i]);
-
-		row_changed |= outcome == OUTCOME_TOMBSTONED
-						   ? layout->mark >= 0
-						   : outcome != OUTCOME_STALE && outcome != OUTCOME_DUPLICATE &&
-								 outcome != OUTCOME_TIE_LOST && outcome != OUTCOME_PARKED;
+		run[i]->outcome = patch_apply(layout, merge->bounds, &state, run[i]);
+		row_changed |= changes_row(layout, run[i]->outcome);
+		if (row_changed && i < count - 1 && merged_is_complete(layout, &state.merged))
+			run_check_row(merge, &(KeyState){state.merged.row, state.tombstone},
+						  state.was_emptied ? NULL : row);
 	}
 	if (!state.changed)
 		return true;
@@ -101,8 +112,10 @@ run_merge_arrival(Merge *merge, Change *change)
 static bool
 clear_partial_row(const Layout *layout, const Memo *memo, void *arg)
 {
-	const Clearing *clearing = arg;
+	Clearing *clearing = arg;
+	Merge *merge = clearing->merge;
 	Change *truncate;
+	bool had_row;
 
 	if (memo->partial == NULL)
 		return true;
@@ -111,20 +124,27 @@ clear_partial_row(const Layout *layout, const Memo *memo, void *arg)
 	for (int i = 0; i < layout->nversions; i++)
 		change_set(truncate, layout->versions[i].column,
 				   (NullableDatum){clearing->version->values[layout->versions[i].column], false});
-	run_merge(clearing->merge, &truncate, 1);
+	had_row = run_fetch_row(merge, truncate) != NULL;
+	run_merge(merge, &truncate, 1);
+	if (had_row && truncate->outcome == OUTCOME_DELETED)
+	{
+		merge->table->refresh(merge->table);
+		clearing->rows_deleted += run_fetch_row(merge, truncate) == NULL;
+	}
 	return true;
 }
 
-/* A row above a truncate loses the columns that are not. */
-void
+/* A row above a truncate loses the columns that are not.  Returns how many left the table. */
+uint64
 run_clear_partial_rows(Merge *merge, const Change *version)
 {
 	Bounds *bounds = merge->bounds;
+	Clearing clearing = {merge, version};
 
 	if (!bounds->any_partial)
-		return;
+		return 0;
 	merge->bounds = &(Bounds){.any_partial = true};
-	tombstones_scan(merge->layout, GetLatestSnapshot(), clear_partial_row,
-					&(Clearing){merge, version});
+	tombstones_scan(merge->layout, GetLatestSnapshot(), clear_partial_row, &clearing);
 	merge->bounds = bounds;
+	return clearing.rows_deleted;
 }
