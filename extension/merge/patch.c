@@ -142,7 +142,7 @@ must_wait(const Layout *layout, const PatchState *state, const Change *change)
 
 	if (change->old_key == NULL)
 		return false;
-	foreach (cell, state->moves)
+	foreach (cell, state->moves.outgoing)
 		if (version_compare(layout, change, ((Move *) lfirst(cell))->version) < 0 &&
 			lacks_what_counts(layout, &((Move *) lfirst(cell))->values, change))
 			return true;
@@ -182,7 +182,7 @@ apply_upsert(const Layout *layout, PatchState *state, const Change *incoming)
 	ListCell *cell;
 
 	/* The row that has moved on may not have had this write yet. */
-	foreach (cell, state->moves)
+	foreach (cell, state->moves.outgoing)
 		if (version_compare(layout, incoming, ((Move *) lfirst(cell))->version) < 0)
 			state->changed |= wrote(fold(layout, &((Move *) lfirst(cell))->values, incoming));
 
@@ -232,7 +232,7 @@ apply_delete(const Layout *layout, PatchState *state, const Change *incoming)
 		Move *move = palloc(sizeof(Move));
 
 		*move = (Move){incoming, merged_copy(layout, merged)};
-		state->moves = lappend(state->moves, move);
+		state->moves.outgoing = lappend(state->moves.outgoing, move);
 	}
 	cleared = !is_soft && clear_columns(layout, merged, incoming);
 
@@ -260,12 +260,35 @@ drop_needless_tombstone(const Layout *layout, PatchState *state)
 		state->tombstone = NULL;
 }
 
-Outcome
-patch_apply(const Layout *layout, const Bounds *bounds, PatchState *state, Change *incoming)
+/* A change that waits is parked, and only this tells a move that it has yet to be counted. */
+static void
+note_awaited(const Layout *layout, PatchState *state, Change *change)
+{
+	ListCell *cell;
+
+	foreach (cell, state->moves.awaited)
+	{
+		if (version_compare(layout, change, lfirst(cell)) != 0)
+			continue;
+		if (!change->awaits_values)
+		{
+			state->moves.awaited = list_delete_cell(state->moves.awaited, cell);
+			state->changed = true;
+		}
+		return;
+	}
+	if (change->awaits_values)
+	{
+		state->moves.awaited = lappend(state->moves.awaited, change);
+		state->changed = true;
+	}
+}
+
+static Outcome
+apply_change(const Layout *layout, const Bounds *bounds, PatchState *state, Change *incoming)
 {
 	Outcome outcome;
 
-	incoming->awaits_values = false;
 	if (is_at_or_below(layout, incoming, bounds->floor))
 		return OUTCOME_STALE;
 	if (incoming->is_delete)
@@ -280,13 +303,40 @@ patch_apply(const Layout *layout, const Bounds *bounds, PatchState *state, Chang
 	return outcome;
 }
 
+Outcome
+patch_apply(const Layout *layout, const Bounds *bounds, PatchState *state, Change *incoming)
+{
+	Outcome outcome;
+
+	incoming->awaits_values = false;
+	outcome = apply_change(layout, bounds, state, incoming);
+	if (incoming->old_key != NULL)
+		note_awaited(layout, state, incoming);
+	return outcome;
+}
+
 Move *
-patch_find_move(const Layout *layout, List *moves, const Change *change)
+patch_find_move(const Layout *layout, const Moves *moves, const Change *change)
 {
 	ListCell *cell;
 
-	foreach (cell, moves)
+	foreach (cell, moves->outgoing)
 		if (version_compare(layout, change, ((Move *) lfirst(cell))->version) == 0)
 			return lfirst(cell);
 	return NULL;
+}
+
+bool
+move_has_value(const Layout *layout, const Moves *moves, const Move *move, int column)
+{
+	const Change *written = move->values.versions[column];
+	ListCell *cell;
+
+	if (written == NULL)
+		return false;
+	foreach (cell, moves->awaited)
+		if (version_compare(layout, lfirst(cell), move->version) < 0 &&
+			version_compare(layout, lfirst(cell), written) > 0)
+			return false;
+	return true;
 }

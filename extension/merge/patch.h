@@ -26,11 +26,18 @@ typedef struct Move
 	Merged values;
 } Move;
 
+/* The key updates that have begun at one key and not ended. */
+typedef struct Moves
+{
+	List *outgoing; /* of Move */
+	List *awaited;  /* of Change: the versions of the rows that came here without their values */
+} Moves;
+
 typedef struct PatchState
 {
 	Merged merged;
 	const Change *tombstone;
-	List *moves;
+	Moves moves;
 	bool changed;
 	bool was_emptied; /* at some point there was no row for the table */
 } PatchState;
@@ -49,6 +56,9 @@ extern Outcome patch_apply(const Layout *layout, const Bounds *bounds, PatchStat
 						   Change *incoming);
 
 /* The move that happened at the change's version, or NULL. */
-extern Move *patch_find_move(const Layout *layout, List *moves, const Change *change);
+extern Move *patch_find_move(const Layout *layout, const Moves *moves, const Change *change);
+
+/* Has the move the column's value, and not that of an earlier row with the same key? */
+extern bool move_has_value(const Layout *layout, const Moves *moves, const Move *move, int column);
 
 #endif

@@ -10,7 +10,8 @@
  *
  * For a row in the table only the columns are listed that are not at the row's version.  For
  * one that waits aside all are.  "moved" is an array of such objects, each with the version of
- * its move under the name "".  All is in the types' text forms, so that it survives a dump.
+ * its move under the name "", and of [["7"]] for each row whose values are awaited.  All is in
+ * the types' text forms, so that it survives a dump.
  */
 #include "postgres.h"
 
@@ -39,7 +40,8 @@ push_write(JsonbParseState **builder, const Layout *layout, char *name, const Ch
 {
 	ListCell *cell;
 
-	push_text(builder, WJB_KEY, name);
+	if (name != NULL)
+		push_text(builder, WJB_KEY, name);
 	pushJsonbValue(builder, WJB_BEGIN_ARRAY, NULL);
 	if (version != NULL)
 	{
@@ -139,40 +141,49 @@ read_writes(const Layout *layout, const Change *row, JsonbContainer *writes)
 	return merged;
 }
 
-List *
+Moves
 moves_read(const Layout *layout, Jsonb *moved)
 {
 	int level = settings_pin_conversion();
-	List *moves = NIL;
+	Moves moves = {NIL, NIL};
 
 	for (uint32 i = 0; moved != NULL && JB_ROOT_IS_ARRAY(moved) && i < JB_ROOT_COUNT(moved); i++)
 	{
-		JsonbValue *writes = getIthJsonbValueFromContainer(&moved->root, i);
-		Move *move = palloc(sizeof(Move));
+		JsonbValue *element = getIthJsonbValueFromContainer(&moved->root, i);
+		JsonbContainer *entry = element->type == jbvBinary ? element->val.binary.data : NULL;
+		bool is_move = entry != NULL && JsonContainerIsObject(entry);
+		const Change *version = read_version(layout, is_move ? find_write(entry, "") : entry);
+		Move *move;
 
-		if (writes->type != jbvBinary || !JsonContainerIsObject(writes->val.binary.data))
+		if (version == NULL || !has_version(layout, version))
 			continue;
-		*move = (Move){read_version(layout, find_write(writes->val.binary.data, "")),
-					   read_writes(layout, NULL, writes->val.binary.data)};
-		if (move->version != NULL)
-			moves = lappend(moves, move);
+		if (!is_move)
+		{
+			moves.awaited = lappend(moves.awaited, (Change *) version);
+			continue;
+		}
+		move = palloc(sizeof(Move));
+		*move = (Move){version, read_writes(layout, NULL, entry)};
+		moves.outgoing = lappend(moves.outgoing, move);
 	}
 	settings_restore(level);
 	return moves;
 }
 
 Jsonb *
-moves_write(const Layout *layout, List *moves)
+moves_write(const Layout *layout, const Moves *moves)
 {
 	JsonbParseState *builder = NULL;
 	ListCell *cell;
 	int level;
 
-	if (moves == NIL)
+	if (moves->outgoing == NIL && moves->awaited == NIL)
 		return NULL;
 	level = settings_pin_conversion();
 	pushJsonbValue(&builder, WJB_BEGIN_ARRAY, NULL);
-	foreach (cell, moves)
+	foreach (cell, moves->awaited)
+		push_write(&builder, layout, NULL, lfirst(cell), NULL, 0);
+	foreach (cell, moves->outgoing)
 	{
 		const Move *move = lfirst(cell);
 
@@ -216,6 +227,6 @@ patch_state_write(const Layout *layout, const PatchState *state, Memo *memo)
 					merged_is_complete(layout, &state->merged) ? VERSIONS_ONLY : ALL_VALUES);
 		memo->partial = JsonbValueToJsonb(pushJsonbValue(&builder, WJB_END_OBJECT, NULL));
 	}
-	memo->moved = moves_write(layout, state->moves);
+	memo->moved = moves_write(layout, &state->moves);
 	settings_restore(level);
 }

@@ -14,7 +14,7 @@ extern PatchState patch_state_read(const Layout *layout, const Change *row, cons
 /* Sets the memo's "partial" and "moved", each to NULL if there is no need for it. */
 extern void patch_state_write(const Layout *layout, const PatchState *state, Memo *memo);
 
-extern List *moves_read(const Layout *layout, Jsonb *moved);
-extern Jsonb *moves_write(const Layout *layout, List *moves);
+extern Moves moves_read(const Layout *layout, Jsonb *moved);
+extern Jsonb *moves_write(const Layout *layout, const Moves *moves);
 
 #endif

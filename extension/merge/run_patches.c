@@ -68,13 +68,13 @@ run_merge_patches(Merge *merge, Change **run, int count, const Change *row, Memo
 
 /* The change with what it lacks filled in, as far as the old key's row had it. */
 static Change *
-complete_from(const Layout *layout, const Change *change, const Move *move)
+complete_from(const Layout *layout, const Change *change, const Moves *moves, const Move *move)
 {
 	Change *completed = change_copy(layout, change);
 
 	for (int column = 0; column < layout->ncolumns; column++)
 	{
-		if (!change->unwritten[column] || move->values.versions[column] == NULL)
+		if (!change->unwritten[column] || !move_has_value(layout, moves, move, column))
 			continue;
 		change_set(
 			completed, column,
@@ -92,9 +92,9 @@ void
 run_merge_arrival(Merge *merge, Change *change)
 {
 	const Layout *layout = merge->layout;
-	List *moves = moves_read(layout, tombstones_fetch(merge->tombstones, change->old_key).moved);
-	Move *move = patch_find_move(layout, moves, change);
-	Change *completed = move != NULL ? complete_from(layout, change, move) : change;
+	Moves moves = moves_read(layout, tombstones_fetch(merge->tombstones, change->old_key).moved);
+	Move *move = patch_find_move(layout, &moves, change);
+	Change *completed = move != NULL ? complete_from(layout, change, &moves, move) : change;
 	Memo memo;
 
 	run_merge(merge, &completed, 1);
@@ -105,7 +105,8 @@ run_merge_arrival(Merge *merge, Change *change)
 
 	tombstones_refresh(merge->tombstones);
 	memo = tombstones_fetch(merge->tombstones, change->old_key);
-	memo.moved = moves_write(layout, list_delete_ptr(moves, move));
+	moves.outgoing = list_delete_ptr(moves.outgoing, move);
+	memo.moved = moves_write(layout, &moves);
 	tombstones_replace(merge->tombstones, &memo);
 }
 
