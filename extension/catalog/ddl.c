@@ -103,21 +103,56 @@ follow_widening(const Target *target)
 		run_as_caller(rows_text(rows, row, "statement"));
 }
 
+/* SQL for a jsonb value with one member renamed, or without it if the new name is NULL. */
+static char *
+with_member_renamed(const char *object, const char *name, const char *new_name)
+{
+	if (new_name == NULL)
+		return psprintf("%s - %s", object, name);
+	return psprintf("%1$s - %2$s || jsonb_build_object(%3$s, %1$s -> %2$s)", object, name,
+					quote_literal_cstr(new_name));
+}
+
+/* Partial rows and key updates keep columns by name: see patch_memo.c. */
+static void
+rename_in_memos(const Target *target, const char *old_name, const char *new_name)
+{
+	RoleSwitch caller = role_become(role_owner_of(target->tombstones));
+	const char *table = table_to_sql(target->tombstones);
+	char *name = psprintf("text %s", quote_literal_cstr(old_name));
+
+	settings_pin("search_path", SAFE_SEARCH_PATH);
+	run_as_caller(psprintf("UPDATE %s SET partial = %s WHERE partial ? %s", table,
+						   with_member_renamed("partial", name, new_name), name));
+	run_as_caller(
+		psprintf("UPDATE %s SET moved = (SELECT jsonb_agg(CASE WHEN m ? %s THEN %s ELSE m END)"
+				 " FROM jsonb_array_elements(moved) m) WHERE moved IS NOT NULL",
+				 table, name, with_member_renamed("m", name, new_name)));
+	role_restore(caller);
+}
+
+/* Or a later column of the same name would take over its values. */
+static void
+follow_dropped_columns(const Target *target, const AlterTableStmt *alter)
+{
+	ListCell *cell;
+
+	foreach (cell, alter->cmds)
+	{
+		const AlterTableCmd *command = lfirst(cell);
+
+		if (command->subtype == AT_DropColumn)
+			rename_in_memos(target, command->name, NULL);
+	}
+}
+
 /* A column that was matched by name goes on reading the field of its old name. */
 static void
 follow_rename(const Target *target, const RenameStmt *rename)
 {
 	Arg args[] = {arg_int4(target->id), arg_text(rename->subname), arg_text(rename->newname)};
-	RoleSwitch caller = role_become(role_owner_of(target->tombstones));
 
-	/* The versions of a partial row's columns are kept by name. */
-	settings_pin("search_path", SAFE_SEARCH_PATH);
-	run_as_caller(psprintf(
-		"UPDATE %1$s SET partial = partial - %2$s || jsonb_build_object(%3$s, partial -> %2$s) WHERE partial ? %2$s",
-		table_to_sql(target->tombstones), psprintf("text %s", quote_literal_cstr(rename->subname)),
-		quote_literal_cstr(rename->newname)));
-	role_restore(caller);
-
+	rename_in_memos(target, rename->subname, rename->newname);
 	catalog_run("UPDATE lww.target SET key_columns = array_replace(key_columns, $2, $3),"
 				" version_columns = array_replace(version_columns, $2, $3) WHERE id = $1",
 				args, lengthof(args));
@@ -189,6 +224,8 @@ lww_follow_alter(PG_FUNCTION_ARGS)
 							table_to_sql(target.tombstones)));
 		else
 			follow_widening(&target);
+		if (IsA(statement, AlterTableStmt))
+			follow_dropped_columns(&target, (AlterTableStmt *) statement);
 		follow_columns(&target);
 		follow_owner(&target);
 	}
