@@ -110,9 +110,26 @@ take(Comparison *comparison, Change *change, Origin *origin)
 	return true;
 }
 
+/* What a key update takes from the old key is not in its record: it is written, but unknown. */
+static const Change *
+with_moved_columns_omitted(const Layout *layout, const Change *record)
+{
+	Change *copy = change_copy(layout, record);
+
+	for (int i = 0; i < layout->ncolumns; i++)
+	{
+		copy->omitted[i] |= copy->unwritten[i];
+		copy->unwritten[i] = false;
+	}
+	return copy;
+}
+
 void
 comparison_add(Comparison *comparison, const Change *record)
 {
+	if (record->old_key != NULL)
+		record = with_moved_columns_omitted(comparison->layout, record);
+
 	/* A truncate is in the floor already. */
 	if (!record->is_truncate)
 		put(comparison, record, record->is_delete ? FROM_DELETE : FROM_UPSERT);
@@ -155,10 +172,16 @@ add_to_group(const Layout *layout, const Bounds *bounds, Group *group, const Cha
 
 /* A column without a write may have had one in a record that is gone, so it is not compared. */
 static KeyState
-patches_as_records(const Layout *layout, PatchState *patches)
+patches_as_records(const Layout *layout, PatchState *patches, const Change *tombstone)
 {
-	Change *row = merged_is_complete(layout, &patches->merged) ? patches->merged.row : NULL;
+	Change *row;
 
+	/* The record of a delete may be gone too, and yet it has cleared what is below it. */
+	if (tombstone != NULL && !is_erasure(layout, tombstone) && patches->merged.row != NULL &&
+		version_compare(layout, tombstone, patches->merged.row) < 0)
+		patch_apply(layout, &(Bounds){0}, patches, change_copy(layout, tombstone));
+
+	row = merged_is_complete(layout, &patches->merged) ? patches->merged.row : NULL;
 	for (int i = 0; row != NULL && i < layout->nmapped; i++)
 		row->omitted[layout->mapped[i]] |= patches->merged.versions[layout->mapped[i]] == NULL;
 	return (KeyState){row, patches->tombstone};
@@ -227,7 +250,7 @@ comparison_finish(Comparison *comparison, ProblemReporter report, void *arg)
 		} while ((more = take(comparison, &change, &origin)) &&
 				 key_compare(layout, &change, group.key) == 0);
 		if (layout->by_column)
-			group.read = patches_as_records(layout, &group.patches);
+			group.read = patches_as_records(layout, &group.patches, group.stored.tombstone);
 		if ((problem = find_problem(layout, &bounds, &group)) != NULL)
 			report(layout, group.key, problem, arg);
 	}
