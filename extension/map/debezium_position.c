@@ -144,7 +144,10 @@ add_oracle(const Debezium *debezium, Parts *parts)
 	bool is_snapshot = debezium->op == 'r' && debezium_source_field(debezium, "commit_scn") == NULL;
 
 	add(parts, integer_or_zero(required(debezium, is_snapshot ? "scn" : "commit_scn")));
-	add(parts, integer_or_zero(debezium_source_field(debezium, "txSeq")));
+
+	/* Without it, the changes of one transaction would tie. */
+	add(parts, integer_or_zero(debezium->op == 'r' ? debezium_source_field(debezium, "txSeq")
+												   : required(debezium, "txSeq")));
 }
 
 /* A flattened record may not name its connector, and then a field gives it away. */
