@@ -77,3 +77,56 @@ BEGIN
 	RETURN QUERY SELECT unnest(result);
 END
 $$;
+
+-- A fresh table (id, ...) with a sink of the same name for Debezium's records.
+CREATE PROCEDURE new_debezium_sink(name text, columns text DEFAULT 'v text') LANGUAGE plpgsql
+SET client_min_messages = warning AS $$
+BEGIN
+	EXECUTE format('CREATE TABLE %I (id int PRIMARY KEY, %s)', name, columns);
+	PERFORM lww.create_sink(name, name::regclass, envelope => 'debezium');
+END
+$$;
+
+-- Debezium's envelope around a row: with a given source block, or from PostgreSQL at a position.
+CREATE FUNCTION envelope(op text, source jsonb, fields jsonb) RETURNS text LANGUAGE sql
+RETURN jsonb_build_object('op', op, 'source', source, CASE op WHEN 'd' THEN 'before' ELSE 'after' END, fields)::text;
+CREATE FUNCTION change(op text, lsn int, fields jsonb, ts_ms bigint DEFAULT NULL) RETURNS text LANGUAGE sql
+RETURN envelope(op, jsonb_build_object('connector', 'postgresql', 'sequence', format('["%s","%1$s"]', lsn), 'ts_ms', ts_ms), fields);
+
+-- What a column of a type holds after a Debezium record with a value, and with a schema unless that is null.
+CREATE FUNCTION stored_as(type text, schema jsonb, value json, entry jsonb DEFAULT '{}') RETURNS text LANGUAGE plpgsql
+SET TimeZone = 'UTC' SET DateStyle = 'ISO' SET IntervalStyle = 'postgres' AS $$
+DECLARE
+	record text := replace(change('c', 1, '{"id":1,"v":"?"}'), '"?"', value::text);
+	hint text;
+BEGIN
+	CALL new_debezium_sink('one_value', 'v ' || type);
+	PERFORM lww.alter_sink('one_value', columns => jsonb_build_object('v', entry));
+	IF schema IS NOT NULL THEN
+		record := format('{"schema":{"type":"struct","fields":[{"field":"after","type":"struct","fields":[%s]}]},"payload":%s}',
+						 schema || '{"field":"v"}', record);
+	END IF;
+	PERFORM lww.apply('one_value', record);
+	RAISE '%', (SELECT v::text FROM one_value);	-- which also undoes it all
+EXCEPTION WHEN OTHERS THEN
+	GET STACKED DIAGNOSTICS hint = PG_EXCEPTION_HINT;
+	RETURN SQLERRM || coalesce(E'\n' || nullif(hint, ''), '');
+END
+$$;
+
+-- The two halves of a key update whose record lacks the value of "big".
+CREATE FUNCTION leave(sink text, lsn int, old int, new int) RETURNS text LANGUAGE sql
+RETURN lww.apply(sink, change('d', lsn, jsonb_build_object('id', old)),
+				 headers => jsonb_build_object('__debezium.newkey', format('{"id":%s}', new)));
+CREATE FUNCTION arrive(sink text, lsn int, old int, new int) RETURNS text LANGUAGE sql
+RETURN lww.apply(sink, change('c', lsn, jsonb_build_object('id', new, 'big', '__debezium_unavailable_value')),
+				 headers => jsonb_build_object('__debezium.oldkey', format('{"id":%s}', old)));
+
+-- A fresh table (id, ver, ...) with a sink of the same name for patches.
+CREATE PROCEDURE new_patch_sink(name text, columns text DEFAULT 'a text, b text') LANGUAGE plpgsql AS $$
+BEGIN
+	EXECUTE format('CREATE TABLE %I (id int PRIMARY KEY, ver bigint, %s)', name, columns);
+	PERFORM lww.create_sink(name, name::regclass, version_columns => '{ver}', deleted_when => 'value.deleted',
+							mode => 'patch', global_versions => true);
+END
+$$;
