@@ -9,9 +9,13 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
+#include "utils/builtins.h"
 #include "utils/timestamp.h"
 
 #include "apply/restart.h"
+
+/* As many as make lww.status show its hint. */
+#define ENOUGH_SUSPECTS 3
 
 /* A row of lww.sink_source. */
 typedef struct Watch
@@ -22,13 +26,24 @@ typedef struct Watch
 	int64 suspects;
 } Watch;
 
+/* The hint in lww.status goes once the positions catch up, but the dropped records stay dropped. */
 static void
-observe(const Layout *layout, Watch *watch, const Verdict *verdict)
+log_suspicion(const Sink *sink, const Watch *watch)
+{
+	ereport(LOG,
+			errmsg("the positions of the source of sink \"%s\" seem to have restarted", sink->name),
+			errhint("After a failover or a fresh snapshot, run SELECT lww.new_epoch(%s, '%s');",
+					quote_literal_cstr(sink->name),
+					timestamptz_to_str(TimestampTzPlusMilliseconds(watch->highest_at, 1))));
+}
+
+static void
+observe(const SinkPlan *plan, Watch *watch, const Verdict *verdict)
 {
 	const Change *change = verdict->change;
 
 	watch->seen_at = Max(watch->seen_at, change->source_time);
-	if (watch->highest == NULL || version_compare(layout, change, watch->highest) > 0)
+	if (watch->highest == NULL || version_compare(plan->layout, change, watch->highest) > 0)
 	{
 		/* An old record from a partition that lags clears no suspicion. */
 		if (watch->suspects > 0 && change->source_time < watch->seen_at &&
@@ -39,7 +54,10 @@ observe(const Layout *layout, Watch *watch, const Verdict *verdict)
 	}
 	else if (change->source_time > watch->highest_at &&
 			 (verdict->outcome == OUTCOME_STALE || verdict->outcome == OUTCOME_TOMBSTONED))
-		watch->suspects++;
+	{
+		if (++watch->suspects == ENOUGH_SUSPECTS)
+			log_suspicion(plan->sink, watch);
+	}
 }
 
 /* It is only a hint, so if another transaction has the row we do not wait for it. */
@@ -64,7 +82,7 @@ restart_watch(const SinkPlan *plan, const Verdict *verdicts, int count)
 
 	for (const Verdict *verdict = verdicts; verdict < verdicts + count; verdict++)
 		if (verdict->change != NULL && verdict->change->source_time != DT_NOBEGIN)
-			observe(layout, &watch, verdict);
+			observe(plan, &watch, verdict);
 	if (watch.highest != NULL)
 		catalog_query(
 			"UPDATE lww.sink_source SET (highest, highest_at, seen_at, suspects) = ($2, $3, $4, $5)"
