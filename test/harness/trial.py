@@ -10,13 +10,15 @@ A trial is the product of three tables, each of which can grow alone:
 import itertools
 import json
 import random
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
-from harness import model, orders
+from harness import model, orders, patches
 from harness.database import Database
+from harness.history import History, Stored
 from harness.kafka import Kafka
-from harness.model import Change, Table
+from harness.model import Change
 from harness.topic import Record, Topic
 from harness.verdict import expect_equal
 
@@ -24,12 +26,6 @@ PARTITIONS = 3
 MOST_BATCHES = 6
 
 Batch = list[Record]
-
-
-class History(NamedTuple):
-    records: list[Record]
-    sink_arguments: Mapping[str, object]
-    judge: Callable[[Table], None]  # raises unless the model allows these rows and tombstones
 
 
 def upserts_and_deletes(chance: random.Random) -> History:
@@ -45,26 +41,49 @@ def upserts_and_deletes(chance: random.Random) -> History:
     ]
     allowed = model.greatest(changes)
 
-    def judge(stored: Table) -> None:
+    def create_sink(database: Database, topics: list[Topic], name: str) -> None:
+        orders.create_sink(database, *topics, name=name)
+
+    def read(database: Database, sink: str) -> Stored:
+        rows, tombstones = orders.read_table(database, sink), orders.read_tombstones(database, sink)
+        expect_equal("keys with both a row and a tombstone", rows.keys() & tombstones.keys(), set())
+        return rows | tombstones
+
+    def judge(stored: Stored) -> None:
         expected = {
             key: stored[key] if stored.get(key) in any_of else any_of
             for key, any_of in allowed.items()
         }
         expect_equal("rows and tombstones", stored, expected)
 
-    return History([orders.as_record(it) for it in changes], {}, judge)
+    records = [orders.as_record(it) for it in changes]
+    return History("upserts and deletes", records, create_sink, read, judge)
 
 
-HISTORIES = [upserts_and_deletes]
+HISTORIES: list[Callable[[random.Random], History]] = [
+    upserts_and_deletes,
+    partial(patches.patches, soft=False),
+    partial(patches.patches, soft=True),
+    partial(patches.markers_and_truncates, soft=False),
+    partial(patches.markers_and_truncates, soft=True),
+]
+
+
+def add_trigger(database: Database, table: str) -> None:
+    """The sink then writes by SQL statements, a record at a time."""
+    database.execute(f"""
+        CREATE OR REPLACE FUNCTION do_nothing() RETURNS trigger LANGUAGE plpgsql
+        AS 'BEGIN RETURN NULL; END';
+        CREATE TRIGGER watch AFTER INSERT OR UPDATE OR DELETE ON {table}
+        FOR EACH ROW EXECUTE FUNCTION do_nothing()""")
 
 
 class Shape(NamedTuple):
     name: str
     prepare_table: Callable[[Database, str], None] | None
-    sink_arguments: Mapping[str, object]
 
 
-SHAPES = [Shape("plain", None, {}), Shape("triggered", orders.log_writes, {})]
+SHAPES = [Shape("plain", None), Shape("triggered", add_trigger)]
 
 
 def by_apply(database: Database, _topic: Topic | None, sinks: list[str], batch: Batch) -> None:
@@ -128,7 +147,7 @@ def run_trial(database: Database, kafka: Kafka, routes: list[Route], seed: int) 
                     history.judge(stored)
                     expect_equal("compared with the first order", stored, first)
                 except AssertionError as error:
-                    error.add_note(f"seed {seed}, by {route.name}, into the {shape} table")
+                    error.add_note(f"seed {seed}: {history.name}, by {route.name}, {shape} table")
                     raise
                 compared += 1
     return compared
@@ -136,30 +155,23 @@ def run_trial(database: Database, kafka: Kafka, routes: list[Route], seed: int) 
 
 def _deliver(
     database: Database, kafka: Kafka, route: Route, history: History, batches: list[Batch]
-) -> dict[str, Table]:
-    """The rows and tombstones that a new table of each shape ends with."""
+) -> dict[str, Stored]:
+    """What a new table of each shape ends with."""
     topic = kafka.create_topic(partitions=PARTITIONS) if route.needs_topic else None
     sinks = [shape.name for shape in SHAPES]
     with database.transaction():
         for shape in SHAPES:
-            arguments = {**history.sink_arguments, **shape.sink_arguments}
-            orders.create_sink(database, *filter(None, [topic]), name=shape.name, **arguments)
+            history.create_sink(database, [topic] if topic else [], shape.name)
             if shape.prepare_table is not None:
                 shape.prepare_table(database, shape.name)
     for batch in batches:
         route.deliver(database, topic, sinks, batch)
     expect_equal("parked", database.rows("SELECT sink, reason FROM lww.parked"), [])
 
-    stored = {sink: _read_and_drop(database, sink) for sink in sinks}
+    stored = {sink: history.read(database, sink) for sink in sinks}
+    for sink in sinks:
+        database.call("drop_sink", sink)
+        database.execute(f"DROP TABLE {sink}")
     if topic is not None:
         topic.delete()
     return stored
-
-
-def _read_and_drop(database: Database, sink: str) -> Table:
-    rows, tombstones = orders.read_table(database, sink), orders.read_tombstones(database, sink)
-    expect_equal("keys with both a row and a tombstone", rows.keys() & tombstones.keys(), set())
-    database.call("drop_sink", sink)
-    database.execute(f"""DROP TABLE IF EXISTS {sink}, {sink}_writes;
-                         DROP FUNCTION IF EXISTS log_{sink}""")
-    return rows | tombstones
