@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness.installation import CHECKOUT, MAKE, staged_installation
-from harness.jars import kafka_jars
+from harness.jars import jars
 from harness.postgres import running_postgres
 from harness.process import HarnessError, exit_with
 
@@ -62,7 +62,8 @@ def run_regress() -> Counter[str]:
 
 
 def run_integration(selection: str) -> Counter[str]:
-    kafka_jars()  # now, or pytest would hide the word that they are being fetched
+    for name in ("kafka", "connect", "debezium-postgres", "debezium-jdbc"):
+        jars(name)  # now, or pytest would hide the word that they are being fetched
     results = PytestResults()
     exit_code = pytest.main([str(INTEGRATION), "--verbose", "-k", selection], plugins=[results])
     return with_exit_code(Counter(results.verdicts.values()), exit_code)

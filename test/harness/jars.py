@@ -1,4 +1,4 @@
-"""Apache Kafka's jars, fetched once by Maven and cached outside the checkout."""
+"""The jars of Apache Kafka and Debezium, fetched once by Maven and cached outside the checkout."""
 
 import fcntl
 import hashlib
@@ -8,28 +8,36 @@ from pathlib import Path
 
 from harness.process import run
 
-POM = Path(__file__).with_name("kafka-pom.xml")
+POMS = Path(__file__).with_name("poms")
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "lww_sink"
 
 
-def kafka_jars() -> Path:
-    """The directory of jars.  Its name follows the pom, so new pins fetch anew."""
-    jars = CACHE / f"kafka-{hashlib.sha256(POM.read_bytes()).hexdigest()[:12]}"
+def jars(name: str) -> Path:
+    """The directory of the jars that poms/NAME.xml pins.  New pins fetch anew."""
+    pom = POMS / f"{name}.xml"
+    directory = CACHE / f"{name}-{hashlib.sha256(pom.read_bytes()).hexdigest()[:12]}"
     CACHE.mkdir(parents=True, exist_ok=True)
-    with (CACHE / "kafka.lock").open("w") as lock:
+    with (CACHE / f"{name}.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if not jars.exists():
-            print(f"Fetching Apache Kafka with Maven into {jars}")
-            _fetch(jars)
-    return jars
+        if not directory.exists():
+            print(f"Fetching the jars of {name} with Maven into {directory}")
+            _fetch(pom, directory)
+    return directory
 
 
-def _fetch(jars: Path) -> None:
+def kafka_jars() -> Path:
+    return jars("kafka")
+
+
+def _fetch(pom: Path, directory: Path) -> None:
     # Renamed only when whole, so an interrupted download is never taken for a cache.
-    partial = jars.with_suffix(".partial")
+    partial = directory.with_suffix(".partial")
     shutil.rmtree(partial, ignore_errors=True)
     partial.mkdir()
-    shutil.copy(POM, partial / "pom.xml")
+    shutil.copy(pom, partial / "pom.xml")
     goal = ["dependency:copy-dependencies", "-DincludeScope=runtime", "-DoutputDirectory=."]
     run(["mvn", "--batch-mode", "--quiet", *goal], cwd=partial)
-    partial.rename(jars)
+    for archive in list(partial.glob("*.tar.gz")):
+        run(["tar", "--extract", "--strip-components=1", "--file", archive], cwd=partial)
+        archive.unlink()
+    partial.rename(directory)

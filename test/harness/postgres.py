@@ -1,6 +1,7 @@
 """A private PostgreSQL server.
 
-It trusts every connection, so it listens only on a socket in its own private directory.
+It trusts every connection to the socket in its own private directory.  If it is given a
+loopback port, for clients in Java, it asks for a password there.
 """
 
 import itertools
@@ -31,12 +32,16 @@ PRELOADED: Settings = {"shared_preload_libraries": "lww_sink"}
 
 
 class Postgres:
-    def __init__(self, bindir: Path, directory: Path, settings: Settings) -> None:
+    def __init__(
+        self, bindir: Path, directory: Path, settings: Settings, tcp_port: int | None = None
+    ) -> None:
+        port = str(tcp_port or PORT)
         self.bindir = bindir
         self.directory = directory
         self.settings = dict(settings)  # read at each start
-        self.client_environment = {"PGHOST": str(directory), "PGPORT": PORT, "PGUSER": SUPERUSER}
-        self._address = {"host": str(directory), "port": PORT}
+        self.client_environment = {"PGHOST": str(directory), "PGPORT": port, "PGUSER": SUPERUSER}
+        self._address = {"host": str(directory), "port": port}
+        self._listening = {"listen_addresses": "127.0.0.1" if tcp_port else "", "port": port}
         self._data = directory / "data"
         self._log = directory / "server.log"
         self._postmaster: Daemon | None = None
@@ -45,12 +50,13 @@ class Postgres:
 
     def initdb(self) -> None:
         give_to_server_user(self.directory)
-        options = [f"--username={SUPERUSER}", "--auth=trust", "--encoding=UTF8", "--no-locale"]
+        access = [f"--username={SUPERUSER}", "--auth-local=trust", "--auth-host=scram-sha-256"]
+        options = [*access, "--encoding=UTF8", "--no-locale"]
         command: list[str | Path] = [self.bindir / "initdb", *options, "--no-sync", self._data]
         run(unprivileged(command), cwd=self.directory)
 
     def start(self) -> None:
-        private = {"listen_addresses": "", "unix_socket_directories": self.directory, "port": PORT}
+        private = self._listening | {"unix_socket_directories": str(self.directory)}
         options = [f"--{name}={value}" for name, value in (self.settings | private).items()]
         self._postmaster = Daemon(
             [self.bindir / "postgres", "-D", self._data, *options],
@@ -140,9 +146,11 @@ class Postgres:
 
 
 @contextmanager
-def running_postgres(bindir: Path, settings: Settings = PRELOADED) -> Iterator[Postgres]:
+def running_postgres(
+    bindir: Path, settings: Settings = PRELOADED, tcp_port: int | None = None
+) -> Iterator[Postgres]:
     with scratch_directory("postgres") as directory:
-        server = Postgres(bindir, directory, settings)
+        server = Postgres(bindir, directory, settings, tcp_port)
         try:
             server.initdb()
             server.start()
