@@ -1,0 +1,198 @@
+"""Debezium's own PostgreSQL connector and JDBC sink, in a real Kafka Connect worker."""
+
+import json
+import random
+from contextlib import ExitStack, suppress
+
+import pytest
+from psycopg.errors import AssertFailure, ObjectInUse
+
+from harness.connect import running_connect
+from harness.manual import example
+from harness.polling import eventually
+from harness.postgres import running_postgres
+from harness.process import reserved_port
+from harness.replica import QUIET_KEYS, Replica, run_replication, topic_prefix
+from harness.source import KEYS, connector_config, running_writers
+from harness.source_postgres import SOURCE_SETTINGS, PostgresSource, new_login
+from harness.topic import Record
+
+SHOWN_LOG_CHARACTERS = 3000
+
+
+@pytest.fixture(scope="module")
+def connect(kafka):
+    with running_connect(kafka.bootstrap_servers, ["debezium-postgres", "debezium-jdbc"]) as worker:
+        yield worker
+
+
+@pytest.fixture(scope="module")
+def server(bindir):
+    with reserved_port() as port, running_postgres(bindir, SOURCE_SETTINGS, port) as postgres:
+        yield postgres
+
+
+@pytest.fixture
+def databases(server, kafka, connect):
+    """A source, and a target with the foreign server "kafka"."""
+    with ExitStack() as stack:
+        source = stack.enter_context(server.new_database(with_extension=False))
+        target = stack.enter_context(server.new_database())
+        target.create_kafka_server("kafka", kafka.bootstrap_servers)
+        yield PostgresSource(source), target
+        print(connect.log()[-SHOWN_LOG_CHARACTERS:], server.log()[-SHOWN_LOG_CHARACTERS:])
+    assert "terminated by signal" not in server.log(), "a server process crashed"
+
+
+def test_a_replica_ends_equal_through_new_partitions_a_kill_and_an_incremental_snapshot(
+    databases, connect, kafka, seed
+):
+    source, target = databases
+
+    census = run_replication(source, connect, kafka, target, seed)
+
+    assert census.keys() >= {"unchanged values", "key updates with unchanged values"}
+
+
+def columns_named(source, *names):
+    return [it for it in source.columns if it.name in names]
+
+
+def test_flattened_records_without_a_schema_are_parked_until_their_units_are_given(
+    databases, connect, kafka, seed
+):
+    source, target = databases
+    chance = random.Random(seed)
+    readings = {
+        "placed": {"as": "epoch_us"},
+        "due": {"as": "epoch_days"},
+        "opens": {"as": "microseconds"},
+        "price": {"as": "decimal", "scale": 3},
+        "image": {"as": "base64"},
+        "flags": {"as": "bits"},
+    }
+    orders = Replica(source, kafka, target, "orders", columns_named(source, *readings))
+    orders.insert(range(0, KEYS, 2), chance)
+    orders.create_sink()
+    prefix = topic_prefix(target)
+    config = {
+        **connector_config(source, prefix, ["orders"]),
+        **json.loads("{" + example("debezium.md", "Flattened records", "json") + "}"),
+        "key.converter.schemas.enable": "false",
+        "value.converter.schemas.enable": "false",
+    }
+
+    with connect.connector(prefix, config):
+        eventually(lambda: target.status("orders")["parked_now"] == KEYS // 2, timeout=120)
+        target.call("alter_sink", "orders", columns=readings)
+        assert target.call("retry", "orders") == [("inserted", KEYS // 2)]
+        with running_writers(source, {"orders": orders.columns}, chance) as writers:
+            writers.wait_for_commits(60)
+        orders.assert_ends_equal()
+
+
+def test_a_fresh_snapshot_takes_effect_in_a_new_epoch(databases, connect, kafka, seed):
+    source, target = databases
+    orders = Replica(source, kafka, target, "orders", columns_named(source, "quantity"))
+    orders.insert(QUIET_KEYS, random.Random(seed))
+    orders.create_sink()
+    prefix = topic_prefix(target)
+    config = connector_config(source, prefix, ["orders"])
+    with connect.connector(prefix, config):
+        orders.catch_up()
+        orders.catch_up()  # the first transaction after a snapshot ranks only just above it
+        source.execute("UPDATE orders SET quantity = 1")
+        orders.assert_ends_equal()
+    source.execute("UPDATE orders SET quantity = 2")
+    source.execute("DELETE FROM orders WHERE id = -1")
+    rows = len(source.rows("orders", orders.columns))
+    since = target.value("SELECT clock_timestamp()")
+
+    # Under another name the connector has no offsets, and starts over.
+    with connect.connector(f"{prefix}_again", config | {"slot.name": f"{prefix}_again"}):
+        eventually(
+            lambda: "lww.new_epoch" in str(target.status("orders")["last_error"]), timeout=120
+        )
+        target.call("new_epoch", "orders", since=since)
+        orders.wait_for_rows("quantity = 2", rows)
+        assert orders.differences() == ["-1 is extra"]
+        target.call("set_floor", "orders", version={"_version": [1]}, delete_rows=True)
+        orders.assert_ends_equal()
+    assert target.status("orders")["last_error"] is None
+
+
+def jdbc_sink(target, replica):
+    user, password = new_login(target)
+    port = target.value("SHOW port")
+    return {
+        "connector.class": "io.debezium.connector.jdbc.JdbcSinkConnector",
+        "topics": replica.topic.name,
+        "connection.url": f"jdbc:postgresql://127.0.0.1:{port}/{target.name}",
+        "connection.username": user,
+        "connection.password": password,
+        "collection.name.format": replica.table,
+        "insert.mode": "upsert",
+        "primary.key.mode": "record_key",
+        "delete.enabled": "true",
+    }
+
+
+def test_after_a_takeover_from_the_jdbc_sink_an_old_record_changes_nothing(
+    databases, connect, kafka, seed
+):
+    source, target = databases
+    chance = random.Random(seed)
+    columns = columns_named(source, "quantity", "total", "paid", "price")
+    orders = Replica(source, kafka, target, "orders", columns)
+    orders.insert([*QUIET_KEYS, *range(0, KEYS, 2)], chance)
+    prefix = topic_prefix(target)
+
+    def step(heading):
+        """Runs a step of the manual.  False if it says to try again."""
+        statements = example("debezium.md", heading, "sql")
+        with suppress(AssertFailure):
+            ours = statements.replace("shop.public.orders", orders.topic.name)
+            return target.execute(ours.replace("'shop'", "'kafka'")) is not None
+        return False
+
+    table_file = "SELECT pg_relation_filenode('orders')"
+    file_before = target.value(table_file)
+
+    with (
+        connect.connector(prefix, connector_config(source, prefix, ["orders"])),
+        connect.connector("orders-jdbc", jdbc_sink(target, orders)),
+        running_writers(source, {"orders": columns}, chance) as writers,
+    ):
+        # The JDBC sink applies an update and a delete, of which it keeps no version.
+        orders.wait_for_rows("id < 0", len(QUIET_KEYS))
+        source.execute("UPDATE orders SET quantity = 7 WHERE id = -1")
+        source.execute("DELETE FROM orders WHERE id = -2")
+        orders.wait_for_rows("id = -1 AND quantity = 7", 1)
+        orders.wait_for_rows("id = -2", 0)
+        assert step("Add the column")
+        with pytest.raises(ObjectInUse, match="still has members"):
+            step("Create the sink where the connector stopped")
+
+        connect.stop("orders-jdbc")
+        with target.session() as reader, reader.transaction():
+            reader.execute("SELECT FROM orders")  # an exclusive lock would now time out
+            assert step("Create the sink where the connector stopped")
+            eventually(lambda: step("Set a floor and start"), interval=1)
+
+        writers.wait_for_commits(60)
+        writers.finish()
+        orders.assert_ends_equal()
+
+    assert target.value(table_file) == file_before, "the table was rewritten"
+    assert target.rows("SELECT _version FROM orders WHERE id = -1") == [(None,)]
+    untouched = "SELECT xmin::text, * FROM orders ORDER BY id"
+    before = target.rows(untouched)
+    old_records = [Record(it.value) for it in orders.topic.consume() if it.value]
+    read_before = target.records_read("orders")
+
+    orders.topic.produce(old_records)
+    target.wait_for("orders")
+
+    assert target.records_read("orders") == read_before + len(old_records)
+    assert target.status("orders")["parked_now"] == 0
+    assert target.rows(untouched) == before
