@@ -1,6 +1,6 @@
 #!/bin/bash
-# Installs what is missing of the named groups (build, servers, linters, sanitizers) on
-# Debian 12, and says so.  With nothing missing it needs no privileges.
+# Installs what is missing of the named groups (build, servers, linters, sanitizers,
+# mariadb) on Debian 12, and says so.  With nothing missing it needs no privileges.
 set -euo pipefail
 
 # shellcheck source=test/tools.sh
@@ -30,6 +30,9 @@ packages_of() {
 		;;
 	sanitizers)
 		echo clang-14 libclang-rt-14-dev llvm-14
+		;;
+	mariadb)
+		echo mariadb-server-core mariadb-client-core python3-pymysql
 		;;
 	linters)
 		echo clang-format clang-tidy shellcheck mypy python3-venv

@@ -12,11 +12,15 @@ PROVIDE = PG_CONFIG='$(PG_CONFIG)' test/provide.sh
 given = $(filter command line,$(origin $(1)))
 option = $(if $(call given,$(1)),--$(2)="$$$(1)")
 
-.PHONY: test soak demo bench lint
+.PHONY: test test-mariadb soak demo bench lint
 
 test:
 	@$(PROVIDE) build servers linters
 	@$(RUN_MODULE) suite $(call option,ONLY,only)
+
+test-mariadb:
+	@$(PROVIDE) build servers mariadb
+	@$(RUN_MODULE) mariadb $(call option,SEED,seed)
 
 soak:
 	@$(PROVIDE) build servers

@@ -1,0 +1,1 @@
+"""Replicates real MariaDB through real Debezium; too slow for every run of the tests."""
