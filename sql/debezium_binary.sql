@@ -10,3 +10,10 @@ SELECT stored_as('bit(10)', '{"type":"bytes","name":"io.debezium.data.Bits","par
 	   stored_as('bit(10)', '{"type":"bytes","name":"io.debezium.data.Bits","parameters":{"length":"10"}}', '"BQ=="') AS short,
 	   stored_as('varbit', '{"type":"bytes","name":"io.debezium.data.Bits","parameters":{"length":"2147483647"}}', '"BQ=="') AS varying,
 	   stored_as('bit(1)', '{"type":"boolean"}', 'true') AS one;
+
+-- Bits in fours look like base64 once they are decoded, and bits for a number look like decimal digits.
+SELECT type, length, value,
+	   stored_as(type, jsonb_build_object('name', 'io.debezium.data.Bits', 'parameters', jsonb_build_object('length', length)), to_json(value))
+FROM (VALUES ('bit(8)', '8', 'BQ=='), ('varbit', '2147483647', 'Cg=='), ('int', '10', 'AQI='), ('int', '10', ''),
+			 ('numeric', '64', '//////////8=')) AS given (type, length, value);
+SELECT stored_as('bit(8)', NULL, '"BQ=="', '{"as":"bits"}') AS without_schema;

@@ -120,6 +120,7 @@ binary_to_bits(const Value *value, int length)
 	const Value *bytes = binary_from_base64(value);
 	int64 used = (int64) bytes->len * 8;
 	char *text;
+	Value *bits;
 
 	while (used > 0 && !(bytes->text[(used - 1) / 8] >> ((used - 1) % 8) & 1))
 		used--;
@@ -130,5 +131,24 @@ binary_to_bits(const Value *value, int length)
 	text = palloc(length);
 	for (int bit = 0; bit < length; bit++)
 		text[length - 1 - bit] = bit < used && (bytes->text[bit / 8] >> (bit % 8) & 1) ? '1' : '0';
-	return value_make(VALUE_STRING, text, length);
+
+	/* Or they might be taken for base64 once more. */
+	bits = (Value *) value_make(VALUE_STRING, text, length);
+	bits->encoding = ENCODING_PLAIN;
+	return bits;
+}
+
+const Value *
+binary_bits_to_number(const Value *value)
+{
+	const Value *bytes = binary_from_base64(value);
+	char *big_endian = palloc0(bytes->len + 1); /* the extra byte keeps it positive */
+	char *text;
+
+	if (bytes->len > MAX_DECIMAL_BYTES)
+		refuse(value, "a number of at most " CppAsString2(MAX_DECIMAL_BYTES) " bytes");
+	for (uint32 i = 0; i < bytes->len; i++)
+		big_endian[bytes->len - i] = bytes->text[i];
+	text = integer_digits(value_make(VALUE_BYTES, big_endian, bytes->len + 1));
+	return value_make(VALUE_NUMBER, text, strlen(text));
 }

@@ -229,6 +229,20 @@ resolve_decimal(const Value *value)
 	return binary_to_decimal(value, value->scale);
 }
 
+/* One bit comes as a boolean. */
+static const Value *
+resolve_bits(const Value *value, Oid type)
+{
+	char category;
+	bool is_preferred;
+
+	if (value->kind == VALUE_BOOLEAN)
+		return value;
+	get_type_category_preferred(type, &category, &is_preferred);
+	return category == TYPCATEGORY_NUMERIC ? binary_bits_to_number(value)
+										   : binary_to_bits(value, value->scale);
+}
+
 /* For a point, or else as PostGIS reads it. */
 static const Value *
 resolve_geometry(const Value *value, Oid type)
@@ -288,7 +302,7 @@ encoding_resolve(const Value *value, Oid type)
 		case ENCODING_DECIMAL:
 			return resolve_decimal(value);
 		case ENCODING_BITS:
-			return value->kind == VALUE_BOOLEAN ? value : binary_to_bits(value, value->scale);
+			return resolve_bits(value, type);
 		case ENCODING_JSON:
 			return is_json || type == TEXTOID || value->kind == VALUE_OBJECT
 					   ? value

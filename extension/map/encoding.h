@@ -34,6 +34,7 @@ extern const Value *binary_from_base64(const Value *value);
 extern const Value *binary_from_hex(const Value *value);
 extern const Value *binary_to_decimal(const Value *value, int scale);
 extern const Value *binary_to_bits(const Value *value, int length);
+extern const Value *binary_bits_to_number(const Value *value);
 extern bool binary_could_be_base64(const Value *value);
 
 #endif
