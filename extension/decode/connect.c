@@ -60,6 +60,8 @@ static const NamedEncoding logical_types[] = {
 	{"io.debezium.data.geometry.Geometry", ENCODING_GEOMETRY},
 	{"io.debezium.data.geometry.Point", ENCODING_GEOMETRY},
 	{"io.debezium.time.Date", ENCODING_EPOCH_DAYS},
+	{"io.debezium.time.IsoDate", ENCODING_EPOCH_DAYS},
+	{"io.debezium.time.IsoTimestamp", ENCODING_EPOCH_US},
 	{"io.debezium.time.MicroDuration", ENCODING_MICROSECONDS},
 	{"io.debezium.time.MicroTime", ENCODING_MICROSECONDS},
 	{"io.debezium.time.MicroTimestamp", ENCODING_EPOCH_US},

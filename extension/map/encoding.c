@@ -121,6 +121,9 @@ read_infinity(const Value *value, TimestampTz *time)
 										 "-9223372036854775808", "9223372036854775807"};
 	bool in_days = value->encoding == ENCODING_EPOCH_DAYS;
 
+	*time = DT_NOEND;
+	if (in_days && value_is_text(value, "2146033979"))
+		return true;
 	for (size_t i = 0; value->len >= (in_days ? 10 : 19) && i < lengthof(days); i++)
 	{
 		*time = i % 2 == 0 ? DT_NOBEGIN : DT_NOEND;
@@ -174,11 +177,27 @@ resolve_duration(const Value *value)
 		(int) (size / USECS_PER_SEC % SECS_PER_MINUTE), (int) (size % USECS_PER_SEC)));
 }
 
+/* Debezium's isostring mode spells out the counts that stand for the infinities too. */
+static const Value *
+resolve_iso_string(const Value *value)
+{
+	if (value_is_text(value, "+5877611-06-21Z") ||
+		value_is_text(value, "+292278994-08-16T23:00:00Z"))
+		return make_string("infinity");
+	if (value_is_text(value, "-5877611-06-22Z") ||
+		value_is_text(value, "-292275055-05-16T23:00:00Z"))
+		return make_string("-infinity");
+	return value_make(VALUE_STRING, value->text, value->len);
+}
+
 static const Value *
 resolve_time(const Value *value, Oid type)
 {
 	char category;
 	bool is_preferred;
+
+	if (encoding_is_epoch(value->encoding) && value->len > 0 && value->text[value->len - 1] == 'Z')
+		return type == JSONOID || type == JSONBOID ? value : resolve_iso_string(value);
 
 	/* datetime.c reads these without going through text. */
 	if (encoding_is_epoch(value->encoding) &&
