@@ -220,15 +220,13 @@ resolve_time(const Value *value, Oid type)
 										  TIMESTAMPTZOID, NULL));
 }
 
+/* Debezium's structured mode sends a time as its parts, which a row type may take as they are. */
 static const Value *
-scalar_member(const Value *object, const char *name)
+resolve_time_parts(const Value *value, Oid type)
 {
-	const Value *member = value_member(object, name);
+	const char *text = type_is_rowtype(type) ? NULL : debezium_structured_time(value);
 
-	if (value_is_null(member) || value_is_container(member))
-		ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
-				errmsg("%s has no \"%s\"", excerpt(object->text, object->len), name));
-	return member;
+	return text != NULL ? make_string(text) : value;
 }
 
 /* A converter may be set to write a decimal as a plain number. */
@@ -236,8 +234,8 @@ static const Value *
 resolve_decimal(const Value *value)
 {
 	if (value->kind == VALUE_OBJECT)
-		return binary_to_decimal(scalar_member(value, "value"),
-								 number_read_integer(scalar_member(value, "scale"), INT2OID));
+		return binary_to_decimal(value_scalar_member(value, "value"),
+								 number_read_integer(value_scalar_member(value, "scale"), INT2OID));
 	if (value->kind == VALUE_NUMBER)
 		return value;
 	if (value->scale == SCALE_UNKNOWN)
@@ -262,17 +260,17 @@ resolve_bits(const Value *value, Oid type)
 										   : binary_to_bits(value, value->scale);
 }
 
-/* For a point, or else as PostGIS reads it. */
+/* As one of PostgreSQL's own shapes, or else as PostGIS reads it. */
 static const Value *
 resolve_geometry(const Value *value, Oid type)
 {
+	const char *shape = debezium_shape(value, type);
 	const Value *wkb;
 	char *hex;
 
-	if (type == POINTOID)
-		return make_string(psprintf("(%s,%s)", value_to_cstring(scalar_member(value, "x")),
-									value_to_cstring(scalar_member(value, "y"))));
-	wkb = binary_from_base64(scalar_member(value, "wkb"));
+	if (shape != NULL)
+		return make_string(shape);
+	wkb = binary_from_base64(value_scalar_member(value, "wkb"));
 	if (type == BYTEAOID)
 		return wkb;
 	hex = palloc0(wkb->len * 2 + 1);
@@ -280,7 +278,7 @@ resolve_geometry(const Value *value, Oid type)
 	if (value_is_null(value_member(value, "srid")))
 		return make_string(hex);
 	return make_string(psprintf(
-		"SRID=%d;%s", (int) number_read_integer(scalar_member(value, "srid"), INT4OID), hex));
+		"SRID=%d;%s", (int) number_read_integer(value_scalar_member(value, "srid"), INT4OID), hex));
 }
 
 /* As pgvector reads it.  Connect writes a map whose keys are numbers as a list of pairs. */
@@ -301,7 +299,7 @@ resolve_sparse_vector(const Value *value)
 	}
 	return make_string(
 		psprintf("{%s}/%d", text.data,
-				 (int) number_read_integer(scalar_member(value, "dimensions"), INT4OID)));
+				 (int) number_read_integer(value_scalar_member(value, "dimensions"), INT4OID)));
 }
 
 const Value *
@@ -331,8 +329,10 @@ encoding_resolve(const Value *value, Oid type)
 		case ENCODING_SPARSE_VECTOR:
 			return is_json ? value : resolve_sparse_vector(value);
 		default:
-			return value->encoding > ENCODING_FLOAT && value->kind != VALUE_OBJECT
-					   ? resolve_time(value, type)
-					   : value;
+			if (value->encoding <= ENCODING_FLOAT)
+				return value;
+			if (value->kind == VALUE_OBJECT)
+				return is_json ? value : resolve_time_parts(value, type);
+			return resolve_time(value, type);
 	}
 }

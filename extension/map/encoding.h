@@ -37,4 +37,11 @@ extern const Value *binary_to_bits(const Value *value, int length);
 extern const Value *binary_bits_to_number(const Value *value);
 extern bool binary_could_be_base64(const Value *value);
 
+/* debezium_types.c: an object as a literal, or NULL if it is none of these. */
+extern const char *debezium_structured_time(const Value *value);
+extern const char *debezium_shape(const Value *value, Oid type);
+
+/* Raises if the object has no such scalar. */
+extern const Value *value_scalar_member(const Value *object, const char *name);
+
 #endif
