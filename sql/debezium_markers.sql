@@ -24,3 +24,11 @@ SELECT n, t FROM marked WHERE id = 1;
 -- What only resembles a marker is a value.
 SELECT lww.apply('marked', change('c', 1, '{"id":4,"t":"__debezium_unavailable_value!","texts":["__debezium_unavailable_value","b"]}'));
 SELECT t, texts FROM marked WHERE id = 4;
+
+-- A column that takes the whole row cannot leave a part of it alone, so there a marker makes the record bad.
+CALL new_debezium_sink('marked_inside', 'doc jsonb');
+SELECT lww.alter_sink('marked_inside', columns => '{"doc":"value.after"}');
+SELECT * FROM lww.apply_batch('marked_inside', records(
+	change('c', 1, '{"id":1,"big":"real"}'), change('u', 2, '{"id":1,"big":"__debezium_unavailable_value"}')));
+SELECT doc FROM marked_inside;
+SELECT kind, reason FROM lww.parked WHERE sink = 'marked_inside' \g (format=unaligned)

@@ -42,6 +42,25 @@ is_marker(const Value *value)
 	return true;
 }
 
+/* A column that takes a whole row, or the envelope, cannot leave a part of itself alone. */
+static bool
+is_unchanged(const Value *value)
+{
+	if (is_marker(value))
+		return true;
+	for (const Value *part = value + 1; value->kind == VALUE_OBJECT && part < value + value->span;
+		 part++)
+		if (part->name != NULL && is_marker(part))
+			ereport(
+				ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg(
+					"field \"%s\" is only marked as unchanged, and a column takes the object that holds it",
+					excerpt(part->name, part->name_len)),
+				errhint(
+					"Set REPLICA IDENTITY FULL on the source table, or map the fields one by one."));
+	return false;
+}
+
 static const Value *
 header(const Debezium *debezium, const char *name)
 {
@@ -195,7 +214,7 @@ debezium_create(const Sink *sink, Paths *paths)
 				.open = debezium_open,
 				.root = field_root("value.after", load_row, debezium),
 				.version = debezium_version,
-				.is_unchanged = is_marker,
+				.is_unchanged = is_unchanged,
 				.own_prefix = "__",
 				.hides_types = true,
 			},
