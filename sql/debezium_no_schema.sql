@@ -20,3 +20,7 @@ SELECT * FROM lww.apply_batch('unitless', records(change('c', 1, '{"id":1,"v":19
 SELECT lww.alter_sink('unitless', columns => '{"v":{"as":"epoch_days"}}');
 SELECT * FROM lww.retry('unitless');
 SELECT to_json(v) FROM unitless;
+
+-- The "as" of the default time mode goes on serving if the connector changes to isostring.
+SELECT stored_as('time', NULL, '"12:34:56Z"', '{"as":"microseconds"}'),
+	   stored_as('timestamp', NULL, '"2024-02-29T12:34:56Z"', '{"as":"epoch_us"}');

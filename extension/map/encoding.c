@@ -196,7 +196,7 @@ resolve_time(const Value *value, Oid type)
 	char category;
 	bool is_preferred;
 
-	if (encoding_is_epoch(value->encoding) && value->len > 0 && value->text[value->len - 1] == 'Z')
+	if (value->len > 0 && value->text[value->len - 1] == 'Z')
 		return type == JSONOID || type == JSONBOID ? value : resolve_iso_string(value);
 
 	/* datetime.c reads these without going through text. */
