@@ -54,7 +54,9 @@ CREATE TABLE lww.sink (
 	max_parked bigint,
 	start_from text,
 	on_offset_lost text,
-	global_versions boolean
+	global_versions boolean,
+	workers int,
+	shard text
 );
 COMMENT ON TABLE lww.sink IS 'internal: see the view lww.sinks';
 
@@ -69,21 +71,24 @@ CREATE TABLE lww.sink_offset (
 	sink_id int,
 	topic text COLLATE "C",
 	partition int,
+	worker int,
 	next_offset bigint NOT NULL,
 	-- See catalog/offsets.h.
 	read_until bigint NOT NULL DEFAULT 0,
 	repair_from bigint,
+	repair_until bigint NOT NULL DEFAULT 0,
 	anchor_offset bigint NOT NULL,
 	anchor_hash bigint NOT NULL,
 	last_offset bigint NOT NULL,
 	last_hash bigint NOT NULL,
 	unread_since timestamptz NOT NULL DEFAULT now(),
-	PRIMARY KEY (sink_id, topic, partition)
+	PRIMARY KEY (sink_id, topic, partition, worker)
 ) WITH (fillfactor = 50);
 COMMENT ON TABLE lww.sink_offset IS 'internal: see the view lww.offsets';
 
 CREATE TABLE lww.sink_counter (
-	sink_id int PRIMARY KEY,
+	sink_id int,
+	worker int,
 	inserted bigint NOT NULL DEFAULT 0,
 	updated bigint NOT NULL DEFAULT 0,
 	deleted bigint NOT NULL DEFAULT 0,
@@ -98,7 +103,8 @@ CREATE TABLE lww.sink_counter (
 	skipped bigint NOT NULL DEFAULT 0,
 	fetch_seconds float8 NOT NULL DEFAULT 0,
 	decode_seconds float8 NOT NULL DEFAULT 0,
-	write_seconds float8 NOT NULL DEFAULT 0
+	write_seconds float8 NOT NULL DEFAULT 0,
+	PRIMARY KEY (sink_id, worker)
 ) WITH (fillfactor = 50);
 COMMENT ON TABLE lww.sink_counter IS 'internal: see the view lww.status';
 
@@ -203,7 +209,9 @@ CREATE FUNCTION lww.create_sink(
 	start_from text DEFAULT 'earliest',
 	on_offset_lost text DEFAULT 'stop',
 	global_versions boolean DEFAULT NULL,
-	paused boolean DEFAULT false
+	paused boolean DEFAULT false,
+	workers int DEFAULT 1,
+	shard text DEFAULT NULL
 ) RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'lww_create_sink';
 COMMENT ON FUNCTION lww.create_sink IS 'make a sink that keeps the newest record of each key in a table';
 
@@ -231,6 +239,8 @@ CREATE FUNCTION lww.alter_sink(
 	on_offset_lost text DEFAULT NULL,
 	global_versions boolean DEFAULT NULL,
 	paused boolean DEFAULT NULL,
+	workers int DEFAULT NULL,
+	shard text DEFAULT NULL,
 	owner regrole DEFAULT NULL
 ) RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'lww_alter_sink';
 COMMENT ON FUNCTION lww.alter_sink IS 'change the settings that are given; an empty one is cleared';
@@ -403,7 +413,7 @@ CREATE VIEW lww.sinks WITH (security_barrier) AS
 SELECT s.name, t.relation AS target, s.server, s.topics, t.key_columns, t.version_columns, s.columns,
 	   s.root, s.exclude, s.deleted_when, s.only_when, s.format, s.key_format, s.envelope, s.mode,
 	   s.soft_delete, s.on_new_field, s.on_error, s.max_parked, s.start_from,
-	   s.on_offset_lost, s.global_versions, r.sink_id IS NULL AS paused, s.owner,
+	   s.on_offset_lost, s.global_versions, r.sink_id IS NULL AS paused, s.workers, s.shard, s.owner,
 	   t.tombstones AS tombstone_table, t.floor, t.horizon, t.epochs
 FROM lww.sink s
 JOIN lww.target t ON t.id = s.target_id
@@ -424,7 +434,14 @@ SELECT s.name AS sink, a.state, a.lag, a.lag_seconds, a.heartbeat_at,
 	   c.inserted, c.updated, c.deleted, c.truncated, c.tombstoned, c.stale, c.duplicate, c.tie_won,
 	   c.tie_lost, c.buffered, c.parked, c.skipped, c.fetch_seconds, c.decode_seconds, c.write_seconds
 FROM lww.sink s
-JOIN lww.sink_counter c ON c.sink_id = s.id
+CROSS JOIN LATERAL (
+	SELECT sum(inserted)::bigint AS inserted, sum(updated)::bigint AS updated, sum(deleted)::bigint AS deleted,
+		   sum(truncated)::bigint AS truncated, sum(tombstoned)::bigint AS tombstoned, sum(stale)::bigint AS stale,
+		   sum(duplicate)::bigint AS duplicate, sum(tie_won)::bigint AS tie_won, sum(tie_lost)::bigint AS tie_lost,
+		   sum(buffered)::bigint AS buffered, sum(parked)::bigint AS parked, sum(skipped)::bigint AS skipped,
+		   sum(fetch_seconds) AS fetch_seconds, sum(decode_seconds) AS decode_seconds,
+		   sum(write_seconds) AS write_seconds
+	FROM lww.sink_counter WHERE sink_id = s.id) c
 CROSS JOIN lww.activity(s.id) a
 WHERE pg_has_role(s.owner, 'USAGE');
 COMMENT ON VIEW lww.status IS 'the health of each sink, and what became of the records that workers read';
@@ -433,10 +450,11 @@ CREATE VIEW lww.offsets WITH (security_barrier) AS
 SELECT s.name AS sink, o.topic, o.partition, o.next_offset, o.next_offset + o.lag AS end_offset, o.lag
 FROM lww.sink s,
 LATERAL (SELECT topic, partition, next_offset, end_offset - least(next_offset, end_offset) AS lag
-		 FROM lww.sink_offset stored LEFT JOIN lww.end_offsets(s.id) ends USING (topic, partition)
-		 WHERE stored.sink_id = s.id) o
+		 FROM (SELECT topic, partition, min(next_offset) AS next_offset
+			   FROM lww.sink_offset WHERE sink_id = s.id GROUP BY topic, partition) stored
+		 LEFT JOIN lww.end_offsets(s.id) ends USING (topic, partition)) o
 WHERE pg_has_role(s.owner, 'USAGE');
-COMMENT ON VIEW lww.offsets IS 'how far each sink has read each partition';
+COMMENT ON VIEW lww.offsets IS 'how far each sink, or the slowest of its workers, has read each partition';
 
 CREATE VIEW lww.parked WITH (security_barrier) AS
 SELECT p.id, s.name AS sink, p.kind, p.topic, p.partition, p.kafka_offset, p.key, p.value, p.headers,

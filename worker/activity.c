@@ -1,6 +1,6 @@
 /*
  * activity.c
- *		A hash table in dynamic shared memory, with an entry for each sink that a worker serves.
+ *		A hash table in dynamic shared memory, with an entry for each worker of each sink.
  */
 #include "postgres.h"
 
@@ -11,11 +11,13 @@
 #include "activity.h"
 #include "catalog/offsets.h"
 #include "shmem.h"
+#include "slots.h"
 
 typedef struct Key
 {
 	Oid database;
 	int32 sink_id;
+	int32 worker;
 } Key;
 
 typedef struct Entry
@@ -115,7 +117,7 @@ void
 activity_publish(int32 sink_id, const Activity *activity, List *ends)
 {
 	static bool will_withdraw;
-	Key key = {MyDatabaseId, sink_id};
+	Key key = {MyDatabaseId, sink_id, worker_number};
 	Entry *entry;
 	bool found;
 
@@ -140,7 +142,7 @@ activity_withdraw(int32 sink_id)
 	Entry *entry;
 
 	attach();
-	entry = dshash_find(entries, &(Key){MyDatabaseId, sink_id}, true);
+	entry = dshash_find(entries, &(Key){MyDatabaseId, sink_id, worker_number}, true);
 
 	/* If the sink has a new owner, that one's worker may have taken the entry over. */
 	if (entry != NULL && entry->activity.pid != MyProcPid)
@@ -155,14 +157,14 @@ activity_withdraw(int32 sink_id)
 
 /* The caller releases the entry's lock. */
 static Entry *
-find_entry(const Sink *sink)
+find_entry(const Sink *sink, int worker)
 {
 	Entry *entry;
 
 	if (shared == NULL)
 		return NULL;
 	attach();
-	entry = dshash_find(entries, &(Key){MyDatabaseId, sink->id}, false);
+	entry = dshash_find(entries, &(Key){MyDatabaseId, sink->id, worker}, false);
 	if (entry == NULL || entry->activity.revision == sink->revision)
 		return entry;
 	dshash_release_lock(entries, entry);
@@ -170,9 +172,9 @@ find_entry(const Sink *sink)
 }
 
 bool
-activity_read(const Sink *sink, Activity *activity)
+activity_read(const Sink *sink, int worker, Activity *activity)
 {
-	Entry *entry = find_entry(sink);
+	Entry *entry = find_entry(sink, worker);
 
 	if (entry == NULL)
 		return false;
@@ -184,7 +186,7 @@ activity_read(const Sink *sink, Activity *activity)
 List *
 activity_read_ends(const Sink *sink)
 {
-	Entry *entry = find_entry(sink);
+	Entry *entry = find_entry(sink, 0);
 	List *ends = NIL;
 
 	if (entry == NULL)

@@ -4,18 +4,17 @@
  */
 #include "postgres.h"
 
+#include "group.h"
 #include "portability/instr_time.h"
 #include "utils/memutils.h"
 
 #include "cluster.h"
+#include "slots.h"
 
 #define SURVEY_INTERVAL_MS 2000
 
 /* Probes fetch records, so they are held to this share of the time. */
 #define PROBING_SHARE 0.02
-
-/* Offsets that have not moved are sent again, in case they were lost or are about to expire. */
-#define COPY_REFRESH_MS 30000
 
 Cluster *
 cluster_open(const KafkaOptions *options)
@@ -96,7 +95,7 @@ cluster_assign(Topic *topic, List *positions)
 		Cluster *cluster = topic->feed->cluster;
 		MemoryContext outer = MemoryContextSwitchTo(cluster->context);
 
-		if (cluster->committer == NULL)
+		if (cluster->committer == NULL && worker_number == 0)
 			cluster->committer = consumer_open(cluster->options);
 		cluster->has_moved = true;
 		topic->lane = find_free_lane(cluster, topic->name);
@@ -122,53 +121,6 @@ cluster_unassign(Topic *topic)
 	consumer_unassign(topic->lane->consumer, positions);
 }
 
-/* Of several sinks on one partition, the group shows the one that is furthest behind. */
-static bool
-is_furthest_behind(const Cluster *cluster, const Lane *own, const Position *position)
-{
-	bool is_before_own = true;
-	ListCell *cell;
-
-	foreach (cell, cluster->lanes)
-	{
-		Topic *topic = lfirst(cell) != own ? lane_find_topic(lfirst(cell), position->topic) : NULL;
-		Partition *other = topic != NULL && position->partition < topic->npartitions
-							   ? &topic->partitions[position->partition]
-							   : NULL;
-
-		is_before_own &= lfirst(cell) != own;
-		if (other != NULL && other->assigned &&
-			other->stored.next_offset < position->next_offset + is_before_own)
-			return false;
-	}
-	return true;
-}
-
-static void
-copy_offsets(Cluster *cluster)
-{
-	List *positions = NIL;
-	Delivery unused;
-	ListCell *lane;
-	ListCell *cell;
-
-	while (consumer_poll(cluster->committer, &unused))
-		continue;
-	if (!cluster->has_moved &&
-		!TimestampDifferenceExceeds(cluster->copied_at, GetCurrentTimestamp(), COPY_REFRESH_MS))
-		return;
-	foreach (lane, cluster->lanes)
-		foreach (cell, ((Lane *) lfirst(lane))->topics)
-			for_each_partition (partition, (Topic *) lfirst(cell))
-				if (partition->assigned &&
-					is_furthest_behind(cluster, lfirst(lane), &partition->stored))
-					positions = lappend(positions, &partition->stored);
-	if (positions != NIL)
-		consumer_commit(cluster->committer, positions);
-	cluster->has_moved = false;
-	cluster->copied_at = GetCurrentTimestamp();
-}
-
 static void
 finish_survey(Cluster *cluster)
 {
@@ -187,7 +139,7 @@ finish_survey(Cluster *cluster)
 		cluster->next_probes_at =
 			GetCurrentTimestamp() + (int64) (cluster->survey->probing_us / PROBING_SHARE);
 	if (cluster->committer != NULL && cluster->survey->error[0] == '\0')
-		copy_offsets(cluster);
+		group_copy_offsets(cluster);
 	cluster->survey = NULL;
 }
 

@@ -53,7 +53,7 @@ check_sink(const Sink *sink, bool advise)
 	check_can_log_in(sink->owner);
 	if (shared == NULL && !sink->paused)
 		ereport(WARNING,
-				errmsg("sink \"%s\" cannot run: %s", sink->name, slot_problem(sink->owner)));
+				errmsg("sink \"%s\" cannot run: %s", sink->name, slot_problem(sink->owner, 0)));
 }
 
 static void
@@ -62,7 +62,7 @@ start_topics(const Sink *sink, List *topics, const char *start_from)
 	if (sink->topics == NIL && strcmp(start_from, "earliest") != 0)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("start_from needs server and topics"));
-	offsets_store(sink->id, start_resolve(sink, topics, start_from, false), false);
+	offsets_store(sink, start_resolve(sink, topics, start_from, false), false);
 }
 
 Datum
@@ -85,7 +85,8 @@ lww_alter_sink(PG_FUNCTION_ARGS)
 	ListCell *cell;
 
 	check_sink(sink, sink->target.id != old->target.id);
-	foreach (cell, offsets_load(sink->id))
+	shard_advise(sink, old->shard);
+	foreach (cell, offsets_load(sink->id, SLOWEST_WORKER))
 		if (!topics_include(sink->topics, ((Position *) lfirst(cell))->topic))
 			offsets_forget_topic(sink->id, ((Position *) lfirst(cell))->topic);
 	foreach (cell, sink->topics)
@@ -120,6 +121,10 @@ lww_resume(PG_FUNCTION_ARGS)
 	Sink *sink = sink_from_call(fcinfo, ExclusiveLock);
 
 	target_restore_dependencies(&sink->target);
+
+	/* What has mended it may have changed the keys' hashes. */
+	if (sink->failure != NULL)
+		offsets_level(sink);
 	sink_set_paused(sink, false);
 	check_sink(sink_by_id(sink->id, NoLock), false);
 	PG_RETURN_VOID();

@@ -23,7 +23,8 @@ seek_back(const Sink *sink, TimestampTz since)
 	ListCell *cell;
 
 	settings_restore(level);
-	foreach (stored, offsets_load(sink->id))
+	offsets_level(sink);
+	foreach (stored, offsets_load(sink->id, SLOWEST_WORKER))
 	{
 		Position *position = lfirst(stored);
 
@@ -37,7 +38,7 @@ seek_back(const Sink *sink, TimestampTz since)
 				continue;
 			position->read_until = Max(position->read_until, position->next_offset);
 			position->next_offset = start->next_offset;
-			offsets_store(sink->id, list_make1(position), true);
+			offsets_store(sink, list_make1(position), true);
 		}
 	}
 }

@@ -120,7 +120,7 @@ typedef struct Failure
 	char *cause;
 } Failure;
 
-/* A share lock will do: we are the sink's only writer, and should not wait for lww.apply. */
+/* A share lock will do: we should wait neither for lww.apply nor for another worker. */
 static void
 store_failure(void *arg)
 {

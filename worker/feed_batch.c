@@ -13,6 +13,7 @@
 #include "apply/parked.h"
 #include "cluster.h"
 #include "loss.h"
+#include "slots.h"
 #include "transaction.h"
 
 /* What a transaction should take at most, so that a pause need not wait long. */
@@ -50,7 +51,7 @@ add_pending(Feed *feed, const Partition *partition, const Record *delivered)
 	*record = record_copy(delivered);
 	record->topic = partition->stored.topic;
 	record->overwrites =
-		partition->stored.repairing && record->offset < partition->stored.read_until;
+		partition->stored.repairing && record->offset < partition->stored.repair_until;
 	MemoryContextSwitchTo(outer);
 }
 
@@ -177,8 +178,8 @@ feed_repair_is_through(const Feed *feed)
 		for_each_partition (partition, (Topic *) lfirst(cell))
 			if (partition->stored.repairing &&
 				partition->read < (partition->end < 0
-									   ? partition->stored.read_until
-									   : Min(partition->stored.read_until, partition->end)))
+									   ? partition->stored.repair_until
+									   : Min(partition->stored.repair_until, partition->end)))
 				return false;
 	return true;
 }
@@ -201,19 +202,21 @@ write_stretch(void *arg)
 		SinkPlan *plan = plan_open(sink, RowExclusiveLock);
 
 		check_constraints_at_once();
-		apply_or_park(plan, feed->pending + stretch->first, stretch->count, 0, &tally);
+		plan->worker = worker_number;
+		apply_or_park(plan, feed->pending + stretch->first, stretch->count, BATCH_OWN_KEYS, &tally);
 		plan_close(plan);
-		tally_store(sink, &tally);
+		tally_store(sink, worker_number, &tally);
 	}
 	foreach (cell, feed->topics)
 		for_each_partition (partition, (Topic *) lfirst(cell))
 			if (partition->storing.next_offset != partition->stored.next_offset)
-				offsets_advance(sink->id, &partition->storing, partition->stored.next_offset);
+				offsets_advance(sink->id, worker_number, &partition->storing,
+								partition->stored.next_offset);
 
 	if (feed->repairing && stretch->first + stretch->count == feed->npending &&
 		feed_repair_is_through(feed))
 	{
-		offsets_repeat_repair(sink->id);
+		offsets_repeat_repair(sink->id, worker_number);
 		sink_touch(sink);
 		feed->retired = true;
 	}

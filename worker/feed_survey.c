@@ -9,6 +9,7 @@
 
 #include "cluster.h"
 #include "loss.h"
+#include "slots.h"
 #include "topics.h"
 #include "transaction.h"
 
@@ -70,7 +71,7 @@ load_topics(void *arg)
 		return;
 	foreach (cell, topics_expand(feed->sink->topics, NULL))
 		find_or_add_topic(feed, lfirst(cell));
-	foreach (cell, offsets_load(feed->sink->id))
+	foreach (cell, offsets_load(feed->sink->id, worker_number))
 		adopt_position(feed, lfirst(cell));
 	feed->loaded = true;
 }
@@ -116,6 +117,12 @@ feed_prepare_survey(Feed *feed, Survey *survey, Thoroughness thoroughness)
 	feed->in_survey = true;
 }
 
+static bool
+is_new_partition(const Topic *topic, int number)
+{
+	return number >= topic->npartitions || topic->partitions[number].stored.next_offset < 0;
+}
+
 /* A partition that is new to the sink starts at its beginning. */
 static void
 store_new_partitions(Topic *topic, const SurveyTopic *found)
@@ -125,8 +132,7 @@ store_new_partitions(Topic *topic, const SurveyTopic *found)
 	ListCell *cell;
 
 	for (int i = 0; i < found->npartitions; i++)
-		if (found->partitions[i].answered &&
-			(i >= topic->npartitions || topic->partitions[i].stored.next_offset < 0))
+		if (found->partitions[i].answered && is_new_partition(topic, i))
 			added = lappend(added, position_make(topic->name, i, found->partitions[i].start));
 	if (added == NIL || (sink = feed_lock_sink(topic->feed, ShareLock)) == NULL)
 		return;
@@ -136,9 +142,17 @@ store_new_partitions(Topic *topic, const SurveyTopic *found)
 		loss_refuse_offset_versions(psprintf("topic \"%s\" has new partitions", topic->name));
 	if (topic->npartitions == 0 && list_length(added) < found->npartitions)
 		return;
-	offsets_store(sink->id, added, false);
-	foreach (cell, added)
-		adopt_position(topic->feed, lfirst(cell));
+	offsets_store(sink, added, false);
+
+	/* Another worker may have stored them for us, at a time when they began earlier. */
+	foreach (cell, offsets_load(sink->id, worker_number))
+	{
+		const Position *position = lfirst(cell);
+
+		if (strcmp(position->topic, topic->name) == 0 && position->partition < found->npartitions &&
+			is_new_partition(topic, position->partition))
+			adopt_position(topic->feed, position);
+	}
 }
 
 static void

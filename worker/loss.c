@@ -10,6 +10,7 @@
 #include "utils/builtins.h"
 
 #include "loss.h"
+#include "slots.h"
 
 /* A feed that is reading may see a gap this much later than it could have. */
 #define READING_SLACK_MS 60000
@@ -94,7 +95,8 @@ static void
 restart_topic(Topic *topic, const SurveyTopic *found, const char *what)
 {
 	Feed *feed = topic->feed;
-	Sink *sink = feed_lock_sink(feed, ShareLock);
+	/* This moves the other workers too, so none may be in the middle of a batch. */
+	Sink *sink = feed_lock_sink(feed, feed->sink->workers > 1 ? ExclusiveLock : ShareLock);
 	List *positions = NIL;
 
 	if (sink == NULL)
@@ -107,7 +109,7 @@ restart_topic(Topic *topic, const SurveyTopic *found, const char *what)
 			positions =
 				lappend(positions, position_make(topic->name, i, found->partitions[i].start));
 	offsets_forget_topic(sink->id, topic->name);
-	offsets_store(sink->id, positions, false);
+	offsets_store(sink, positions, false);
 	sink_touch(sink);
 	feed->retired = true;
 }
@@ -133,7 +135,7 @@ skip_expired(Topic *topic, Partition *partition, const SurveyPartition *range)
 					 " of topic \"%s\", partition %d, were removed before the sink read them",
 					 first_unread, range->start - 1, topic->name, stored->partition));
 	partition->read = stored->next_offset = range->start;
-	offsets_advance(topic->feed->sink->id, stored, from);
+	offsets_advance(topic->feed->sink->id, worker_number, stored, from);
 }
 
 void

@@ -169,7 +169,7 @@ show_mapped(ReturnSetInfo *result, const Record *record, void *arg)
 	ListCell *cell;
 
 	*new_fields = (NewFields){CurrentMemoryContext, NEW_FIELD_IGNORE, own.own_prefix};
-	verdict = batch_map(plan, record, 1);
+	verdict = batch_map(plan, record, 1, 0);
 	foreach (cell, new_fields->fields)
 		ignored = lappend(ignored, ((NewField *) lfirst(cell))->name);
 	*new_fields = own;
@@ -200,7 +200,7 @@ open_next_records(const Sink *sink, int64 limit)
 {
 	KafkaOptions *options = options_load(sink->server, sink->owner);
 	Survey *survey = topics_survey(options, sink->topics);
-	List *positions = offsets_load(sink->id);
+	List *positions = offsets_load(sink->id, SLOWEST_WORKER);
 	Reader *reader = reader_open(options);
 
 	if (positions == NIL)

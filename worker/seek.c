@@ -70,10 +70,10 @@ is_from_another_log(const Position *old, const SurveyTopic *topic)
 
 /*
  * Offsets that have been read are not missed when they expire.  That must not pass from a topic
- * to one that has taken its name, in which an overwrite covers all that there is.
+ * to one that has taken its name.  An overwrite covers all that there is now.
  */
 static void
-discount_other_logs(const Sink *sink, List *before, bool overwrite)
+review_history(const Sink *sink, List *before)
 {
 	KafkaOptions *options = options_load(sink->server, sink->owner);
 	Surveyor *surveyor = surveyor_start(options, options->group);
@@ -97,10 +97,11 @@ discount_other_logs(const Sink *sink, List *before, bool overwrite)
 		Position *old = lfirst(cell);
 		const SurveyTopic *topic = survey_find_topic(survey, old->topic);
 
-		if (old->partition < topic->npartitions && topic->partitions[old->partition].answered &&
-			is_from_another_log(old, topic))
-			old->next_offset = old->read_until =
-				overwrite ? topic->partitions[old->partition].end : 0;
+		if (old->partition >= topic->npartitions || !topic->partitions[old->partition].answered)
+			continue;
+		old->repair_until = topic->partitions[old->partition].end;
+		if (is_from_another_log(old, topic))
+			old->next_offset = old->read_until = 0;
 	}
 }
 
@@ -116,6 +117,7 @@ inherit_history(Position *position, List *before, bool keep_marks, bool overwrit
 		return;
 	position->read_until = Max(old->next_offset, old->read_until);
 	position->repairing = overwrite;
+	position->repair_until = Max(old->repair_until, position->read_until);
 	if (keep_marks)
 	{
 		position->anchor = old->anchor;
@@ -139,10 +141,10 @@ lww_seek(PG_FUNCTION_ARGS)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("sink \"%s\" has no topics", sink->name));
 	positions = resolve(fcinfo, sink, topic, partition);
-	before = offsets_load(sink->id);
+	before = offsets_load(sink->id, SLOWEST_WORKER);
 	keep_marks = feed_versions_by_offset(sink);
 	if (before != NIL)
-		discount_other_logs(sink, before, overwrite);
+		review_history(sink, before);
 	foreach (cell, positions)
 		inherit_history(lfirst(cell), before, keep_marks, overwrite);
 
@@ -150,7 +152,7 @@ lww_seek(PG_FUNCTION_ARGS)
 	foreach (cell, partition.isnull && !keep_marks ? before : NIL)
 		if (topic == NULL || strcmp(topic, ((Position *) lfirst(cell))->topic) == 0)
 			offsets_forget_topic(sink->id, ((Position *) lfirst(cell))->topic);
-	offsets_store(sink->id, positions, true);
+	offsets_store(sink, positions, true);
 	sink_touch(sink);
 	PG_RETURN_VOID();
 }

@@ -12,7 +12,7 @@
 #include "storage/latch.h"
 #include "storage/lwlock.h"
 
-/* Pairs of database and owner that have running sinks. */
+/* Workers, in all databases. */
 #define SLOT_COUNT 256
 
 /* A wish for a worker.  See slots.h. */
@@ -20,6 +20,7 @@ typedef struct Slot
 {
 	Oid database; /* invalid if the slot is free */
 	Oid role;
+	int number;      /* among the workers of this database and role */
 	uint64 ticket;   /* of the latest request */
 	uint64 finished; /* the ticket at which its last worker found nothing to do, or 0 */
 	pid_t pid;

@@ -14,39 +14,70 @@
 
 #include "slots.h"
 
+int worker_number;
+
 static Slot *my_slot;
 static List *roles_to_request;
 static emit_log_hook_type next_log_hook;
 
 static Slot *
-find_slot(Oid database, Oid role)
+find_slot(Oid database, Oid role, int number)
 {
 	for (Slot *slot = shared->slots; slot < shared->slots + SLOT_COUNT; slot++)
-		if (slot->database == database && slot->role == role)
+		if (slot->database == database && slot->role == role && slot->number == number)
 			return slot;
 	return NULL;
+}
+
+/* NULL if it has none, and none is free. */
+static Slot *
+find_or_take_slot(Oid role, int number)
+{
+	Slot *slot = find_slot(MyDatabaseId, role, number);
+
+	if (slot == NULL && (slot = find_slot(InvalidOid, InvalidOid, 0)) != NULL)
+		*slot = (Slot){.database = MyDatabaseId, .role = role, .number = number};
+	return slot;
+}
+
+static void
+hand_ticket(Slot *slot, uint64 ticket)
+{
+	slot->ticket = ticket;
+	if (slot->latch != NULL)
+		SetLatch(slot->latch);
+	else if (shared->launcher != NULL)
+		SetLatch(shared->launcher);
 }
 
 uint64
 slot_request(Oid role)
 {
 	uint64 ticket = 0;
-	Slot *slot;
 
 	LWLockAcquire(shared->lock, LW_EXCLUSIVE);
-	slot = find_slot(MyDatabaseId, role);
-	if (slot == NULL && (slot = find_slot(InvalidOid, InvalidOid)) != NULL)
-		*slot = (Slot){.database = MyDatabaseId, .role = role};
-	if (slot != NULL)
-	{
-		ticket = slot->ticket = ++shared->last_ticket;
-		if (slot->latch != NULL)
-			SetLatch(slot->latch);
-		else if (shared->launcher != NULL)
-			SetLatch(shared->launcher);
-	}
+	if (find_or_take_slot(role, 0) != NULL)
+		ticket = ++shared->last_ticket;
+	for (Slot *slot = shared->slots; ticket != 0 && slot < shared->slots + SLOT_COUNT; slot++)
+		if (slot->database == MyDatabaseId && slot->role == role)
+			hand_ticket(slot, ticket);
 	LWLockRelease(shared->lock);
 	return ticket;
+}
+
+/* Those that are new start with our ticket, which a session may be waiting on. */
+void
+slot_request_siblings(int workers)
+{
+	LWLockAcquire(shared->lock, LW_EXCLUSIVE);
+	for (int number = 1; number < workers; number++)
+	{
+		Slot *slot = find_or_take_slot(my_slot->role, number);
+
+		if (slot != NULL && slot->ticket == 0)
+			hand_ticket(slot, my_slot->ticket);
+	}
+	LWLockRelease(shared->lock);
 }
 
 /* A request that a rolled back subtransaction made does no harm. */
@@ -81,7 +112,7 @@ slot_request_at_commit(Oid role)
 }
 
 char *
-slot_problem(Oid role)
+slot_problem(Oid role, int number)
 {
 	char problem[sizeof(my_slot->problem)] = "";
 	Slot *slot;
@@ -90,14 +121,14 @@ slot_problem(Oid role)
 		return "workers are not loaded. Add lww_sink to shared_preload_libraries, and restart the server.";
 
 	LWLockAcquire(shared->lock, LW_SHARED);
-	slot = find_slot(MyDatabaseId, role);
+	slot = find_slot(MyDatabaseId, role, number);
 	if (slot != NULL)
 		strlcpy(problem, slot->problem, sizeof(problem));
 	else if (shared->scouts_starved)
 		strlcpy(problem, NO_PROCESS_FREE, sizeof(problem));
-	else if (find_slot(InvalidOid, InvalidOid) == NULL)
+	else if (find_slot(InvalidOid, InvalidOid, 0) == NULL)
 		snprintf(problem, sizeof(problem),
-				 "more than %d pairs of database and owner have running sinks", SLOT_COUNT);
+				 "the running sinks of all databases need more than %d workers", SLOT_COUNT);
 	LWLockRelease(shared->lock);
 	return problem[0] != '\0' ? pstrdup(problem) : NULL;
 }
@@ -146,6 +177,7 @@ slot_occupy(int index, Oid *database, Oid *role)
 		slot->finished = 0;
 		*database = slot->database;
 		*role = slot->role;
+		worker_number = slot->number;
 	}
 	LWLockRelease(shared->lock);
 	if (my_slot == NULL)

@@ -18,6 +18,49 @@
 PG_FUNCTION_INFO_V1(lww_activity);
 PG_FUNCTION_INFO_V1(lww_end_offsets);
 
+static void
+take_worse(Activity *worst, const Activity *other)
+{
+	worst->started &= other->started;
+	worst->heartbeat_at = Min(worst->heartbeat_at, other->heartbeat_at);
+	worst->caught_up = Min(worst->caught_up, other->caught_up);
+	if (other->lag > 0 && (worst->lag <= 0 || other->behind_since < worst->behind_since))
+		worst->behind_since = other->behind_since;
+	worst->lag = worst->lag < 0 || other->lag < 0 ? -1 : Max(worst->lag, other->lag);
+	if (worst->error[0] == '\0')
+	{
+		strlcpy(worst->error, other->error, sizeof(worst->error));
+		worst->blockers = other->blockers;
+	}
+}
+
+/* The keys of a worker that is missing are as far behind as can be. */
+static void
+read_workers(const Sink *sink, Health *health)
+{
+	Activity *worst = &health->activity;
+
+	for (int worker = 0; worker < sink->workers; worker++)
+	{
+		Activity activity;
+
+		if (!activity_read(sink, worker, &activity))
+		{
+			health->error = health->error ? health->error : slot_problem(sink->owner, worker);
+			continue;
+		}
+		if (health->npids == 0)
+			*worst = activity;
+		take_worse(worst, &activity);
+		health->pids[health->npids++] = activity.pid;
+	}
+	if (health->npids < sink->workers)
+		take_worse(worst, &(Activity){.heartbeat_at = DT_NOEND, .lag = -1});
+	health->state = worst->error[0] != '\0' ? "retrying" : worst->started ? "running" : "starting";
+	if (worst->error[0] != '\0')
+		health->error = worst->error;
+}
+
 void
 read_health(const Sink *sink, Health *health)
 {
@@ -26,16 +69,8 @@ read_health(const Sink *sink, Health *health)
 		health->state = "paused";
 	else if (sink->failure != NULL)
 		*health = (Health){.state = "failed", .error = sink->failure};
-	else if (activity_read(sink, &health->activity))
-	{
-		health->served = true;
-		health->error = health->activity.error[0] != '\0' ? health->activity.error : NULL;
-		health->state = health->error              ? "retrying"
-						: health->activity.started ? "running"
-												   : "starting";
-	}
 	else if (sink->topics != NIL)
-		*health = (Health){.state = "starting", .error = slot_problem(sink->owner)};
+		read_workers(sink, health);
 }
 
 /* A view may call us before it has filtered its rows, so this is no error. */
@@ -50,7 +85,7 @@ visible_sink(int32 id)
 static Datum
 pid_array(const int *pids, int count)
 {
-	Datum elements[MAX_BLOCKERS];
+	Datum *elements = palloc(count * sizeof(Datum));
 
 	for (int i = 0; i < count; i++)
 		elements[i] = Int32GetDatum(pids[i]);
@@ -75,7 +110,7 @@ lww_activity(PG_FUNCTION_ARGS)
 	if (sink == NULL || get_call_result_type(fcinfo, NULL, &desc) != TYPEFUNC_COMPOSITE)
 		PG_RETURN_NULL();
 	read_health(sink, &health);
-	no_lag = !health.served || activity->lag < 0;
+	no_lag = health.npids == 0 || activity->lag < 0;
 	return HeapTupleGetDatum(
 		heap_form_tuple(BlessTupleDesc(desc),
 						(Datum[]){
@@ -84,12 +119,12 @@ lww_activity(PG_FUNCTION_ARGS)
 							TimestampTzGetDatum(activity->heartbeat_at),
 							Int64GetDatum(activity->lag),
 							Float8GetDatum(lag_seconds(activity)),
-							pid_array(&activity->pid, health.served),
+							pid_array(health.pids, health.npids),
 							pid_array(activity->blockers.pids, activity->blockers.count),
 							CStringGetTextDatum(activity->group),
 						},
-						(bool[]){false, health.error == NULL, !health.served, no_lag, no_lag, false,
-								 false, !health.served}));
+						(bool[]){false, health.error == NULL, health.npids == 0, no_lag, no_lag,
+								 false, false, health.npids == 0}));
 }
 
 Datum

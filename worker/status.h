@@ -11,8 +11,9 @@ typedef struct Health
 {
 	const char *state;
 	const char *error;
-	bool served; /* by a worker, whose activity follows */
-	Activity activity;
+	int npids; /* of the workers that serve it */
+	int pids[MAX_WORKERS];
+	Activity activity; /* the worst of theirs, in each respect */
 } Health;
 
 extern void read_health(const Sink *sink, Health *health);

@@ -85,7 +85,7 @@ retry_chunk(void *arg)
 	for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
 		sweep->any_landed |= tally.counts[outcome] > 0;
 	if (sweep->any_landed)
-		tally_store(sink, &tally);
+		tally_store(sink, 0, &tally);
 }
 
 /* An error is for the sink's feed to report; here it only ends the round. */

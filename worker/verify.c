@@ -20,7 +20,7 @@
 PG_FUNCTION_INFO_V1(lww_verify);
 
 static Reader *
-open_committed(const Sink *sink)
+open_committed(const Sink *sink, int worker)
 {
 	Rows stored =
 		catalog_read("SELECT * FROM lww.sink_offset WHERE sink_id = $1", arg_int4(sink->id));
@@ -33,7 +33,8 @@ open_committed(const Sink *sink)
 		SurveyTopic *topic = survey_find_topic(survey, rows_text(stored, row, "topic"));
 		int32 partition = rows_int4(stored, row, "partition");
 
-		if (topic != NULL && partition < topic->npartitions)
+		if (rows_int4(stored, row, "worker") == worker && topic != NULL &&
+			partition < topic->npartitions)
 			reader_add(
 				reader, topic->name, partition, topic->partitions[partition].start,
 				Min(rows_int8(stored, row, "next_offset"), topic->partitions[partition].end));
@@ -82,7 +83,7 @@ add_records(Comparison *comparison, SinkPlan *plan, Reader *reader)
 
 	for (int count; (count = reader_next(reader, &records)) > 0; MemoryContextReset(context))
 	{
-		Verdict *verdicts = batch_map(plan, records, count);
+		Verdict *verdicts = batch_map(plan, records, count, BATCH_OWN_KEYS);
 
 		for (int i = 0; i < count; i++)
 			if (verdicts[i].change != NULL &&
@@ -109,16 +110,20 @@ lww_verify(PG_FUNCTION_ARGS)
 	Sink *sink = sink_from_call(fcinfo, NoLock);
 	Comparison *comparison;
 	SinkPlan *plan;
-	Reader *reader;
+	List *readers = NIL;
 
 	if (sink->topics == NIL)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("sink \"%s\" has no topics", sink->name));
 	InitMaterializedSRF(fcinfo, 0);
-	reader = open_committed(sink);
+
+	/* Each worker has come its own way, which is how far its keys are read. */
+	for (int worker = 0; worker < sink->workers; worker++)
+		readers = lappend(readers, open_committed(sink, worker));
 	plan = plan_open(sink, AccessShareLock);
 	comparison = comparison_begin(plan->layout);
-	add_records(comparison, plan, reader);
+	for (plan->worker = 0; plan->worker < sink->workers; plan->worker++)
+		add_records(comparison, plan, list_nth(readers, plan->worker));
 	comparison_finish(comparison, return_problem, fcinfo->resultinfo);
 	plan_close(plan);
 	return (Datum) 0;

@@ -42,7 +42,7 @@ check_can_advance(const Sink *sink)
 				errhint("Mend the cause, and start it with lww.resume."));
 	if (shared == NULL && sink->topics != NIL && !RecoveryInProgress())
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("sink \"%s\" cannot run: %s", name, slot_problem(sink->owner)));
+				errmsg("sink \"%s\" cannot run: %s", name, slot_problem(sink->owner, 0)));
 }
 
 static void
@@ -54,10 +54,9 @@ pg_attribute_noreturn() report_timeout(const Sink *sink)
 	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 			errmsg("timed out waiting for sink \"%s\"%s%s", sink->name, health.error ? ": " : "",
 				   health.error ? health.error : ""),
-			health.served && health.activity.lag > 0
-				? errdetail("It is %s, and " INT64_FORMAT " offsets behind.", health.state,
-							health.activity.lag)
-				: errdetail("It is %s.", health.state));
+			health.activity.lag > 0 ? errdetail("It is %s, and " INT64_FORMAT " offsets behind.",
+												health.state, health.activity.lag)
+									: errdetail("It is %s.", health.state));
 }
 
 /* Returns NULL if the call names no record. */
@@ -89,7 +88,7 @@ has_read_record(const Sink *sink, const Position *record)
 	Rows parked;
 
 	if (catalog_run(
-			"SELECT FROM lww.sink_offset WHERE (sink_id, topic, partition) = ($1, $2, $3) AND next_offset > $4",
+			"SELECT FROM lww.sink_offset WHERE (sink_id, topic, partition) = ($1, $2, $3) HAVING min(next_offset) > $4",
 			args, lengthof(args))
 			.count == 0)
 		return false;
@@ -106,7 +105,7 @@ has_read_record(const Sink *sink, const Position *record)
 static bool
 has_caught_up(const Sink *sink, uint64 *ticket)
 {
-	Activity activity;
+	Health health;
 
 	if (RecoveryInProgress())
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
@@ -116,7 +115,8 @@ has_caught_up(const Sink *sink, uint64 *ticket)
 		return true;
 	if (*ticket == 0)
 		*ticket = slot_request(sink->owner);
-	return *ticket != 0 && activity_read(sink, &activity) && activity.caught_up >= *ticket;
+	read_health(sink, &health);
+	return *ticket != 0 && health.activity.caught_up >= *ticket;
 }
 
 static void

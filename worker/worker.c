@@ -1,6 +1,7 @@
 /*
  * worker.c
- *		The process that serves the running sinks of one database and owner.
+ *		A process that serves the running sinks of one database and owner: all of them if its
+ *		number is 0, and else those that have more workers than that.
  *
  * It connects as that owner.  Were it a superuser's session that only switched its user id, a
  * trigger could switch back.
@@ -47,13 +48,16 @@ list_sinks(void *result)
 {
 	ListCell *cell;
 
-	any_waiting = sweeper_reload(owner);
+	any_waiting = worker_number == 0 && sweeper_reload(owner);
 	foreach (cell, catalog_exists() ? sinks_running() : NIL)
 	{
 		Sink *sink = lfirst(cell);
 
-		if (sink->owner == owner && sink->topics != NIL)
-			*(List **) result = lappend(*(List **) result, sink);
+		if (sink->owner != owner || sink->topics == NIL || sink->workers <= worker_number)
+			continue;
+		*(List **) result = lappend(*(List **) result, sink);
+		if (worker_number == 0 && sink->workers > 1)
+			slot_request_siblings(sink->workers);
 	}
 }
 

@@ -18,6 +18,9 @@
 #include "merge/bounds.h"
 #include "merge/buckets.h"
 
+/* In a shorter batch, or one of partial rows, changes keep their order. */
+#define MIN_SCREENED_BATCH 200
+
 typedef struct Batch
 {
 	SinkPlan *plan;
@@ -26,7 +29,8 @@ typedef struct Batch
 	int count;
 	int options;
 	bool converting;
-	int current; /* the record that an error would be about, or -1 if that is not known */
+	int current;     /* the record that an error would be about, or -1 if that is not known */
+	bool is_foreign; /* that record is another worker's */
 
 	/* The changes, where each has its verdict, and the stretch of them that is being merged. */
 	Change **changes;
@@ -34,6 +38,7 @@ typedef struct Batch
 	int nchanges;
 	int first;
 	int length;
+	int screened;
 	Bounds bounds;
 } Batch;
 
@@ -98,21 +103,55 @@ blame_current(Batch *batch, ErrorData *error)
 		ReThrowError(error);
 	batch->verdicts[batch->current].outcome = OUTCOME_PARKED;
 	batch->verdicts[batch->current].fault = fault;
-	if (batch->converting)
-		batch->verdicts[batch->current].change = NULL;
+}
+
+static bool
+is_shared_out(const Batch *batch)
+{
+	return (batch->options & BATCH_OWN_KEYS) && batch->plan->sink->workers > 1;
+}
+
+/* Each worker has its own buckets, so that none waits for another's. */
+static bool
+is_our_key(const Change *key, void *arg)
+{
+	Batch *batch = arg;
+	const SinkPlan *plan = batch->plan;
+
+	batch->is_foreign = is_shared_out(batch) &&
+						bucket_number(plan->layout, key) % plan->sink->workers != plan->worker;
+	return !batch->is_foreign && shard_has(plan->shard, key);
+}
+
+/*
+ * A record without a key is left to the first worker.  But whether a key can be converted
+ * depends on its type, which may be altered before that worker gets there; it could then take
+ * the record for ours.  So whoever fails to convert a key parks the record.
+ */
+static bool
+others_may_find_key(const Batch *batch)
+{
+	return mapping_culprit(batch->plan->mapping) != NULL;
 }
 
 static void
 map_remaining(void *arg)
 {
 	Batch *batch = arg;
+	const SinkPlan *plan = batch->plan;
+	KeyFilter filter = {is_our_key, batch};
+	bool takes_all = !is_shared_out(batch) && plan->shard == NULL;
 
 	for (; batch->current < batch->count; batch->current++)
 	{
+		Change *change;
+
 		CHECK_FOR_INTERRUPTS();
+		batch->is_foreign = is_shared_out(batch) && plan->worker > 0;
+		change = mapping_apply(plan->mapping, &batch->records[batch->current],
+							   takes_all ? NULL : &filter);
 		batch->verdicts[batch->current] =
-			(Verdict){OUTCOME_SKIPPED, NULL,
-					  mapping_apply(batch->plan->mapping, &batch->records[batch->current])};
+			(Verdict){OUTCOME_SKIPPED, NULL, batch->is_foreign ? NULL : change, batch->is_foreign};
 	}
 }
 
@@ -126,7 +165,10 @@ map_all(Batch *batch)
 	batch->current = 0;
 	while ((error = attempt(batch, map_remaining)) != NULL)
 	{
-		blame_current(batch, error);
+		batch->verdicts[batch->current] =
+			(Verdict){OUTCOME_SKIPPED, .is_foreign = batch->is_foreign};
+		if (!batch->is_foreign || others_may_find_key(batch))
+			blame_current(batch, error);
 		FreeErrorData(error);
 		batch->current++;
 	}
@@ -159,6 +201,42 @@ merge_stretch(void *arg)
 	}
 }
 
+static void
+screen_remaining(void *arg)
+{
+	Batch *batch = arg;
+
+	merge_screen(batch->plan->merger, batch->changes, batch->nchanges, &batch->screened);
+}
+
+/*
+ * Moves to the front the changes that break a constraint by themselves, and returns where they
+ * end.  Left in place, each would cut the batch, and undo the writes before it.  The rule does
+ * not mind the order.
+ */
+static int
+put_suspects_first(Batch *batch)
+{
+	int end = batch->first;
+	ErrorData *error;
+
+	for (batch->screened = end;
+		 (error = attempt(batch, screen_remaining)) != NULL && batch->screened < batch->nchanges;
+		 batch->screened++)
+	{
+		Change *suspect = batch->changes[batch->screened];
+		int place = batch->places[batch->screened];
+		size_t passed = batch->screened - end;
+
+		memmove(&batch->changes[end + 1], &batch->changes[end], passed * sizeof(Change *));
+		memmove(&batch->places[end + 1], &batch->places[end], passed * sizeof(int));
+		batch->changes[end] = suspect;
+		batch->places[end++] = place;
+		FreeErrorData(error);
+	}
+	return end;
+}
+
 /*
  * Stretches shrink fast after a failure and double after a success.  So one culprit costs a
  * few attempts, and a batch in which every record fails costs one attempt a record.
@@ -166,17 +244,24 @@ merge_stretch(void *arg)
 static void
 merge_in_stretches(Batch *batch)
 {
+	bool may_screen = batch->nchanges >= MIN_SCREENED_BATCH && !batch->plan->layout->by_column &&
+					  !(batch->options & BATCH_RAISE);
 	int wanted = batch->nchanges;
+	int suspects_end = 0;
 
 	while (batch->first < batch->nchanges)
 	{
+		bool is_suspect = batch->first < suspects_end;
 		ErrorData *error;
 
-		batch->length = Min(wanted, batch->nchanges - batch->first);
+		batch->length = is_suspect ? 1 : Min(wanted, batch->nchanges - batch->first);
 		batch->current = batch->length == 1 ? batch->places[batch->first] : -1;
 		error = attempt(batch, merge_stretch);
-		wanted = error == NULL ? batch->length * 2 : Max(batch->length / 8, 1);
-
+		if (error != NULL && may_screen)
+			suspects_end = put_suspects_first(batch);
+		may_screen = false;
+		if (batch->first >= suspects_end)
+			wanted = error == NULL ? batch->length * 2 : Max(batch->length / 8, 1);
 		if (error != NULL && batch->length == 1)
 			blame_current(batch, error);
 		if (error == NULL || batch->length == 1)
@@ -208,6 +293,9 @@ merge_all(Batch *batch, Tally *tally)
 	batch->places = palloc(batch->count * sizeof(int));
 	for (int i = 0; i < batch->count; i++)
 	{
+		/* Several workers may park this record, and must take turns, or they could deadlock. */
+		if (batch->verdicts[i].fault != NULL && batch->verdicts[i].is_foreign)
+			buckets = ALL_BUCKETS;
 		if (batch->verdicts[i].change == NULL)
 			continue;
 		buckets |= bucket_of(plan->layout, batch->verdicts[i].change);
@@ -226,7 +314,7 @@ merge_all(Batch *batch, Tally *tally)
 	plan_end_writing(plan);
 
 	for (int i = 0; i < batch->count; i++)
-		tally->counts[batch->verdicts[i].outcome]++;
+		tally->counts[batch->verdicts[i].outcome] += !batch->verdicts[i].is_foreign;
 	tally->write_seconds += seconds_since(&clock);
 }
 
@@ -256,9 +344,9 @@ batch_apply(SinkPlan *plan, const Record *records, int count, int options, Tally
 }
 
 Verdict *
-batch_map(SinkPlan *plan, const Record *records, int count)
+batch_map(SinkPlan *plan, const Record *records, int count, int options)
 {
-	Batch batch = batch_begin(plan, records, count, 0);
+	Batch batch = batch_begin(plan, records, count, options);
 
 	map_all(&batch);
 	return batch.verdicts;
@@ -270,7 +358,8 @@ batch_apply_changes(SinkPlan *plan, Change **changes, int count, int options, Ta
 	Batch batch = batch_begin(plan, NULL, count, options);
 
 	for (int i = 0; i < count; i++)
-		batch.verdicts[i].change = changes[i];
+		batch.verdicts[i] = (Verdict){OUTCOME_SKIPPED, NULL,
+									  shard_has(plan->shard, changes[i]) ? changes[i] : NULL};
 	merge_all(&batch, tally);
 	return batch.verdicts;
 }

@@ -18,12 +18,14 @@
 /* Options. */
 #define BATCH_RAISE 0x01 /* a bad record is an error */
 #define BATCH_IGNORE_HORIZON 0x02
+#define BATCH_OWN_KEYS 0x04 /* leave the keys that are not of the plan's worker to the others */
 
 typedef struct Verdict
 {
 	Outcome outcome;
-	Fault *fault;   /* if the outcome is OUTCOME_PARKED */
-	Change *change; /* NULL if the record made none */
+	Fault *fault;    /* if the outcome is OUTCOME_PARKED */
+	Change *change;  /* NULL if the record made none */
+	bool is_foreign; /* another worker counts it */
 } Verdict;
 
 /*
@@ -34,7 +36,7 @@ extern Verdict *batch_apply(SinkPlan *plan, const Record *records, int count, in
 							Tally *tally);
 
 /* Its two halves.  The first writes nothing, and gives an outcome only where it gives no change. */
-extern Verdict *batch_map(SinkPlan *plan, const Record *records, int count);
+extern Verdict *batch_map(SinkPlan *plan, const Record *records, int count, int options);
 extern Verdict *batch_apply_changes(SinkPlan *plan, Change **changes, int count, int options,
 									Tally *tally);
 

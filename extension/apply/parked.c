@@ -44,7 +44,7 @@ static void
 parked_add(const Sink *sink, const Record *record, const Fault *fault)
 {
 	NullableDatum attributes[RECORD_NATTS];
-	Arg args[RECORD_NATTS + 4];
+	Arg args[RECORD_NATTS + 5];
 
 	call_worker_if_needed(sink, fault);
 	record_to_datums(record, attributes);
@@ -54,6 +54,8 @@ parked_add(const Sink *sink, const Record *record, const Fault *fault)
 	args[RECORD_NATTS + 1] = arg_text(kind_names[fault->kind]);
 	args[RECORD_NATTS + 2] = arg_text(unpack_sql_state(fault->sqlstate));
 	args[RECORD_NATTS + 3] = arg_text(fault->reason);
+	/* That several workers come upon it is one attempt. */
+	args[RECORD_NATTS + 4] = arg_datum(BOOLOID, sink->workers > 1);
 
 	/* The place alone would not do: a topic that is made again uses its offsets again. */
 	catalog_run(
@@ -63,7 +65,7 @@ parked_add(const Sink *sink, const Record *record, const Fault *fault)
 		"  encode(sha256($1), 'hex'), encode(sha256($2), 'hex'), $3, $4, $5, $6,"
 		"  extract(epoch FROM $7))::text, 'UTF8')))"
 		" ON CONFLICT (sink_id, digest) DO UPDATE"
-		" SET kind = $9, sqlstate = $10, reason = $11, attempts = p.attempts + 1",
+		" SET kind = $9, sqlstate = $10, reason = $11, attempts = p.attempts + (p.reason <> $11 OR NOT $12)::int",
 		args, lengthof(args));
 }
 

@@ -112,6 +112,7 @@ plan_compile(const Sink *sink, Relation table)
 	plan->mapping = mapping_compile(plan->layout, sink);
 	settings_restore(level);
 	plan->merger = merger_create(table, plan->layout);
+	plan->shard = shard_compile(plan->layout, sink->shard);
 	if (table->rd_rel->relhastriggers || table->rd_rel->relhassubclass)
 		find_deferrable_constraints(plan);
 	MemoryContextSwitchTo(outer);
@@ -202,6 +203,7 @@ plan_recompile(SinkPlan *plan)
 	plan->layout = fresh->layout;
 	plan->mapping = fresh->mapping;
 	plan->merger = fresh->merger;
+	plan->shard = fresh->shard;
 	MemoryContextSwitchTo(outer);
 }
 

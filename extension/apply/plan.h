@@ -5,6 +5,7 @@
 #ifndef LWW_PLAN_H
 #define LWW_PLAN_H
 
+#include "apply/shard.h"
 #include "catalog/role.h"
 #include "map/mapping.h"
 #include "merge/merge.h"
@@ -15,6 +16,8 @@ typedef struct SinkPlan
 	Layout *layout;
 	Mapping *mapping;
 	Merger *merger;
+	Shard *shard;
+	int worker;       /* for BATCH_OWN_KEYS; the caller sets it */
 	char *deferrable; /* the table's constraints that are, as SET CONSTRAINTS lists them */
 	char *deferred;   /* those of them that start out so */
 

@@ -20,15 +20,16 @@ const char *const outcome_names[OUTCOME_COUNT] = {
 };
 
 void
-tally_store(const Sink *sink, const Tally *tally)
+tally_store(const Sink *sink, int worker, const Tally *tally)
 {
-	Arg args[OUTCOME_COUNT + 4] = {
+	Arg args[OUTCOME_COUNT + 5] = {
 		arg_int4(sink->id),
 		arg_datum(FLOAT8OID, Float8GetDatum(tally->fetch_seconds)),
 		arg_datum(FLOAT8OID, Float8GetDatum(tally->decode_seconds)),
 		arg_datum(FLOAT8OID, Float8GetDatum(tally->write_seconds)),
+		arg_int4(worker),
 	};
-	int nargs = 4;
+	int nargs = 5;
 	StringInfoData sql;
 
 	initStringInfo(&sql);
@@ -41,7 +42,7 @@ tally_store(const Sink *sink, const Tally *tally)
 		appendStringInfo(&sql, ", %s = %s + $%d", outcome_names[outcome], outcome_names[outcome],
 						 nargs);
 	}
-	appendStringInfoString(&sql, " WHERE sink_id = $1");
+	appendStringInfoString(&sql, " WHERE sink_id = $1 AND worker = $5");
 	catalog_run(sql.data, args, nargs);
 }
 

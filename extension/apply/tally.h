@@ -18,7 +18,7 @@ typedef struct Tally
 extern const char *const outcome_names[OUTCOME_COUNT];
 
 /* Adds it to the sink's counters in lww.status. */
-extern void tally_store(const Sink *sink, const Tally *tally);
+extern void tally_store(const Sink *sink, int worker, const Tally *tally);
 
 /* Makes it the result of a function that returns rows of (outcome, count). */
 extern Datum tally_return(FunctionCallInfo fcinfo, const Tally *tally);

@@ -16,6 +16,7 @@
 #include "catalog/define.h"
 #include "catalog/layout.h"
 #include "catalog/lock.h"
+#include "catalog/offsets.h"
 
 #define SOURCE_VERSION_COLUMN "_version"
 
@@ -46,6 +47,8 @@ static const Setting settings[] = {
 	{"start_from"},
 	{"on_offset_lost", NULL, {"stop", "continue"}},
 	{"global_versions", NULL, {NULL}, true},
+	{"workers"},
+	{"shard", ""},
 };
 
 Arg
@@ -137,6 +140,9 @@ store_settings(FunctionCallInfo fcinfo, int32 id, bool is_new)
 	if (sink->max_parked < 0)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("max_parked must not be negative"));
+	if (sink->workers < 1 || sink->workers > MAX_WORKERS)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("workers must be between 1 and %d", MAX_WORKERS));
 	if (catalog_query("SELECT DISTINCT soft_delete, mode FROM lww.sink WHERE target_id = $1",
 					  arg_int4(sink->target.id))
 			.count > 1)
@@ -146,6 +152,12 @@ store_settings(FunctionCallInfo fcinfo, int32 id, bool is_new)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("server and topics must be given together"),
 				errhint("Leave out both for a sink that only lww.apply feeds."));
+
+	/* A worker that is given up leaves its counts behind. */
+	catalog_query(
+		"INSERT INTO lww.sink_counter SELECT $1, generate_series(0, $2 - 1) ON CONFLICT DO NOTHING",
+		arg_int4(id), arg_int4(sink->workers));
+	offsets_level(sink);
 	return sink;
 }
 
@@ -200,7 +212,7 @@ sink_define(FunctionCallInfo fcinfo)
 
 	sink = store_settings(fcinfo, rows_int4(rows, 0, "id"), true);
 	catalog_query("INSERT INTO lww.sink_source VALUES ($1)", arg_int4(sink->id));
-	catalog_query("INSERT INTO lww.sink_counter VALUES ($1)", arg_int4(sink->id));
+
 	sink_set_paused(sink, DatumGetBool(call_required(fcinfo, "paused")));
 	return sink_by_id(sink->id, NoLock);
 }

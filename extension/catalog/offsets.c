@@ -28,11 +28,12 @@ position_make(const char *topic, int32 partition, int64 next_offset)
 }
 
 List *
-offsets_load(int32 sink_id)
+offsets_load(int32 sink_id, int worker)
 {
-	Rows rows =
-		catalog_query("SELECT * FROM lww.sink_offset WHERE sink_id = $1 ORDER BY topic, partition",
-					  arg_int4(sink_id));
+	Rows rows = catalog_query(
+		"SELECT DISTINCT ON (topic, partition) * FROM lww.sink_offset"
+		" WHERE sink_id = $1 AND $2 IN (worker, -1) ORDER BY topic, partition, next_offset",
+		arg_int4(sink_id), arg_int4(worker));
 	List *positions = NIL;
 
 	for (uint64 row = 0; row < rows.count; row++)
@@ -48,13 +49,14 @@ offsets_load(int32 sink_id)
 		position->unread_since = rows_int8(rows, row, "unread_since");
 		position->read_until = rows_int8(rows, row, "read_until");
 		position->repairing = !rows_datum(rows, row, "repair_from").isnull;
+		position->repair_until = rows_int8(rows, row, "repair_until");
 		positions = lappend(positions, position);
 	}
 	return positions;
 }
 
 void
-offsets_store(int32 sink_id, List *positions, bool replace)
+offsets_store(const Sink *sink, List *positions, bool replace)
 {
 	ListCell *cell;
 
@@ -65,25 +67,42 @@ offsets_store(int32 sink_id, List *positions, bool replace)
 		if (replace)
 			catalog_query(
 				"DELETE FROM lww.sink_offset WHERE sink_id = $1 AND topic = $2 AND partition = $3",
-				arg_int4(sink_id), arg_text(position->topic), arg_int4(position->partition));
+				arg_int4(sink->id), arg_text(position->topic), arg_int4(position->partition));
 		catalog_query(
 			"INSERT INTO lww.sink_offset (sink_id, topic, partition, next_offset, anchor_offset,"
-			"  anchor_hash, last_offset, last_hash, unread_since, read_until, repair_from)"
-			" VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, CASE WHEN $11 THEN $4 END)"
+			"  anchor_hash, last_offset, last_hash, unread_since, read_until, repair_from, repair_until, worker)"
+			" SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, CASE WHEN $11 THEN $4 END, $12, generate_series(0, $13 - 1)"
 			" ON CONFLICT DO NOTHING",
-			POSITION_ARGS(sink_id, position), arg_int8(position->read_until),
-			arg_datum(BOOLOID, position->repairing));
+			POSITION_ARGS(sink->id, position), arg_int8(position->read_until),
+			arg_datum(BOOLOID, position->repairing), arg_int8(position->repair_until),
+			arg_int4(sink->workers));
 	}
 }
 
+/* If any of them has yet to finish a repair's first pass, all go through it. */
 void
-offsets_advance(int32 sink_id, const Position *to, int64 from)
+offsets_level(const Sink *sink)
+{
+	catalog_query(
+		"WITH old AS (DELETE FROM lww.sink_offset WHERE sink_id = $1 RETURNING *)"
+		" INSERT INTO lww.sink_offset (sink_id, topic, partition, next_offset, anchor_offset,"
+		"  anchor_hash, last_offset, last_hash, unread_since, read_until, repair_from, repair_until, worker)"
+		" SELECT *, generate_series(0, $2 - 1) FROM (SELECT DISTINCT ON (topic, partition)"
+		"  sink_id, topic, partition, next_offset, anchor_offset, anchor_hash, last_offset, last_hash,"
+		"  min(unread_since) OVER peers, min(greatest(read_until, next_offset)) OVER peers,"
+		"  min(repair_from) OVER peers, repair_until FROM old"
+		"  WINDOW peers AS (PARTITION BY topic, partition) ORDER BY topic, partition, next_offset) slowest",
+		arg_int4(sink->id), arg_int4(sink->workers));
+}
+
+void
+offsets_advance(int32 sink_id, int worker, const Position *to, int64 from)
 {
 	Rows moved = catalog_query(
 		"UPDATE lww.sink_offset SET next_offset = $4, anchor_offset = $5, anchor_hash = $6,"
 		" last_offset = $7, last_hash = $8, unread_since = $9"
-		" WHERE sink_id = $1 AND topic = $2 AND partition = $3 AND next_offset = $10",
-		POSITION_ARGS(sink_id, to), arg_int8(from));
+		" WHERE sink_id = $1 AND topic = $2 AND partition = $3 AND next_offset = $10 AND worker = $11",
+		POSITION_ARGS(sink_id, to), arg_int8(from), arg_int4(worker));
 
 	if (moved.count != 1)
 		ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
@@ -92,12 +111,12 @@ offsets_advance(int32 sink_id, const Position *to, int64 from)
 }
 
 void
-offsets_repeat_repair(int32 sink_id)
+offsets_repeat_repair(int32 sink_id, int worker)
 {
 	catalog_query(
 		"UPDATE lww.sink_offset SET read_until = next_offset, next_offset = repair_from, repair_from = NULL"
-		" WHERE sink_id = $1 AND repair_from IS NOT NULL",
-		arg_int4(sink_id));
+		" WHERE sink_id = $1 AND worker = $2 AND repair_from IS NOT NULL",
+		arg_int4(sink_id), arg_int4(worker));
 }
 
 void

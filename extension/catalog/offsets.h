@@ -1,12 +1,16 @@
 /*
  * offsets.h
  *		How far each sink has read.  These offsets are the truth, and commit with the rows.
+ *
+ * Each of a sink's workers reads every partition, and has an offset of its own in each.
  */
 #ifndef LWW_OFFSETS_H
 #define LWW_OFFSETS_H
 
 #include "datatype/timestamp.h"
 #include "nodes/pg_list.h"
+
+#include "catalog/sink.h"
 
 /* A record by which a log can be recognised. */
 typedef struct Mark
@@ -32,23 +36,30 @@ typedef struct Position
 
 	TimestampTz unread_since; /* a delete that has not been read cannot be older than this */
 	int64 read_until;         /* after a seek backwards: all below this has been read before */
-	bool repairing;           /* and on this pass it overwrites */
+	bool repairing;
+	int64 repair_until; /* on a repair's first pass, records below this overwrite */
 } Position;
 
 extern Position *position_make(const char *topic, int32 partition, int64 next_offset);
 
-/* A List of Positions, by topic and partition. */
-extern List *offsets_load(int32 sink_id);
+/* A List of Positions, by topic and partition: one worker's, or those of the slowest in each. */
+#define SLOWEST_WORKER (-1)
+extern List *offsets_load(int32 sink_id, int worker);
 
-/* Stores Positions; existing ones stay unless "replace". */
-extern void offsets_store(int32 sink_id, List *positions, bool replace);
+/* Stores Positions for all the sink's workers; existing ones stay unless "replace". */
+extern void offsets_store(const Sink *sink, List *positions, bool replace);
+
+/*
+ * Sends all workers back to the slowest, as is needed before any key changes hands.  The caller
+ * holds the sink's lock exclusively.
+ */
+extern void offsets_level(const Sink *sink);
 
 /* Raises unless "from" is what is stored, which shuts out any second writer. */
-extern void offsets_advance(int32 sink_id, const Position *to, int64 from);
+extern void offsets_advance(int32 sink_id, int worker, const Position *to, int64 from);
 
-/* Ends a repair's first pass, and goes back for the second.  See docs/design.md. */
-extern void offsets_repeat_repair(int32 sink_id);
-
+/* Ends a repair's first pass, and goes back for the second.  See docs/operate.md. */
+extern void offsets_repeat_repair(int32 sink_id, int worker);
 extern void offsets_forget_topic(int32 sink_id, const char *topic);
 
 #endif

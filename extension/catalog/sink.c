@@ -51,6 +51,8 @@ sink_from_row(Rows rows, uint64 row)
 		.stop_on_error = strcmp(rows_text(rows, row, "on_error"), "stop") == 0,
 		.max_parked = rows_int8(rows, row, "max_parked"),
 		.stop_on_offset_lost = strcmp(rows_text(rows, row, "on_offset_lost"), "stop") == 0,
+		.workers = rows_int4(rows, row, "workers"),
+		.shard = rows_text(rows, row, "shard"),
 		.paused = rows_bool(rows, row, "paused"),
 		.failure = rows_text(rows, row, "failure"),
 	};

@@ -14,6 +14,9 @@
 
 #include "catalog/target.h"
 
+/* Each has at least one bucket. */
+#define MAX_WORKERS 64
+
 typedef enum NewFieldPolicy
 {
 	NEW_FIELD_IGNORE,
@@ -45,6 +48,8 @@ typedef struct Sink
 	bool stop_on_error;
 	int64 max_parked;
 	bool stop_on_offset_lost;
+	int workers;
+	char *shard;
 	bool paused;
 	char *failure;
 } Sink;

@@ -25,6 +25,7 @@ struct Mapping
 	NewFields new_fields;
 	MemoryContext scratch; /* the decoded record, and what converting it leaves over */
 	MemoryContext result_context;
+	const KeyFilter *filter;
 
 	/* What is being converted, for messages. */
 	const Source *source;
@@ -231,6 +232,7 @@ map_change(Mapping *mapping, const Record *record)
 {
 	Field *value = mapping->paths->roots[PART_VALUE];
 	Opened opened = mapping->envelope->open(mapping->envelope);
+	ColumnRole first_role = opened.action == ACTION_TRUNCATE ? ROLE_VERSION : ROLE_KEY;
 	Change *change;
 
 	if (opened.action == ACTION_SKIP ||
@@ -244,9 +246,16 @@ map_change(Mapping *mapping, const Record *record)
 	change->is_delete =
 		opened.action != ACTION_UPSERT ||
 		(mapping->deleted_when != NULL && condition_holds(mapping->deleted_when, NULL));
+	if (mapping->filter != NULL && first_role == ROLE_KEY)
+	{
+		map_columns(mapping, change, ROLE_KEY, ROLE_KEY);
+		if (!mapping->filter->is_wanted(change, mapping->filter->arg))
+			return NULL;
+		first_role = ROLE_VERSION;
+	}
 	if (change->is_delete)
 	{
-		map_columns(mapping, change, change->is_truncate ? ROLE_VERSION : ROLE_KEY, ROLE_VERSION);
+		map_columns(mapping, change, first_role, ROLE_VERSION);
 		return change;
 	}
 
@@ -254,7 +263,7 @@ map_change(Mapping *mapping, const Record *record)
 		ereport(ERROR, errcode(ERRCODE_SQL_JSON_OBJECT_NOT_FOUND),
 				errmsg("record has no %s", field_path(mapping->root)),
 				errhint("If that makes it a delete, say so in deleted_when."));
-	map_columns(mapping, change, ROLE_KEY, ROLE_CONTENT);
+	map_columns(mapping, change, first_role, ROLE_CONTENT);
 	if (!mapping->takes_whole_root)
 		new_fields_note(&mapping->new_fields, mapping->root);
 	if (opened.old_key.data != NULL)
@@ -288,8 +297,9 @@ map_record(Mapping *mapping, const Record *record, Change *(*map)(Mapping *, con
 }
 
 Change *
-mapping_apply(Mapping *mapping, const Record *record)
+mapping_apply(Mapping *mapping, const Record *record, const KeyFilter *filter)
 {
+	mapping->filter = filter;
 	return map_record(mapping, record, map_change);
 }
 

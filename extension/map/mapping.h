@@ -13,11 +13,18 @@ typedef struct Mapping Mapping;
 /* Lives in the current memory context.  Raises if the sink's settings do not fit the table. */
 extern Mapping *mapping_compile(const Layout *layout, const Sink *sink);
 
+/* Is asked as soon as a record's key is known, before anything else of it is converted. */
+typedef struct KeyFilter
+{
+	bool (*is_wanted)(const Change *key, void *arg);
+	void *arg;
+} KeyFilter;
+
 /*
  * Returns a Change in the current memory context, or NULL if the record is to be skipped.  Raises
- * if the record is bad.  The caller has pinned the settings.
+ * if the record is bad.  The caller has pinned the settings.  The filter may be NULL.
  */
-extern Change *mapping_apply(Mapping *mapping, const Record *record);
+extern Change *mapping_apply(Mapping *mapping, const Record *record, const KeyFilter *filter);
 
 /* As mapping_apply, but only the key is set. */
 extern Change *mapping_key(Mapping *mapping, const Record *record);

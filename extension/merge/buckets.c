@@ -16,22 +16,27 @@
 #include "merge/buckets.h"
 
 /* Equal keys must meet in one bucket, so a column that has no fitting hash adds nothing. */
-BucketSet
-bucket_of(const Layout *layout, const Change *change)
+int
+bucket_number(const Layout *layout, const Change *key)
 {
 	uint32 hash = 0;
 
+	for (const SortColumn *sort = layout->keys; sort < layout->keys + layout->nkeys; sort++)
+		if (sort->hash != NULL)
+			hash = hash_combine(hash, DatumGetUInt32(FunctionCall1Coll(sort->hash, sort->collation,
+																	   key->values[sort->column])));
+
+	/* Mixed again, so that the keys of one hash partition still spread over all buckets. */
+	return murmurhash32(hash) % BUCKET_COUNT;
+}
+
+BucketSet
+bucket_of(const Layout *layout, const Change *change)
+{
 	/* A key update may go on to records that wait for it, under any key. */
 	if (change->is_truncate || change->moves_row || change->old_key != NULL)
 		return ALL_BUCKETS;
-
-	for (const SortColumn *key = layout->keys; key < layout->keys + layout->nkeys; key++)
-		if (key->hash != NULL)
-			hash = hash_combine(hash, DatumGetUInt32(FunctionCall1Coll(
-										  key->hash, key->collation, change->values[key->column])));
-
-	/* Mixed again, so that the keys of one hash partition still spread over all buckets. */
-	return UINT64CONST(1) << (murmurhash32(hash) % BUCKET_COUNT);
+	return UINT64CONST(1) << bucket_number(layout, change);
 }
 
 void

@@ -14,6 +14,8 @@ typedef uint64 BucketSet;
 
 #define ALL_BUCKETS PG_UINT64_MAX
 
+/* The number of its key's bucket; and all that a change needs. */
+extern int bucket_number(const Layout *layout, const Change *key);
 extern BucketSet bucket_of(const Layout *layout, const Change *change);
 
 /* Locks them until commit.  Whatever is read about their keys must be read after this. */

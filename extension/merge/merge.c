@@ -12,6 +12,7 @@
 #include "miscadmin.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
+#include "utils/rel.h"
 #include "utils/snapmgr.h"
 
 #include "merge/bounds.h"
@@ -21,7 +22,8 @@
 struct Merger
 {
 	const Layout *layout;
-	Statements *statements; /* NULL if the table is written directly */
+	Statements *statements; /* NULL if the table is always written directly */
+	bool is_routed;         /* they serve only for a change that stands alone */
 };
 
 typedef struct Arrival
@@ -57,8 +59,9 @@ merger_create(Relation table, const Layout *layout)
 	Merger *merger = palloc0(sizeof(Merger));
 
 	merger->layout = layout;
-	if (!store_direct_can_serve(table, layout))
+	if (table->rd_rel->relispartition || !store_direct_can_serve(table, layout->key_index))
 		merger->statements = store_sql_prepare(layout);
+	merger->is_routed = store_routed_can_serve(table, layout);
 	return merger;
 }
 
@@ -68,15 +71,25 @@ merger_is_direct(const Merger *merger)
 	return merger->statements == NULL;
 }
 
+/* Only a store that takes runs has "check". */
+static Store *
+open_table(const Merger *merger, int nchanges)
+{
+	if (merger->statements == NULL)
+		return store_direct_open(merger->layout->relid, merger->layout->key_index);
+	if (merger->is_routed && nchanges > 1)
+		return store_routed_open(merger->layout);
+	return store_sql_open(merger->statements);
+}
+
 static Merge
-merge_begin(const Merger *merger, Bounds *bounds)
+merge_begin(const Merger *merger, Bounds *bounds, int nchanges)
 {
 	const Layout *layout = merger->layout;
 	Merge merge = {
 		.layout = layout,
 		.bounds = bounds,
-		.table = merger->statements ? store_sql_open(merger->statements)
-									: store_direct_open(layout->relid, layout->key_index),
+		.table = open_table(merger, nchanges),
 		.tombstones = tombstones_open(layout),
 		.expressions = CreateStandaloneExprContext(),
 		.fills = palloc0(layout->ncolumns * sizeof(ExprState *)),
@@ -86,7 +99,7 @@ merge_begin(const Merger *merger, Bounds *bounds)
 
 	/* A statement fills the columns that it does not list by itself. */
 	for (int i = 0; i < layout->ncolumns; i++)
-		if (column_is_mapped(layout, i) || merger->statements == NULL)
+		if (column_is_mapped(layout, i) || merge.table->check != NULL)
 			merge.fills[i] = ExecInitExpr(layout->columns[i].fill, NULL);
 	return merge;
 }
@@ -136,8 +149,8 @@ sorted_by_key(const Layout *layout, Change **changes, int count)
 static void
 merge_part(const Merger *merger, Bounds *bounds, Change **changes, int count)
 {
-	bool by_key = merger_is_direct(merger);
-	Merge merge = merge_begin(merger, bounds);
+	Merge merge = merge_begin(merger, bounds, count);
+	bool by_key = merge.table->check != NULL;
 	Change **ordered = by_key ? sorted_by_key(merger->layout, changes, count) : changes;
 	MemoryContext outer = MemoryContextSwitchTo(merge.expressions->ecxt_per_tuple_memory);
 
@@ -146,10 +159,27 @@ merge_part(const Merger *merger, Bounds *bounds, Change **changes, int count)
 	merge_end(&merge);
 }
 
+void
+merge_screen(const Merger *merger, Change **changes, int count, int *current)
+{
+	Merge merge = merge_begin(merger, NULL, count);
+	MemoryContext outer = MemoryContextSwitchTo(merge.expressions->ecxt_per_tuple_memory);
+
+	for (; merge.table->check != NULL && *current < count; (*current)++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (!changes[*current]->is_delete)
+			run_check_row(&merge, &(KeyState){changes[*current]}, NULL);
+		ResetExprContext(merge.expressions);
+	}
+	MemoryContextSwitchTo(outer);
+	merge_end(&merge);
+}
+
 uint64
 merge_clear_through(const Merger *merger, Bounds *bounds, const Change *version)
 {
-	Merge merge = merge_begin(merger, bounds);
+	Merge merge = merge_begin(merger, bounds, 1);
 	uint64 deleted = run_clear_partial_rows(&merge, version);
 
 	merge_end(&merge);
@@ -201,7 +231,7 @@ merge_changes(const Merger *merger, Bounds *bounds, Change **changes, int count)
 bool
 merge_forget(const Merger *merger, Change *key, bool block)
 {
-	Merge merge = merge_begin(merger, NULL);
+	Merge merge = merge_begin(merger, NULL, 1);
 	Memo memo = {key};
 	KeyState stored = {0};
 	bool had_memo;

@@ -22,6 +22,12 @@ extern bool merger_is_direct(const Merger *merger);
  */
 extern void merge_changes(const Merger *merger, Bounds *bounds, Change **changes, int count);
 
+/*
+ * Raises at the first whole row, from *current on, that the table is likely to refuse, and leaves
+ * *current there.  It writes nothing, and finds nothing in a table that statements write.
+ */
+extern void merge_screen(const Merger *merger, Change **changes, int count, int *current);
+
 /* Deletes all writes at or below the version, and returns how many rows left the table. */
 extern uint64 merge_clear_through(const Merger *merger, Bounds *bounds, const Change *version);
 

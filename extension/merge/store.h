@@ -39,10 +39,17 @@ struct Store
 
 /*
  * store_direct.c: index probes and table access method calls.  It fires no triggers and knows
- * no partitions or policies, so it serves only a table where nothing can tell.
+ * no policies, so it serves only a table where nothing can tell.  It checks no partition bounds.
  */
-extern bool store_direct_can_serve(Relation table, const Layout *layout);
+extern bool store_direct_can_serve(Relation table, Oid key_index);
 extern Store *store_direct_open(Oid relid, Oid key_index); /* invalid for the primary key */
+
+/*
+ * store_routed.c: a direct store for each partition.  It raises for any key that has no
+ * partition, even to fetch it, so a change that fails here must be tried by a statement.
+ */
+extern bool store_routed_can_serve(Relation table, const Layout *layout);
+extern Store *store_routed_open(const Layout *layout);
 
 /* store_sql.c: prepared statements, for every other table. */
 typedef struct Statements Statements;

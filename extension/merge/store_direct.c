@@ -61,13 +61,13 @@ has_other_constraint_index(Relation table, Oid key_index)
 
 /* Foreign keys count as triggers.  Citus and TimescaleDB keep a table's rows elsewhere. */
 bool
-store_direct_can_serve(Relation table, const Layout *layout)
+store_direct_can_serve(Relation table, Oid key_index)
 {
 	Form_pg_class form = table->rd_rel;
 
 	return form->relkind == RELKIND_RELATION && form->relam == HEAP_TABLE_AM_OID &&
 		   table->trigdesc == NULL && !form->relrowsecurity && !form->relhassubclass &&
-		   !form->relispartition && !has_other_constraint_index(table, layout->key_index) &&
+		   !has_other_constraint_index(table, key_index) &&
 		   !OidIsValid(get_extension_oid("citus", true)) &&
 		   !OidIsValid(get_extension_oid("timescaledb", true));
 }

@@ -100,7 +100,7 @@ check_input(Bytes input)
 	Verdict *verdicts;
 
 	records[1] = record_from_composite(record_to_composite(&records[0]));
-	verdicts = batch_map(plan, records, 2);
+	verdicts = batch_map(plan, records, 2, 0);
 	if (verdicts[0].fault != NULL && verdicts[0].fault->sqlstate == ERRCODE_INTERNAL_ERROR)
 		elog(ERROR, "internal error: %s", verdicts[0].fault->reason);
 	if ((verdicts[0].change == NULL) != (verdicts[1].change == NULL))

@@ -1,7 +1,7 @@
 """Faults that strike two sinks under load, and the checks that they did no harm.
 
-One sink's table is plain, so it is written directly.  The other's logs its writes by a
-trigger.  A seed fixes the records and the choices; the timing is the machine's.
+Each has two workers.  One's table is plain, so it is written directly.  The other's logs its
+writes by a trigger.  A seed fixes the records and the choices; the timing is the machine's.
 """
 
 import random
@@ -216,7 +216,7 @@ def _create_sinks(servers: Servers, database: Database, topic: Topic) -> None:
     with database.transaction():
         database.execute(f"SET LOCAL default_tablespace = {servers.disk.tablespace}")
         for sink in SINKS:
-            orders.create_sink(database, topic, name=sink)
+            orders.create_sink(database, topic, name=sink, workers=2)
         orders.log_writes(database, LOGGED)
 
 

@@ -83,7 +83,11 @@ class Shape(NamedTuple):
     prepare_table: Callable[[Database, str], None] | None
 
 
-SHAPES = [Shape("plain", None), Shape("triggered", add_trigger)]
+def add_workers(database: Database, sink: str) -> None:
+    database.call("alter_sink", sink, workers=3)
+
+
+SHAPES = [Shape("plain", None), Shape("triggered", add_trigger), Shape("shared", add_workers)]
 
 
 def by_apply(database: Database, _topic: Topic | None, sinks: list[str], batch: Batch) -> None:

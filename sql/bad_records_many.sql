@@ -1,0 +1,11 @@
+-- Rows that break a constraint are found before the batch is written, so the others are written once.
+CREATE TABLE screened (id int PRIMARY KEY, ver bigint, v text NOT NULL CHECK (v <> 'bad'));
+SELECT lww.create_sink('screened', 'screened', version_columns => '{ver}');
+INSERT INTO screened VALUES (50, 9, 'newer');
+
+-- The bad record for key 50 is stale, and so of no concern.
+SELECT * FROM lww.apply_batch('screened', records(VARIADIC ARRAY(
+	SELECT json_build_object('id', n, 'ver', 1, 'v', CASE n % 100 WHEN 50 THEN 'bad' WHEN 0 THEN NULL ELSE 'ok' END)::text
+	FROM generate_series(1, 1000) n)));
+SELECT sqlstate, count(*), min(convert_from(value, 'UTF8')) FROM lww.parked WHERE sink = 'screened' GROUP BY 1 ORDER BY 1;
+SELECT count(*) AS rows, count(DISTINCT xmin::text) AS subtransactions FROM screened WHERE v = 'ok';
