@@ -36,7 +36,7 @@ typedef struct Stretch
 
 /* A copy, since a message that librdkafka lends pins the whole fetch that it came in. */
 static void
-add_pending(Feed *feed, const Partition *partition, const Record *delivered)
+add_pending(Feed *feed, const Partition *partition, const Record *delivered, bool follows_gap)
 {
 	MemoryContext outer = MemoryContextSwitchTo(feed->pending_context);
 	Record *record;
@@ -50,6 +50,7 @@ add_pending(Feed *feed, const Partition *partition, const Record *delivered)
 	record = &feed->pending[feed->npending++];
 	*record = record_copy(delivered);
 	record->topic = partition->stored.topic;
+	record->follows_gap = follows_gap;
 	record->overwrites =
 		partition->stored.repairing && record->offset < partition->stored.repair_until;
 	MemoryContextSwitchTo(outer);
@@ -84,6 +85,7 @@ feed_accept(Topic *topic, const Delivery *delivery)
 	const Record *record = &delivery->record;
 	Feed *feed = topic->feed;
 	Partition *partition;
+	bool follows_gap;
 
 	if (record->partition >= topic->npartitions || !topic->partitions[record->partition].assigned ||
 		feed->fetch_fault != NULL)
@@ -97,11 +99,13 @@ feed_accept(Topic *topic, const Delivery *delivery)
 											topic->name, record->partition, delivery->fault));
 		return;
 	}
+	follows_gap =
+		topic->is_compacted && record->offset > Max(partition->read, partition->stored.read_until);
 	if (record->offset < partition->read ||
 		(record->offset > partition->read && !cross_gap(topic, partition, record->offset)) ||
 		delivery->kind != DELIVERY_RECORD)
 		return;
-	add_pending(feed, partition, record);
+	add_pending(feed, partition, record, follows_gap);
 	partition->read++;
 	partition->unread_since =
 		Max(partition->unread_since, Min(record->time, feed->cluster->survey_sent_at));

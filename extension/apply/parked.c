@@ -9,6 +9,7 @@
 #include "utils/datum.h"
 #include "utils/memutils.h"
 
+#include "apply/lost_delete.h"
 #include "apply/parked.h"
 #include "apply/restart.h"
 #include "merge/buckets.h"
@@ -121,6 +122,8 @@ apply_or_park(SinkPlan *plan, const Record *records, int count, int options, Tal
 	bool any_bad = false;
 	bool any_key_update = false;
 	int64 awaiting = 0;
+
+	lost_deletes_blame(plan, records, verdicts, count, tally);
 
 	for (int i = 0; i < count; i++)
 	{

@@ -39,6 +39,7 @@ typedef struct Record
 	int64 offset;      /* -1 if unknown */
 	TimestampTz time;  /* DT_NOBEGIN if unknown */
 	bool overwrites;   /* it is being replayed to repair rows, and wins a tie */
+	bool follows_gap;  /* compaction may have removed the record before it */
 } Record;
 
 /* The attributes of lww.record, in order. */

@@ -19,6 +19,9 @@
 #include "merge/merge.h"
 #include "merge/run.h"
 
+#define PREFETCH_DISTANCE 4
+#define PREFETCHED_BYTES 384
+
 struct Merger
 {
 	const Layout *layout;
@@ -112,16 +115,25 @@ merge_end(Merge *merge)
 	FreeExprContext(merge->expressions, true);
 }
 
+/* Sorted changes lie all over the batch's memory, each with its values right behind it. */
+static inline void
+prefetch(const Change *change)
+{
+	for (int at = 0; at < PREFETCHED_BYTES; at += 64)
+		__builtin_prefetch((const char *) change + at);
+}
+
 static void
 merge_runs(Merge *merge, Change **changes, int count, bool by_key)
 {
 	for (int first = 0, end; first < count; first = end)
 	{
 		CHECK_FOR_INTERRUPTS();
-		end = first + 1;
-		while (by_key && end < count &&
-			   key_compare(merge->layout, changes[first], changes[end]) == 0)
-			end++;
+		end = first;
+		do
+			prefetch(changes[Min(end + PREFETCH_DISTANCE, count - 1)]);
+		while (++end < count && by_key &&
+			   key_compare(merge->layout, changes[first], changes[end]) == 0);
 		if (changes[first]->old_key != NULL)
 			run_merge_arrival(merge, changes[first]);
 		else
@@ -226,6 +238,18 @@ merge_changes(const Merger *merger, Bounds *bounds, Change **changes, int count)
 		else
 			merge_part(merger, bounds, changes + first, end - first);
 	}
+}
+
+bool
+merge_has_row(const Merger *merger, const Change *key)
+{
+	Merge merge = merge_begin(merger, NULL, 1);
+	bool found =
+		run_fetch_row(&merge, key) != NULL &&
+		(merger->layout->mark < 0 || tombstones_fetch(merge.tombstones, key).tombstone == NULL);
+
+	merge_end(&merge);
+	return found;
 }
 
 bool

@@ -31,6 +31,9 @@ extern void merge_screen(const Merger *merger, Change **changes, int count, int 
 /* Deletes all writes at or below the version, and returns how many rows left the table. */
 extern uint64 merge_clear_through(const Merger *merger, Bounds *bounds, const Change *version);
 
+/* Has the key a row that is not marked as deleted? */
+extern bool merge_has_row(const Merger *merger, const Change *key);
+
 /* Removes the key's row and tombstone, and says if it had either.  "block" leaves an erasure. */
 extern bool merge_forget(const Merger *merger, Change *key, bool block);
 

@@ -175,6 +175,31 @@ def test_compaction_that_dropped_an_unread_delete_fails_the_sink_or_is_logged(db
     assert db.call("verify", "orders") == [({"id": 1}, "unverifiable")]
 
 
+def test_a_debezium_delete_that_compaction_replaced_with_its_null_is_reported(db, kafka):
+    def change(op, key, lsn):
+        source = {"connector": "postgresql", "sequence": f'["{lsn}","{lsn}"]'}
+        side = "before" if op == "d" else "after"
+        return Record({"op": op, "source": source, side: {"id": key}}, {"id": key})
+
+    topic = kafka.create_topic(config=clients.EAGERLY_COMPACTED)
+    db.execute("CREATE TABLE orders (id int PRIMARY KEY)")
+    arguments = {"server": "kafka", "topics": [topic.name], "envelope": "debezium"}
+    db.call("create_sink", "orders", target="orders", **arguments)
+    topic.produce([change("c", 1, 1)])
+    db.wait_for("orders")
+
+    # The sink never sees key 2, so that null is of no concern.
+    with paused(db):
+        topic.produce([change("c", 2, 2), change("d", 2, 3), Record(None, {"id": 2})])
+        topic.produce([change("d", 1, 4), Record(None, {"id": 1})])
+        clients.compact_away(topic, 4, change("c", 99, 5))
+    db.wait_for("orders")
+
+    [(key, reason)] = db.rows("SELECT key, reason FROM lww.parked")
+    assert key == b'{"id":1}'
+    assert reason.startswith("compaction has removed the delete")
+
+
 def test_ordinary_compaction_of_records_read_and_unread_is_no_loss(db, kafka):
     topic = kafka.create_topic(config=clients.EAGERLY_COMPACTED)
     orders.create_sink(db, topic)

@@ -6,7 +6,8 @@ from harness.model import last_writer_wins
 
 def attach_shard(front, server, name, modulus, remainder):
     front.execute(
-        f"CREATE SERVER {name} FOREIGN DATA WRAPPER postgres_fdw OPTIONS (host %s, port %s, dbname 'postgres')",
+        f"""CREATE SERVER {name} FOREIGN DATA WRAPPER postgres_fdw
+            OPTIONS (host %s, port %s, dbname 'postgres')""",
         server.client_environment["PGHOST"],
         server.client_environment["PGPORT"],
     )
@@ -34,7 +35,8 @@ def test_two_servers_share_a_topic_and_a_third_takes_half_of_one(db, own_server,
     history = orders.random_history(4000, keys=600, delete_share=0.1, seed=seed)
     (server0, shard0), (server1, shard1), (server2, shard2) = (own_server() for _ in range(3))
     db.execute("""CREATE EXTENSION postgres_fdw;
-                  CREATE TABLE all_orders (id bigint, status text, version bigint) PARTITION BY HASH (id)""")
+                  CREATE TABLE all_orders (id bigint, status text, version bigint)
+                  PARTITION BY HASH (id)""")
 
     orders.create_sink(shard0, topic, shard="0/2", workers=2)
     orders.create_sink(shard1, topic, shard="1/2")
@@ -52,12 +54,14 @@ def test_two_servers_share_a_topic_and_a_third_takes_half_of_one(db, own_server,
     with db.transaction():
         db.execute("ALTER TABLE all_orders DETACH PARTITION shard1")
         db.execute(
-            """ALTER TABLE all_orders ATTACH PARTITION shard1 FOR VALUES WITH (MODULUS 4, REMAINDER 1)"""
+            """ALTER TABLE all_orders ATTACH PARTITION shard1
+               FOR VALUES WITH (MODULUS 4, REMAINDER 1)"""
         )
         attach_shard(db, server2, "shard2", 4, 3)
     shard1.call("alter_sink", "orders", shard="1/4")
     shard1.execute("""CREATE TEMPORARY TABLE hashed (LIKE orders) PARTITION BY HASH (id);
-                      DELETE FROM orders WHERE NOT satisfies_hash_partition('hashed'::regclass, 4, 1, id)""")
+                      DELETE FROM orders
+                      WHERE NOT satisfies_hash_partition('hashed'::regclass, 4, 1, id)""")
     orders.send(topic, history[2000:])
     for shard in (shard0, shard1, shard2):
         shard.wait_for("orders")

@@ -1,0 +1,57 @@
+/*
+ * lost_delete.c
+ *		Notices a Debezium delete that compaction has replaced with the null that follows it.
+ *
+ * The null has no position, so it cannot delete anything.  But if the record before it is gone
+ * and its key still has a row, someone should know.
+ */
+#include "postgres.h"
+
+#include "apply/lost_delete.h"
+
+typedef struct Lookup
+{
+	SinkPlan *plan;
+	const Record *record;
+	bool has_row;
+} Lookup;
+
+static Fault lost_delete = {
+	FAULT_BAD,
+	ERRCODE_DATA_EXCEPTION,
+	"compaction has removed the delete before this null, and the key still has a row. If the source has none, remove it with lww.forget. To prevent this, set the connector's tombstones.on.delete to false.",
+};
+
+static void
+look_up(void *arg)
+{
+	Lookup *lookup = arg;
+	int level = settings_pin_conversion();
+	Change *key = mapping_key(lookup->plan->mapping, lookup->record);
+
+	settings_restore(level);
+	lookup->has_row = merge_has_row(lookup->plan->merger, key);
+}
+
+void
+lost_deletes_blame(SinkPlan *plan, const Record *records, Verdict *verdicts, int count,
+				   Tally *tally)
+{
+	for (int i = 0; plan->sink->is_debezium && i < count; i++)
+	{
+		Lookup lookup = {plan, &records[i]};
+		ErrorData *error;
+
+		if (!records[i].follows_gap || records[i].value.data != NULL ||
+			verdicts[i].outcome != OUTCOME_SKIPPED || verdicts[i].is_foreign)
+			continue;
+		error = try_in_subtransaction(look_up, &lookup);
+		if (error != NULL && fault_kind(error, true) != FAULT_BAD)
+			ReThrowError(error);
+		if (!lookup.has_row)
+			continue;
+		verdicts[i] = (Verdict){OUTCOME_PARKED, &lost_delete};
+		tally->counts[OUTCOME_SKIPPED]--;
+		tally->counts[OUTCOME_PARKED]++;
+	}
+}
