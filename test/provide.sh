@@ -1,6 +1,6 @@
 #!/bin/bash
 # Installs what is missing of the named groups (build, servers, linters, sanitizers,
-# mariadb) on Debian 12, and says so.  With nothing missing it needs no privileges.
+# mariadb, bench) on Debian 12, and says so.  With nothing missing it needs no privileges.
 set -euo pipefail
 
 # shellcheck source=test/tools.sh
@@ -33,6 +33,9 @@ packages_of() {
 		;;
 	mariadb)
 		echo mariadb-server-core mariadb-client-core python3-pymysql
+		;;
+	bench)
+		echo python3-matplotlib
 		;;
 	linters)
 		echo clang-format clang-tidy shellcheck mypy python3-venv

@@ -35,8 +35,9 @@ demo:
 		$(call option,VERSION_TYPE,version-type) $(call option,DELETED_WHEN,deleted-when)
 
 bench:
-	@$(PROVIDE) build servers
-	@$(RUN_MODULE) bench $(call option,RECORDS,records) $(call option,REPEATS,repeats)
+	@$(PROVIDE) build servers bench
+	@$(RUN_MODULE) bench $(call option,RECORDS,records) $(call option,REPEATS,repeats) \
+		$(call option,ONLY,only) $(call option,PEERS,peers)
 
 lint:
 	@$(PROVIDE) build servers linters

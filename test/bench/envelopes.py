@@ -4,8 +4,6 @@ import json
 from datetime import datetime
 from typing import Any
 
-from harness.topic import Record
-
 PREFIX = "shop.public.target"
 FIRST_LSN = 22_000_000_000
 FIRST_TRANSACTION = 1000
@@ -73,8 +71,13 @@ KEY_SCHEMA = _text(_struct(f"{PREFIX}.Key", ROW_FIELDS[:1]))
 VALUE_SCHEMA = _text(_struct(f"{PREFIX}.Envelope", ENVELOPE_FIELDS, version=2))
 
 
-def without_schema(row: Json) -> Record:
-    """The row's `version` numbers the transaction that inserted it."""
+def row_schema(columns: list[str]) -> str:
+    """Of a row without an envelope."""
+    return _text(_struct(f"{PREFIX}.Value", [it for it in ROW_FIELDS if it["field"] in columns]))
+
+
+def without_schema(row: Json) -> tuple[str, str]:
+    """Key and value.  The row's `version` numbers the transaction that inserted it."""
     created = datetime.fromisoformat(row["created"])
     committed_us = int(created.timestamp()) * 10**6 + row["id"] % 10**6
     sent_us = committed_us + 20_000 + row["id"] % 9973
@@ -107,12 +110,12 @@ def without_schema(row: Json) -> Record:
         "ts_us": sent_us,
         "ts_ns": sent_us * 1000 + row["id"] % 997,
     }
-    return Record(_text(envelope), key=_text({"id": row["id"]}))
+    return _text({"id": row["id"]}), _text(envelope)
 
 
-def with_schema(row: Json) -> Record:
-    bare = without_schema(row)
-    return Record(
-        f'{{"schema":{VALUE_SCHEMA},"payload":{bare.value}}}',
-        key=f'{{"schema":{KEY_SCHEMA},"payload":{bare.key}}}',
+def with_schema(row: Json) -> tuple[str, str]:
+    key, value = without_schema(row)
+    return (
+        f'{{"schema":{KEY_SCHEMA},"payload":{key}}}',
+        f'{{"schema":{VALUE_SCHEMA},"payload":{value}}}',
     )

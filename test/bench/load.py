@@ -1,51 +1,101 @@
-"""A workload made ready before any clock starts: its topic, and the rows that must result."""
+"""A workload made ready before any clock starts: its topic, its files, and what must result."""
 
-import csv
-from collections.abc import Mapping
+import os
+import shutil
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from bench.workloads import COLUMNS, Workload, as_row
+from confluent_kafka import Producer
+
+from bench.history import Digest, History, digest
+from bench.lab import Lab
+from bench.workloads import Workload
 from harness.database import Database
-from harness.kafka import Kafka
-from harness.model import WrongRows, last_writer_wins
-from harness.process import give_to_server_user
+from harness.polling import DEADLINE_SECONDS
+from harness.process import HarnessError
 from harness.topic import Topic
 
-PARTITIONS = 6
-
-COUNT_WRONG_ROWS = """
-SELECT count(*) FILTER (WHERE t.id = e.id AND t::text <> e::text),
-       count(*) FILTER (WHERE e.id IS NULL),
-       count(*) FILTER (WHERE t.id IS NULL)
-FROM (SELECT id, version, customer, status, amount, created, paid, note FROM target) t
-FULL JOIN expected e ON t.id = e.id
-"""
+DISK_BYTES_PER_RECORD = 1000  # topic, CSV, table and WAL, for the usual row
+PRODUCER_SETTINGS = {
+    "partitioner": "murmur2_random",
+    "compression.type": "lz4",
+    "linger.ms": 50,
+    "max.in.flight": 1,  # or a retry could reorder
+    "delivery.report.only.error": True,
+}
 
 
 class Load(NamedTuple):
-    name: str
+    workload: Workload
     records: int
     topic: Topic
-    final_rows: Path  # CSV that the server can read, in the order in which keys first came
-    sink_arguments: Mapping[str, object]
+    upserts: Path | None = None  # CSV that the server can read, in the records' order
+    stored: Path | None = None
+    expected: Digest | None = None
+    bad_records: int = 0
 
 
-def prepare(workload: Workload, records: int, kafka: Kafka, directory: Path) -> Load:
-    name, history = workload.name, workload.history(records)
-    topic = kafka.create_topic(name, PARTITIONS)
-    topic.produce(map(workload.as_record, history))
+@contextmanager
+def prepared(lab: Lab, workload: Workload, records: int) -> Iterator[Load]:
+    directory = lab.postgres.directory
+    if shutil.disk_usage(directory).free < records * DISK_BYTES_PER_RECORD:
+        raise HarnessError(f"{directory} has too little room for {records:,} records")
+    history = History(lab, workload, records)
+    upserts, stored = directory / "upserts.csv", directory / "stored.csv"
 
-    table = last_writer_wins(history)
-    final_rows = directory / f"{name}.csv"
-    with final_rows.open("w", newline="") as file:
-        csv.writer(file).writerows(as_row(change).values() for change in table.values())
-    give_to_server_user(final_rows)
-    return Load(name, len(history), topic, final_rows, workload.sink_arguments)
+    def write_files_and_model(topic: Topic) -> Load:
+        history.write_csv("stored", stored)
+        if "copy" in workload.peers.split():
+            history.write_csv("upsert", upserts)
+        model = history.expected(), history.count("bad")
+        return Load(workload, records, topic, upserts, stored, *model)
+
+    with lab.topic() as topic:
+        with ThreadPoolExecutor() as pool:
+            load = pool.submit(write_files_and_model, topic)
+            _produce(history, workload, topic)
+        if (written := sum(topic.end_offsets().values())) != records:
+            raise HarnessError(f"the topic of {workload.name} has {written} of {records} records")
+        os.sync()  # or the kernel would write all this out during the first run
+        yield load.result()
+    upserts.unlink(missing_ok=True)
+    stored.unlink()
 
 
-def wrong_rows_in_target(database: Database, load: Load) -> WrongRows:
-    with database.transaction(rollback=True):
-        database.execute(f"CREATE TEMPORARY TABLE expected {COLUMNS}")
-        database.execute("COPY expected FROM %s (FORMAT csv)", str(load.final_rows))
-        return WrongRows(*database.rows(COUNT_WRONG_ROWS)[0])
+def _produce(history: History, workload: Workload, topic: Topic) -> None:
+    """Leaner than Topic.produce, which counts at ten million records."""
+    producer = Producer(PRODUCER_SETTINGS | {"bootstrap.servers": topic.bootstrap_servers})
+    producer.list_topics(topic.name, DEADLINE_SECONDS)
+    send, encode, name = producer.produce, workload.form.encode, topic.name
+    with history.sent() as changes:
+        for change in changes:
+            key, value, headers = encode(*change)
+            try:
+                send(name, value, key, headers=headers or None)
+            except BufferError:
+                producer.flush(DEADLINE_SECONDS)
+                send(name, value, key, headers=headers or None)
+    producer.flush(DEADLINE_SECONDS)
+
+
+@contextmanager
+def new_target(lab: Lab, load: Load) -> Iterator[Database]:
+    """A new database, whose table "target" is as the workload wants it at the start."""
+    with lab.postgres.new_database() as database:
+        database.execute(load.workload.table.definition())
+        if load.stored is not None and load.stored.stat().st_size > 0:
+            database.execute("COPY target FROM %s (FORMAT csv)", str(load.stored))
+            database.execute("VACUUM ANALYZE target")
+        database.execute("CHECKPOINT")
+        yield database
+
+
+def check_target(database: Database, load: Load, peer: str) -> None:
+    where = f"{peer} on {load.workload.name}"
+    if (found := digest(database, load.workload.table.names)) != load.expected:
+        raise HarnessError(f"{where} left {found}, but the model gives {load.expected}")
+    if (parked := database.value("SELECT count(*) FROM lww.parked")) != load.bad_records:
+        raise HarnessError(f"{where} parked {parked} records, but {load.bad_records} are bad")

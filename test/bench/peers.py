@@ -1,75 +1,105 @@
-"""The ways to fill the empty table "target".  A peer is one function and a line in PEERS."""
+"""The ways to fill the table "target".  A peer is a context manager and an entry in PEERS.
 
-import re
-import time
-from collections.abc import Callable
+It starts whatever it needs, yields when start-up is over, and stops it all afterwards.
+"""
+
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from bench.jdbc import jdbc_sink
+from bench.lab import Lab
 from bench.load import Load
-from bench.workloads import INSERTS
+from bench.stopwatch import Started
 from harness.database import Database
 from harness.polling import eventually
-from harness.process import HarnessError
-
-POLL_SECONDS = 0.01
-SLOWEST_RATE = 2000  # records a second; sets the deadline
-
-
-class Run(NamedTuple):
-    records_per_second: float
-    peak_private_bytes: int | None = None
+from harness.process import Command, Daemon, HarnessError, scratch_directory
 
 
 class Peer(NamedTuple):
-    name: str
-    fill_target: Callable[[Database, Load], Run]
-    can_take: Callable[[Load], bool] = lambda _load: True
+    label: str
+    start: Callable[[Lab, Database, Load], AbstractContextManager[Started]]
+    compares_versions: bool = True
+    needs_warming: bool = False  # as a JVM does
 
 
-def private_bytes(pid: int) -> int:
-    """Resident memory that is neither shared nor backed by a file."""
-    [kilobytes] = re.findall(r"RssAnon:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
-    return int(kilobytes) * 1024
+@contextmanager
+def copy_from_file(_lab: Lab, database: Database, load: Load) -> Iterator[Started]:
+    copied: list[int] = []
+
+    def copy() -> None:
+        statement = "COPY target FROM %s (FORMAT csv)"
+        copied.append(database.execute(statement, str(load.upserts)).rowcount)
+
+    yield Started([database.value("SELECT pg_backend_pid()")], lambda: sum(copied), copy)
 
 
-def copy_from_file(database: Database, load: Load) -> Run:
-    started = time.perf_counter()
-    database.execute("COPY target FROM %s (FORMAT csv)", str(load.final_rows))
-    return Run(load.records / (time.perf_counter() - started))
-
-
-def start_sink(database: Database, load: Load) -> list[int]:
-    """Returns the workers' process ids as soon as the sink is running."""
+@contextmanager
+def lww_sink(workers: int, _lab: Lab, database: Database, load: Load) -> Iterator[Started]:
+    arguments = {"target": "target", "server": "kafka", "topics": [load.topic.name]}
+    arguments |= {"workers": workers} if workers > 1 else {}
     database.create_kafka_server("kafka", load.topic.bootstrap_servers)
-    database.call(
-        "create_sink",
-        "bench",
-        target="target",
-        server="kafka",
-        topics=[load.topic.name],
-        **load.sink_arguments,
-    )
-    running = "SELECT unnest(pids) FROM lww.status WHERE state = 'running'"
-    return [pid for (pid,) in eventually(lambda: database.rows(running), interval=0.002)]
+    database.call("create_sink", "bench", **arguments, **load.workload.form.sink_arguments)
+
+    def running_workers() -> list[int]:
+        [(state, error, pids)] = database.rows("SELECT state, last_error, pids FROM lww.status")
+        if state == "failed":
+            raise HarnessError(f"the sink failed on {load.workload.name}: {error}")
+        return list(pids) if state == "running" else []
+
+    before = 0
+
+    def committed() -> int:
+        nonlocal before
+        if (now := database.records_read("bench")) == before > 0:
+            running_workers()
+        before = now
+        return now
+
+    pids = eventually(running_workers, lambda it: len(it) == workers, interval=0.002)
+    yield Started(pids, committed)
 
 
-def lww_sink(database: Database, load: Load) -> Run:
-    pids = start_sink(database, load)
-    started = time.perf_counter()
-    timed_records = load.records - database.records_read("bench")
-    if timed_records == 0:
-        raise HarnessError("the sink finished before the clock could start; give more RECORDS")
-    memory_samples = []
-
-    def has_read_all() -> bool:
-        memory_samples.append(max(map(private_bytes, pids)))
-        return database.records_read("bench") == load.records
-
-    eventually(has_read_all, timeout=30 + load.records / SLOWEST_RATE, interval=POLL_SECONDS)
-    return Run(timed_records / (time.perf_counter() - started), max(memory_samples))
+@contextmanager
+def outside_program(command: Command) -> Iterator[Daemon]:
+    with scratch_directory("peer") as directory:
+        program = Daemon(command, directory / "peer.log", orphan_signal=signal.SIGKILL)
+        try:
+            yield program
+        finally:
+            program.stop(signal.SIGKILL)
 
 
-BASELINE = Peer("COPY", copy_from_file, can_take=lambda load: load.name == INSERTS.name)
-SINK = Peer("lww_sink", lww_sink)
-PEERS = [BASELINE, SINK]
+@contextmanager
+def hand_written(lab: Lab, database: Database, load: Load) -> Iterator[Started]:
+    script = Path(__file__).with_name("consumer.py")
+    topic = load.topic
+    arguments = [topic.bootstrap_servers, topic.name, lab.conninfo(database.name)]
+    with outside_program([sys.executable, script, *arguments]) as program:
+
+        def ask(query: str) -> int:
+            program.check_running()
+            return int(database.value(query))
+
+        ready = """SELECT coalesce(max(pid), 0) FROM pg_stat_activity
+                   WHERE application_name = 'consuming' AND datname = current_database()"""
+        backend = eventually(lambda: ask(ready), interval=0.002)
+        yield Started([program.pid, backend], lambda: ask("SELECT sum(next_offset) FROM offsets"))
+
+
+def _jdbc(label: str, tasks: int) -> Peer:
+    return Peer(label, partial(jdbc_sink, tasks), compares_versions=False, needs_warming=True)
+
+
+PEERS = {
+    "copy": Peer("COPY", copy_from_file, compares_versions=False),
+    "consumer": Peer("hand-written consumer", hand_written),
+    "jdbc-1": _jdbc("JDBC sink, 1 task", 1),
+    "jdbc-2": _jdbc("JDBC sink, 2 tasks", 2),
+    "lww-1": Peer("lww_sink, 1 worker", partial(lww_sink, 1)),
+    "lww-2": Peer("lww_sink, 2 workers", partial(lww_sink, 2)),
+}

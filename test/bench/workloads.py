@@ -1,71 +1,69 @@
-"""What is loaded: a table, and the histories of changes to it, and their form as records."""
+"""What is loaded.  A workload is one entry in WORKLOADS.
 
-import random
-from collections.abc import Callable, Mapping
-from datetime import UTC, datetime, timedelta
-from typing import Any, NamedTuple
+A history is a query over the numbers `n` from 1 to {records}, and gives `key`, `version` and
+`kind`.  The kind is upsert, delete, bad (to be parked), or stored (in the table beforehand, and
+not sent).  A model is a query over `history`, and gives the changes that must end as rows.
+"""
 
-from bench import envelopes
-from harness import orders
-from harness.model import Change
-from harness.topic import Record
+from typing import NamedTuple
 
-SEED = 1
-COLUMNS = """(
-    id bigint PRIMARY KEY, version bigint NOT NULL, customer int, status text,
-    amount float8, created timestamptz, paid boolean, note text
-)"""
-FIRST_CREATED = datetime(2024, 1, 1, tzinfo=UTC)
+from bench import forms, tables
+from bench.tables import noise
 
+_NEW_KEY = f"({noise('n', 2)} % {2**26} * {2**27} + n)"  # random, and unique by its low bits
 
-def inserts(records: int) -> list[Change]:
-    """Each record has a new random key."""
-    chance = random.Random(SEED)
-    keys = chance.sample(range(10**12), records)
-    return [
-        Change(key, version, chance.choice(orders.STATUSES)) for version, key in enumerate(keys, 1)
-    ]
+NEW_KEYS = f"SELECT {_NEW_KEY}, n, 'upsert' FROM numbers"
+SERIAL_KEYS = "SELECT n, n, 'upsert' FROM numbers"
+ONE_KEY = "SELECT 1, n, 'upsert' FROM numbers"
+REUSED_KEYS = f"""
+    SELECT {noise("n", 2)} % ({{records}} / 5), n,
+           CASE WHEN {noise("n", 3)} % 20 = 0 THEN 'delete' ELSE 'upsert' END FROM numbers"""
+OVERTAKEN = f"SELECT {_NEW_KEY}, n + {{records}}, 'stored' FROM numbers UNION ALL {NEW_KEYS}"
+SOME_BAD = f"""
+    SELECT {_NEW_KEY}, n, CASE WHEN {noise("n", 3)} % 100 = 0 THEN 'bad' ELSE 'upsert' END
+    FROM numbers"""
 
-
-def churn(records: int) -> list[Change]:
-    """Five records a key on average, of which one in twenty is a delete."""
-    return orders.random_history(records, keys=records // 5, delete_share=0.05, seed=SEED)
-
-
-def as_row(change: Change) -> dict[str, Any]:
-    """An upsert in the table's column order.  The change decides the rest of its row."""
-    noise = hash((change.id, change.version)) % 2**64
-    return {
-        "id": change.id,
-        "version": change.version,
-        "customer": noise % 1_000_000,
-        "status": change.status,
-        "amount": noise % 99_991 / 100,
-        "created": (FIRST_CREATED + timedelta(seconds=change.version)).isoformat(),
-        "paid": noise % 3 > 0,
-        "note": f"leave at the door, ref {noise:016x}",
-    }
-
-
-def as_record(change: Change) -> Record:
-    record = orders.as_record(change)
-    return record if change.deleted else record._replace(value=as_row(change))
+EVERY_UPSERT = "SELECT * FROM history WHERE kind = 'upsert'"
+NEWEST_OF_EACH_KEY = """
+    SELECT * FROM (SELECT DISTINCT ON (key) * FROM history WHERE kind <> 'bad'
+                   ORDER BY key, version DESC) newest
+    WHERE kind <> 'delete'"""
 
 
 class Workload(NamedTuple):
     name: str
-    history: Callable[[int], list[Change]]
-    as_record: Callable[[Change], Record]
-    sink_arguments: Mapping[str, object]
+    history: str = NEW_KEYS
+    model: str = EVERY_UPSERT
+    table: tables.Table = tables.ORDERS
+    form: forms.Form = forms.PLAIN
+    share: float = 0.25  # of RECORDS
+    peers: str = "copy lww-1 lww-2"
 
 
-PLAIN = {"version_columns": ["version"], "deleted_when": "value.deleted"}
-DEBEZIUM = {"envelope": "debezium"}
+_WITH_SCHEMA = forms.with_connect_schema(tables.ORDERS.names)
+_SINKS = "lww-1 lww-2"
 
-INSERTS = Workload("inserts", inserts, as_record, PLAIN)
+INSERTS = Workload("inserts", share=1, peers=f"copy consumer {_SINKS}")
+CHURN = Workload("churn", REUSED_KEYS, NEWEST_OF_EACH_KEY, share=1, peers=f"consumer {_SINKS}")
+BAD = Workload("bad", SOME_BAD, table=tables.CHECKED, form=forms.SPOILED, share=1, peers="lww-1")
+JDBC_INSERTS = Workload(
+    "jdbc-inserts", form=_WITH_SCHEMA, share=0.5, peers=f"copy jdbc-1 jdbc-2 {_SINKS}"
+)
+JDBC_CHURN = CHURN._replace(
+    name="jdbc-churn", form=_WITH_SCHEMA, share=0.5, peers=f"jdbc-1 jdbc-2 {_SINKS}"
+)
 WORKLOADS = [
     INSERTS,
-    Workload("debezium", inserts, lambda it: envelopes.without_schema(as_row(it)), DEBEZIUM),
-    Workload("debezium-schema", inserts, lambda it: envelopes.with_schema(as_row(it)), DEBEZIUM),
-    Workload("churn", churn, as_record, PLAIN),
+    BAD,  # right after the clean run that it is compared with
+    CHURN,
+    JDBC_INSERTS,
+    JDBC_CHURN,
+    Workload("debezium", form=forms.DEBEZIUM),
+    Workload("debezium-schema", form=forms.DEBEZIUM_WITH_SCHEMA),
+    Workload("replay", OVERTAKEN, NEWEST_OF_EACH_KEY, peers=_SINKS),
+    Workload("hot-key", ONE_KEY, NEWEST_OF_EACH_KEY, peers=_SINKS),
+    Workload("wide", table=tables.WIDE, share=0.05),
+    Workload("large", table=tables.LARGE, share=0.01),
+    Workload("uuid", table=tables.UUID_KEYED),
+    Workload("partitioned", table=tables.PARTITIONED),
 ]

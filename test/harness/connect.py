@@ -20,8 +20,16 @@ JSON_CONVERTER = "org.apache.kafka.connect.json.JsonConverter"
 class Connect:
     """A standalone worker.  It stores a connector's offsets only when that connector stops."""
 
-    def __init__(self, directory: Path, port: int, bootstrap_servers: str) -> None:
+    def __init__(
+        self,
+        directory: Path,
+        port: int,
+        bootstrap_servers: str,
+        overrides: Mapping[str, object],
+        jvm_options: Sequence[str],
+    ) -> None:
         self._port = port
+        self._jvm_options = jvm_options
         self._log = directory / "connect.log"
         self._properties = directory / "worker.properties"
         self._connectors: dict[str, Mapping[str, object]] = {}
@@ -36,18 +44,24 @@ class Connect:
             "offset.storage.file.filename": directory / "offsets",
             "offset.flush.interval.ms": 24 * 3600 * 1000,  # so a test knows what a kill repeats
             "producer.metadata.max.age.ms": 500,  # so new partitions are soon used
+            **overrides,
         }
         self._properties.write_text("".join(f"{name}={it}\n" for name, it in settings.items()))
 
     def start(self) -> None:
         """Start the worker, and the connectors that it had: a standalone worker forgets them."""
-        options = [*JVM_OPTIONS, "-Dlog4j2.level=WARN", "-cp", f"{jars('connect')}/*"]
+        options = [*self._jvm_options, "-Dlog4j2.level=WARN", "-cp", f"{jars('connect')}/*"]
         main_class = "org.apache.kafka.connect.cli.ConnectStandalone"
         command: list[str | Path] = ["java", *options, main_class, self._properties]
         self._daemon = Daemon(command, self._log, orphan_signal=signal.SIGKILL)
         eventually(self._is_ready, timeout=START_SECONDS, interval=0.2)
         for name, config in self._connectors.items():
             self._create(name, config)
+
+    @property
+    def pid(self) -> int:
+        assert self._daemon is not None
+        return self._daemon.pid
 
     def kill(self) -> None:
         if self._daemon is not None:
@@ -122,13 +136,18 @@ class Connect:
 
 
 @contextmanager
-def running_connect(bootstrap_servers: str, plugins: Sequence[str]) -> Iterator[Connect]:
+def running_connect(
+    bootstrap_servers: str,
+    plugins: Sequence[str],
+    settings: Mapping[str, object] | None = None,
+    jvm_options: Sequence[str] = JVM_OPTIONS,
+) -> Iterator[Connect]:
     """`plugins` are names of files in poms/."""
     with scratch_directory("connect") as directory, reserved_port() as port:
         (directory / "plugins").mkdir()
         for name in plugins:
             (directory / "plugins" / name).symlink_to(jars(name))
-        connect = Connect(directory, port, bootstrap_servers)
+        connect = Connect(directory, port, bootstrap_servers, settings or {}, jvm_options)
         try:
             connect.start()
             yield connect
