@@ -14,7 +14,7 @@ from harness.source_postgres import new_login
 
 SETTINGS = {
     "connector.class": "io.debezium.connector.jdbc.JdbcSinkConnector",
-    "collection.name.format": "target",
+    "collection.name.format": "public.target",  # or it would find lww.target
     "insert.mode": "upsert",
     "primary.key.mode": "record_key",
     "delete.enabled": "true",
@@ -47,7 +47,12 @@ def jdbc_sink(tasks: int, lab: Lab, database: Database, load: Load) -> Iterator[
         gate.execute("BEGIN; LOCK target IN SHARE MODE")
         stack.enter_context(lab.connect.connector(user, config))
         stack.callback(gate.close)  # a task that waits could not be stopped
-        eventually(lambda: database.value(WAITING), interval=0.01)
+
+        def has_reached_gate() -> bool:
+            lab.connect.check_running(user)
+            return bool(database.value(WAITING))
+
+        eventually(has_reached_gate)
         backends = database.rows("SELECT pid FROM pg_stat_activity WHERE usename = %s", user)
 
         def committed() -> int:

@@ -91,6 +91,10 @@ class Connect:
         stored = self._request("GET", f"/connectors/{name}/offsets")["offsets"]
         return [it["offset"] for it in stored]
 
+    def check_running(self, name: str) -> None:
+        """Raises with the trace of a task that has failed."""
+        self._task_states(name)
+
     def log(self) -> str:
         return self._log.read_text(errors="replace")
 
