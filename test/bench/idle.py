@@ -36,9 +36,9 @@ def measure(session: Session) -> None:
 
 
 def _percent(pids: list[int], seconds: float) -> float:
-    before, started = meters.cpu_seconds(pids), time.monotonic()
+    cpu_seconds, started = meters.cpu_meter(pids), time.monotonic()
     time.sleep(seconds)  # the span to be measured
-    return 100 * (meters.cpu_seconds(pids) - before) / (time.monotonic() - started)
+    return 100 * cpu_seconds() / (time.monotonic() - started)
 
 
 @contextmanager

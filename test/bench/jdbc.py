@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 
 from confluent_kafka import Consumer, TopicPartition
 
@@ -41,6 +42,7 @@ def jdbc_sink(tasks: int, lab: Lab, database: Database, load: Load) -> Iterator[
     }
     group = {"bootstrap.servers": load.topic.bootstrap_servers, "group.id": f"connect-{user}"}
     partitions = [TopicPartition(load.topic.name, it) for it in load.topic.end_offsets()]
+    check = partial(lab.connect.check_running, user)
     with ExitStack() as stack:
         observer = stack.enter_context(closing(Consumer(group)))
         gate = stack.enter_context(database.session())
@@ -49,7 +51,7 @@ def jdbc_sink(tasks: int, lab: Lab, database: Database, load: Load) -> Iterator[
         stack.callback(gate.close)  # a task that waits could not be stopped
 
         def has_reached_gate() -> bool:
-            lab.connect.check_running(user)
+            check()
             return bool(database.value(WAITING))
 
         eventually(has_reached_gate)
@@ -59,4 +61,4 @@ def jdbc_sink(tasks: int, lab: Lab, database: Database, load: Load) -> Iterator[
             return sum(max(it.offset, 0) for it in observer.committed(partitions, DEADLINE_SECONDS))
 
         pids = [lab.connect.pid, *(pid for (pid,) in backends)]
-        yield Started(pids, committed, go=lambda: gate.execute("COMMIT"))
+        yield Started(pids, committed, check, go=lambda: gate.execute("COMMIT"))

@@ -2,16 +2,28 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 TICKS_PER_SECOND = os.sysconf("SC_CLK_TCK")
 
 
-def cpu_seconds(pids: Iterable[int]) -> float:
-    """User and system time, of all threads."""
-    stats = (Path(f"/proc/{it}/stat").read_text().rpartition(")")[2].split() for it in pids)
-    return sum(int(it[11]) + int(it[12]) for it in stats) / TICKS_PER_SECOND
+def _about(pid: int, file: str) -> str:
+    """Empty once the process has gone, as the backends of a connection pool may."""
+    with suppress(OSError):
+        return Path(f"/proc/{pid}/{file}").read_text()
+    return ""
+
+
+def _ticks(pid: int) -> int:
+    return sum(map(int, _about(pid, "stat").rpartition(")")[2].split()[11:13]))
+
+
+def cpu_meter(pids: Iterable[int]) -> Callable[[], float]:
+    """Reads the seconds of user and system time that all their threads have used from now on."""
+    before = {it: _ticks(it) for it in pids}
+    return lambda: sum(max(_ticks(it) - before[it], 0) for it in before) / TICKS_PER_SECOND
 
 
 def machine_cpu_seconds() -> float:
@@ -22,5 +34,5 @@ def machine_cpu_seconds() -> float:
 
 def private_megabytes(pid: int) -> float:
     """Resident memory that is neither shared nor backed by a file."""
-    [kilobytes] = re.findall(r"RssAnon:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
-    return int(kilobytes) / 1024
+    kilobytes = re.findall(r"RssAnon:\s*(\d+)", _about(pid, "status"))
+    return sum(map(int, kilobytes)) / 1024

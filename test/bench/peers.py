@@ -35,7 +35,7 @@ def copy_from_file(_lab: Lab, database: Database, load: Load) -> Iterator[Starte
         statement = "COPY target FROM %s (FORMAT csv)"
         copied.append(database.execute(statement, str(load.upserts)).rowcount)
 
-    yield Started([database.value("SELECT pg_backend_pid()")], lambda: sum(copied), copy)
+    yield Started([database.value("SELECT pg_backend_pid()")], lambda: sum(copied), go=copy)
 
 
 @contextmanager
@@ -51,17 +51,8 @@ def lww_sink(workers: int, _lab: Lab, database: Database, load: Load) -> Iterato
             raise HarnessError(f"the sink failed on {load.workload.name}: {error}")
         return list(pids) if state == "running" else []
 
-    before = 0
-
-    def committed() -> int:
-        nonlocal before
-        if (now := database.records_read("bench")) == before > 0:
-            running_workers()
-        before = now
-        return now
-
     pids = eventually(running_workers, lambda it: len(it) == workers, interval=0.002)
-    yield Started(pids, committed)
+    yield Started(pids, lambda: database.records_read("bench"), running_workers)
 
 
 @contextmanager

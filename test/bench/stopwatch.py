@@ -8,6 +8,7 @@ from bench import meters
 from harness.database import Database
 from harness.process import HarnessError
 
+SUSPECT_SECONDS = 2
 STALL_SECONDS = 120
 WAL_POSITION = "SELECT pg_current_wal_insert_lsn() - '0/0'"
 
@@ -16,7 +17,8 @@ class Started(NamedTuple):
     """A peer whose start-up is over."""
 
     pids: list[int]
-    committed: Callable[[], int]  # how many records so far; raises if the peer has failed
+    committed: Callable[[], int]  # how many records so far
+    check: Callable[[], object] = lambda: None  # raises if it has failed
     go: Callable[[], object] = lambda: None  # if it waits for the clock; may do all the work
 
 
@@ -32,7 +34,7 @@ class Run(NamedTuple):
 def time_until(records: int, peer: Started, database: Database) -> Run:
     timed_records = records - peer.committed()
     wal = database.value(WAL_POSITION)
-    own_cpu, machine_cpu = meters.cpu_seconds(peer.pids), meters.machine_cpu_seconds()
+    own_cpu, machine_cpu = meters.cpu_meter(peer.pids), meters.machine_cpu_seconds()
     started = time.perf_counter()
     if timed_records <= 0:
         raise HarnessError("a peer finished before the clock could start; give more RECORDS")
@@ -42,7 +44,7 @@ def time_until(records: int, peer: Started, database: Database) -> Run:
     return Run(
         timed_records / seconds,
         float(database.value(WAL_POSITION) - wal) / timed_records,
-        meters.cpu_seconds(peer.pids) - own_cpu,
+        own_cpu(),
         meters.machine_cpu_seconds() - machine_cpu,
         seconds,
         megabytes,
@@ -62,5 +64,7 @@ def wait_until(records: int, peer: Started) -> float:
             before, moved = committed, now
         elif now > moved + STALL_SECONDS:
             raise HarnessError(f"a peer stalled at {committed:,} of {records:,} records")
+        elif now > moved + SUSPECT_SECONDS:
+            peer.check()
         # Each look takes processor time from the peer, so look just often enough for 1%.
         time.sleep(min(max((now - started) / 100, 0.005), 0.1))
