@@ -27,7 +27,7 @@ EVENTS = {
 TABLE = tables.Table(tuple(it for it in tables.ORDERS.columns if it.name in Change._fields))
 WITH_SCHEMA = forms.with_connect_schema(TABLE.names)
 WORKLOADS = [
-    Workload("disorder", table=TABLE, form=WITH_SCHEMA, peers="jdbc-2 lww-2"),
+    Workload("disorder", table=TABLE, form=WITH_SCHEMA, peers="jdbc-2 lww-1 lww-2"),
     Workload("disorder", table=TABLE, peers="consumer"),
 ]
 

@@ -46,7 +46,7 @@ def _caught_up(lab: Lab, sinks: int, partitions: int) -> Iterator[Database]:
     """Each sink has its own table and topic, and has applied a record from every partition."""
     names = [f"idle_{partitions}_{it}" for it in range(sinks)]
     brokers = lab.kafka.bootstrap_servers
-    admin = AdminClient({"bootstrap.servers": brokers})
+    admin = AdminClient({"bootstrap.servers": brokers, "log_level": 4})
     for creation in admin.create_topics([NewTopic(it, partitions, 1) for it in names]).values():
         creation.result(SET_UP_SECONDS)
     with lab.postgres.new_database() as database:
@@ -63,7 +63,7 @@ def _caught_up(lab: Lab, sinks: int, partitions: int) -> Iterator[Database]:
                 database.call("create_sink", name, **source, **forms.PLAIN.sink_arguments)
         eventually(
             lambda: database.value("SELECT sum(inserted) FROM lww.status WHERE lag = 0"),
-            lambda inserted: inserted == sinks * partitions,
+            lambda inserted: int(inserted or 0) == sinks * partitions,
             timeout=SET_UP_SECONDS,
             interval=0.2,
         )

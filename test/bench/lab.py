@@ -9,12 +9,12 @@ from psycopg.conninfo import make_conninfo
 from harness.connect import Connect, running_connect
 from harness.installation import staged_installation
 from harness.kafka import running_kafka
-from harness.postgres import PRELOADED, running_postgres
+from harness.postgres import PRELOADED, Settings, running_postgres
 from harness.process import reserved_port
 from harness.topic import Topic
 
 PARTITIONS = 6
-POSTGRES_SETTINGS = {
+POSTGRES_SETTINGS: Settings = {
     **PRELOADED,
     "shared_buffers": "2GB",
     "max_wal_size": "16GB",

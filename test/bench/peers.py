@@ -40,8 +40,12 @@ def copy_from_file(_lab: Lab, database: Database, load: Load) -> Iterator[Starte
 
 @contextmanager
 def lww_sink(workers: int, _lab: Lab, database: Database, load: Load) -> Iterator[Started]:
-    arguments = {"target": "target", "server": "kafka", "topics": [load.topic.name]}
-    arguments |= {"workers": workers} if workers > 1 else {}
+    arguments = {
+        "target": "target",
+        "server": "kafka",
+        "topics": [load.topic.name],
+        "workers": workers,
+    }
     database.create_kafka_server("kafka", load.topic.bootstrap_servers)
     database.call("create_sink", "bench", **arguments, **load.workload.form.sink_arguments)
 

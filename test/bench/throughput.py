@@ -32,7 +32,7 @@ def measure(session: Session, workload: Workload, repeats: int | None = None) ->
     records = max(round(session.records * workload.share), FEWEST_RECORDS)
     began = time.monotonic()
     with prepared(session.lab, workload, records) as load:
-        print_progress(f"{workload.name}: prepared in {time.monotonic() - began:.0f} s")
+        print_progress(f"{workload.name}: prepared in {time.monotonic() - began:.1f} s")
         if cold := [it for it in peers if PEERS[it].needs_warming]:
             _warm(session, load, cold[0])
         for _round in range(repeats or session.repeats):
