@@ -25,6 +25,8 @@ CONSUMER_SETTINGS = {
 SET_UP = """
 SET work_mem = '64MB';
 SET jit = off;
+SET enable_hashjoin = off;  -- or a batch's few deletes may scan the whole table
+SET enable_mergejoin = off;
 CREATE TABLE tombstones AS SELECT id, version FROM target WITH NO DATA;
 ALTER TABLE tombstones ADD PRIMARY KEY (id);
 CREATE TABLE offsets (partition int PRIMARY KEY, next_offset bigint NOT NULL);
@@ -45,8 +47,7 @@ WITH newest AS (
     WHERE tombstones.version < excluded.version
 ), removed AS (
     DELETE FROM target t USING newest n
-    WHERE t.id = ANY (ARRAY(SELECT id FROM newest WHERE deleted))
-      AND n.deleted AND t.id = n.id AND t.version <= n.version
+    WHERE n.deleted AND t.id = n.id AND t.version <= n.version
 )
 INSERT INTO target SELECT {columns} FROM newest n
 WHERE NOT deleted AND NOT EXISTS (

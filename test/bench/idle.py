@@ -61,9 +61,9 @@ def _caught_up(lab: Lab, sinks: int, partitions: int) -> Iterator[Database]:
                 database.execute(tables.ORDERS.definition(name))
                 source = {"target": name, "server": "kafka", "topics": [name]}
                 database.call("create_sink", name, **source, **forms.PLAIN.sink_arguments)
+        applied = "SELECT coalesce(sum(inserted), 0) FROM lww.status WHERE lag = 0"
         eventually(
-            lambda: database.value("SELECT sum(inserted) FROM lww.status WHERE lag = 0"),
-            lambda inserted: int(inserted or 0) == sinks * partitions,
+            lambda: int(database.value(applied)) == sinks * partitions,
             timeout=SET_UP_SECONDS,
             interval=0.2,
         )
