@@ -98,8 +98,9 @@ def test_an_interrupted_demo_stops_all_that_it_started(how):
 
 
 def test_the_benchmark_checks_its_tables_and_prints_a_ratio_for_each_workload():
-    output = make("bench", "RECORDS=50000", "REPEATS=1")
+    sections = ("ONLY=inserts,churn", "PEERS=copy,lww-1")
+    output = make("bench", "RECORDS=100000", "REPEATS=1", *sections)
 
-    for workload in ("inserts", "churn"):
-        assert re.search(rf"{workload} +lww_sink +\d+ \(.*\) +\d+\.\d\d \(.*\) +\d+ MB", output)
-    assert "Every table matched the model." in output
+    assert len(re.findall(r"\| lww_sink, 1 worker +\| \d+", output)) == 2
+    assert re.search(r"inserts, 1 worker, times COPY +\| at least 1 +\| \d+\.\d\d", output)
+    assert "Every table matched the model" in output
