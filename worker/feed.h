@@ -63,8 +63,10 @@ struct Feed
 	MemoryContext context;
 	const Sink *sink;
 	struct Cluster *cluster;
-	bool retired;      /* the sink has changed, and the worker should let this feed go */
-	int stretch_limit; /* records that one transaction can take in good time */
+	bool retired;             /* the sink has changed, and the worker should let this feed go */
+	int stretch_limit;        /* records that one transaction can take in good time */
+	int64 new_keys;           /* inserted since a record last found anything there */
+	int64 new_keys_to_expect; /* after as many, more are expected */
 	Activity published;
 
 	/* Since it last started; in run_context. */

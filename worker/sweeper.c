@@ -82,8 +82,7 @@ retry_chunk(void *arg)
 
 	/* Those that stay were counted when they were first parked. */
 	tally.counts[OUTCOME_PARKED] = 0;
-	for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
-		sweep->any_landed |= tally.counts[outcome] > 0;
+	sweep->any_landed = tally_total(&tally) > 0;
 	if (sweep->any_landed)
 		tally_store(sink, 0, &tally);
 }

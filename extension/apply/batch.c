@@ -257,6 +257,11 @@ merge_in_stretches(Batch *batch)
 		batch->length = is_suspect ? 1 : Min(wanted, batch->nchanges - batch->first);
 		batch->current = batch->length == 1 ? batch->places[batch->first] : -1;
 		error = attempt(batch, merge_stretch);
+		if (error != NULL && batch->bounds.expects_new_keys)
+		{
+			batch->bounds.expects_new_keys = false;
+			continue;
+		}
 		if (error != NULL && may_screen)
 			suspects_end = put_suspects_first(batch);
 		may_screen = false;
@@ -308,6 +313,7 @@ merge_all(Batch *batch, Tally *tally)
 	batch->bounds = bounds_load(plan->layout);
 	if (batch->options & BATCH_IGNORE_HORIZON)
 		batch->bounds.horizon = NULL;
+	batch->bounds.expects_new_keys = batch->options & BATCH_EXPECT_NEW;
 
 	plan_begin_writing(plan);
 	merge_in_stretches(batch);

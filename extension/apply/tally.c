@@ -19,6 +19,16 @@ const char *const outcome_names[OUTCOME_COUNT] = {
 	[OUTCOME_PARKED] = "parked",     [OUTCOME_SKIPPED] = "skipped",
 };
 
+int64
+tally_total(const Tally *tally)
+{
+	int64 total = 0;
+
+	for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+		total += tally->counts[outcome];
+	return total;
+}
+
 void
 tally_store(const Sink *sink, int worker, const Tally *tally)
 {

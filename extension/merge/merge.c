@@ -22,6 +22,9 @@
 #define PREFETCH_DISTANCE 4
 #define PREFETCHED_BYTES 384
 
+/* Duplicates mostly come many at a time, and are then seen before anything is written. */
+#define PROBES_BEFORE_BETTING 64
+
 struct Merger
 {
 	const Layout *layout;
@@ -96,6 +99,7 @@ merge_begin(const Merger *merger, Bounds *bounds, int nchanges)
 		.tombstones = tombstones_open(layout),
 		.expressions = CreateStandaloneExprContext(),
 		.fills = palloc0(layout->ncolumns * sizeof(ExprState *)),
+		.probes_left = -1,
 		.stored = change_create(layout),
 		.row = change_create(layout),
 	};
@@ -166,6 +170,8 @@ merge_part(const Merger *merger, Bounds *bounds, Change **changes, int count)
 	Change **ordered = by_key ? sorted_by_key(merger->layout, changes, count) : changes;
 	MemoryContext outer = MemoryContextSwitchTo(merge.expressions->ecxt_per_tuple_memory);
 
+	if (bounds->expects_new_keys && bounds->horizon == NULL && merger_is_direct(merger))
+		merge.probes_left = PROBES_BEFORE_BETTING;
 	merge_runs(&merge, ordered, count, by_key);
 	MemoryContextSwitchTo(outer);
 	merge_end(&merge);

@@ -22,6 +22,7 @@ typedef struct Bounds
 	const Change *floor;   /* nothing at or below it counts */
 	const Change *horizon; /* tombstones at or below it may have been purged */
 	bool any_partial;      /* some key has, or once had, more in its memo than a tombstone */
+	bool expects_new_keys; /* only a guess: see run.c */
 } Bounds;
 
 /*

@@ -147,6 +147,8 @@ try_run(Merge *merge, Change **run, int count)
 	KeyState wanted = stored;
 	const Change *lasting;
 
+	if (row != NULL || merge->probes_left > 0)
+		merge->probes_left = row != NULL ? -1 : merge->probes_left - 1;
 	if (needs_patches(&memo, run, count))
 		return run_merge_patches(merge, run, count, row, memo);
 	lasting = fold_run(merge, &wanted, run, count);
@@ -166,10 +168,29 @@ try_run(Merge *merge, Change **run, int count)
 	return true;
 }
 
+/*
+ * Looking for a key's row is a fifth of the cost of inserting it, and a snapshot has none.  So a
+ * whole row may be inserted unseen.  If the bet is lost the unique index raises an error, and the
+ * caller rolls back and does it properly.
+ */
+static bool
+insert_unseen(Merge *merge, Change *change)
+{
+	KeyState wanted = {0};
+
+	if (change->is_delete || change->is_partial ||
+		!memo_is_empty(tombstones_fetch(merge->tombstones, change)))
+		return false;
+	change->outcome = rule_apply(merge->layout, merge->bounds, &wanted, change);
+	return run_write_row(merge, &(KeyState){0}, NULL, &wanted);
+}
+
 /* Buckets keep other sinks away, but not a user's own UPDATE; after one, we look again. */
 void
 run_merge(Merge *merge, Change **run, int count)
 {
+	if (merge->probes_left == 0 && count == 1 && insert_unseen(merge, run[0]))
+		return;
 	while (!try_run(merge, run, count))
 	{
 		CHECK_FOR_INTERRUPTS();

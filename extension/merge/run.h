@@ -22,6 +22,7 @@ typedef struct Merge
 	Tombstones *tombstones;
 	ExprContext *expressions; /* its per-tuple memory is current, and reset for each run */
 	ExprState **fills;
+	int probes_left; /* before it bets that keys are new; negative if it never will */
 	Change *stored;
 	Change *row; /* the whole row that is to be written */
 } Merge;

@@ -8,7 +8,7 @@ from checks import assert_catches_up, counters, offsets, placed, send_and_wait, 
 from harness import orders
 from harness.disorder import DISORDERS, in_order, partitions_added
 from harness.model import Change, WrongRows, last_arrival_wins, last_writer_wins, wrong_rows
-from harness.polling import eventually_equals
+from harness.polling import eventually, eventually_equals
 
 SEED = 1
 
@@ -120,3 +120,29 @@ def test_a_worker_and_apply_follow_one_rule_on_one_table(db, topic):
 
     assert db.value("""SELECT lww.apply('orders', '{"id": 2, "version": 1}')""") == "tombstoned"
     assert orders.read_table(db) == {}
+
+
+def test_old_keys_among_a_long_run_of_new_ones_are_still_compared(db, topic):
+    """By then the worker has stopped looking for each key's row."""
+    first = [Change(key, 5, "placed") for key in range(100_000, 125_000)]
+    buried = Change(200_000, 5, deleted=True)
+    orders.create_sink(db, topic)
+    orders.apply_batch(db, "orders", [orders.as_record(buried)])
+    orders.send(topic, first)
+    db.wait_for("orders")
+
+    lower = [Change(key, 1, "placed") for key in range(500)]
+    old = [Change(100_000, 6, deleted=True), Change(100_001, 4), Change(100_002, 6, "paid")]
+    later = [*lower, Change(200_000, 4, "ghost"), *old[1:]]
+    with db.session() as other, other.transaction():
+        other.execute("LOCK orders")  # so that they are one batch
+        orders.send(topic, later)
+    db.wait_for("orders")
+    orders.send(topic, old[:1])
+    db.wait_for("orders")
+
+    assert orders.read_table(db) == last_writer_wins([*first, buried, *later, *old])
+    status = db.status("orders")
+    assert (status["stale"], status["tombstoned"], status["parked"]) == (1, 1, 0)
+    rolled_back = "SELECT n_tup_ins > 25500 FROM pg_stat_user_tables WHERE relname = 'orders'"
+    eventually(lambda: db.value(rolled_back))
