@@ -30,3 +30,10 @@ SELECT lww.alter_sink('sharded', workers => 65);
 
 CREATE TABLE unhashable (id money PRIMARY KEY, ver int);
 SELECT lww.create_sink('unhashable', 'unhashable', version_columns => '{ver}', shard => '0/2');
+
+-- An enum hashes by an OID, on which servers do not agree.
+CREATE TYPE shard_size AS ENUM ('small');
+CREATE TYPE shard_box AS (n int, sizes shard_size[]);
+CREATE TABLE by_enum (id shard_size PRIMARY KEY, box shard_box NOT NULL UNIQUE, ver int);
+SELECT lww.create_sink('by_enum', 'by_enum', version_columns => '{ver}', shard => '0/2');
+SELECT lww.create_sink('by_enum', 'by_enum', key_columns => '{box}', version_columns => '{ver}', shard => '0/2');

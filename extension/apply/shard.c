@@ -4,8 +4,10 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "partitioning/partbounds.h"
 #include "utils/builtins.h"
+#include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
 #include "apply/shard.h"
@@ -51,6 +53,28 @@ parse_fraction(const char *setting)
 	return fraction;
 }
 
+static bool
+holds_enum(Oid type)
+{
+	TupleDesc fields;
+	bool holds = false;
+
+	type = getBaseType(type);
+	if (type_is_array(type))
+		return holds_enum(get_element_type(type));
+	if (type_is_multirange(type))
+		return holds_enum(get_multirange_range(type));
+	if (type_is_range(type))
+		return holds_enum(get_range_subtype(type));
+	if (get_typtype(type) != TYPTYPE_COMPOSITE)
+		return type_is_enum(type);
+	fields = lookup_rowtype_tupdesc_copy(type, -1);
+	for (int i = 0; i < fields->natts; i++)
+		holds |= !TupleDescAttr(fields, i)->attisdropped &&
+				 holds_enum(TupleDescAttr(fields, i)->atttypid);
+	return holds;
+}
+
 Shard *
 shard_compile(const Layout *layout, const char *setting)
 {
@@ -71,6 +95,14 @@ shard_compile(const Layout *layout, const char *setting)
 			ereport(ERROR, errcode(ERRCODE_UNDEFINED_FUNCTION),
 					errmsg("cannot shard by column \"%s\", since type %s has no hash function",
 						   layout_name(layout, key->column), format_type_be(key->type)));
+		if (holds_enum(key->type))
+			ereport(
+				ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("cannot shard by column \"%s\", since it holds an enum",
+					   layout_name(layout, key->column)),
+				errdetail(
+					"An enum hashes differently on each server, so some keys would be on none."),
+				errhint("Use text for it."));
 		fmgr_info(hash, &shard->hashes[i]);
 		shard->collations[i] = key->collation;
 	}
