@@ -30,3 +30,12 @@ SELECT v, count(*) FROM routed WHERE id >= 100 GROUP BY v;
 CREATE FUNCTION say_routed() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE NOTICE '%', NEW.v; RETURN NULL; END $$;
 CREATE TRIGGER say AFTER UPDATE ON routed_low FOR EACH ROW EXECUTE FUNCTION say_routed();
 SELECT * FROM lww.apply_batch('routed', records('{"id":1,"ver":3,"v":"a"}', '{"id":1,"ver":4,"v":"b"}'));
+
+-- A target that is itself a partition takes no row outside its own bounds.
+CREATE TABLE regions (id int NOT NULL, ver bigint, region text) PARTITION BY LIST (region);
+CREATE TABLE regions_eu PARTITION OF regions FOR VALUES IN ('eu');
+CREATE TABLE regions_rest PARTITION OF regions (PRIMARY KEY (id)) DEFAULT PARTITION BY RANGE (id);
+CREATE TABLE regions_rest_all PARTITION OF regions_rest DEFAULT;
+SELECT lww.create_sink('regions_rest', 'regions_rest', version_columns => '{ver}');
+SELECT * FROM lww.apply_batch('regions_rest', records('{"id":1,"ver":1,"region":"eu"}', '{"id":2,"ver":1,"region":"us"}'));
+TABLE regions_rest;

@@ -55,11 +55,12 @@ find_direct_index(Relation leaf, const Layout *layout)
 	return InvalidOid;
 }
 
+/* A table that is itself a partition may be bounded by columns that the key lacks. */
 bool
 store_routed_can_serve(Relation table, const Layout *layout)
 {
 	bool can = table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE && table->trigdesc == NULL &&
-			   !table->rd_rel->relrowsecurity;
+			   !table->rd_rel->relrowsecurity && !table->rd_rel->relispartition;
 	ListCell *cell;
 
 	foreach (cell, can ? find_all_inheritors(layout->relid, AccessShareLock, NULL) : NIL)
