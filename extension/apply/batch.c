@@ -205,8 +205,13 @@ static void
 screen_remaining(void *arg)
 {
 	Batch *batch = arg;
+	MemoryContext context =
+		AllocSetContextCreate(CurTransactionContext, "lww screen", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext outer = MemoryContextSwitchTo(context);
 
 	merge_screen(batch->plan->merger, batch->changes, batch->nchanges, &batch->screened);
+	MemoryContextSwitchTo(outer);
+	MemoryContextDelete(context);
 }
 
 /*
