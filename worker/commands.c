@@ -122,9 +122,8 @@ lww_resume(PG_FUNCTION_ARGS)
 
 	target_restore_dependencies(&sink->target);
 
-	/* What has mended it may have changed the keys' hashes. */
-	if (sink->failure != NULL)
-		offsets_level(sink);
+	/* The keys' hashes may have changed meanwhile: with their type, or an enum's in a restore. */
+	offsets_level(sink);
 	sink_set_paused(sink, false);
 	check_sink(sink_by_id(sink->id, NoLock), false);
 	PG_RETURN_VOID();

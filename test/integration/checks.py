@@ -1,5 +1,7 @@
 """Steps and checks that several tests share."""
 
+from contextlib import contextmanager
+
 from harness import orders
 from harness.model import Change, last_writer_wins
 from harness.polling import eventually
@@ -40,3 +42,15 @@ def offsets(db, sink="orders"):
 
 def ids(db, table="orders"):
     return sorted(orders.read_table(db, table))
+
+
+@contextmanager
+def holding_back(db, worker):
+    """That worker cannot commit records while its row of counters is locked."""
+    with db.session() as other, other.transaction():
+        other.execute("SELECT FROM lww.sink_counter WHERE worker = %s FOR UPDATE", worker)
+        yield
+
+
+def worker_offset(db, worker):
+    return db.value("SELECT sum(next_offset) FROM lww.sink_offset WHERE worker = %s", worker)

@@ -5,7 +5,16 @@ import random
 import psycopg
 import pytest
 
-from checks import assert_catches_up, counters, offsets, placed, send_and_wait, status_once
+from checks import (
+    assert_catches_up,
+    counters,
+    holding_back,
+    offsets,
+    placed,
+    send_and_wait,
+    status_once,
+    worker_offset,
+)
 from harness import orders
 from harness.clients import committed_offsets
 from harness.load import running_load
@@ -73,12 +82,9 @@ def test_a_key_that_fits_only_after_its_own_worker_has_passed_it_is_not_lost(db,
     db.wait_for("sized")
     labels = [f"size{number}" for number in range(20)]
 
-    # The first worker cannot commit while its row of counters is locked.
-    with db.session() as other, other.transaction():
-        other.execute("SELECT FROM lww.sink_counter WHERE worker = 0 FOR UPDATE")
+    with holding_back(db, worker=0):
         topic.produce(Record({"id": label, "v": 1}) for label in labels)
-        second = "SELECT next_offset FROM lww.sink_offset WHERE worker = 1"
-        eventually_equals(lambda: db.value(second), len(labels))
+        eventually_equals(lambda: worker_offset(db, 1), len(labels))
         for label in labels:
             db.execute(f"ALTER TYPE size ADD VALUE '{label}'")
     db.wait_for("sized")
@@ -152,3 +158,18 @@ def test_a_worker_that_cannot_start_is_named_and_holds_back_only_its_keys(own_se
     db.call("alter_sink", "orders", workers=2)
     db.wait_for("orders")
     assert orders.read_table(db) == last_writer_wins(history)
+
+
+def test_keys_that_hash_otherwise_after_a_pause_are_not_lost(db, topic):
+    orders.create_sink(db, topic, workers=2)
+    db.wait_for("orders")
+    history = placed(*range(100))
+    with holding_back(db, worker=1):
+        orders.send(topic, history)
+        eventually_equals(lambda: worker_offset(db, 0), len(history))
+        db.call("pause", "orders")
+
+    db.execute("""ALTER TABLE orders ALTER id TYPE numeric;
+                  ALTER TABLE lww.orders_tombstones ALTER key_1 TYPE numeric""")
+    db.call("resume", "orders")
+    assert_catches_up(db, history)
