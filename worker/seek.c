@@ -52,6 +52,26 @@ find_position(List *positions, const char *topic, int32 partition)
 	return NULL;
 }
 
+/* Whoever steps over the record at which a sink has failed takes all before it to be read. */
+static void
+check_none_is_behind(const Sink *sink, const Position *to)
+{
+	Rows rows = catalog_query("SELECT min(next_offset) AS slowest FROM lww.sink_offset"
+							  " WHERE (sink_id, topic, partition) = ($1, $2, $3)"
+							  " HAVING min(next_offset) < least(max(next_offset), $4 - 1)",
+							  arg_int4(sink->id), arg_text(to->topic), arg_int4(to->partition),
+							  arg_int8(to->next_offset));
+
+	if (rows.count > 0)
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("a worker of sink \"%s\" has only come to offset " INT64_FORMAT
+				   ", and would miss what lies between",
+				   sink->name, rows_int8(rows, 0, "slowest")),
+			errhint(
+				"Set workers => 1 and resume the sink, so that it reads all before the record at which it fails. Then seek again."));
+}
+
 static bool
 has_other_record(const SurveyTopic *topic, int32 partition, Mark mark)
 {
@@ -141,6 +161,8 @@ lww_seek(PG_FUNCTION_ARGS)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("sink \"%s\" has no topics", sink->name));
 	positions = resolve(fcinfo, sink, topic, partition);
+	if (sink->failure != NULL && call_text(fcinfo, "start_from") == NULL)
+		check_none_is_behind(sink, linitial(positions));
 	before = offsets_load(sink->id, SLOWEST_WORKER);
 	keep_marks = feed_versions_by_offset(sink);
 	if (before != NIL)

@@ -160,6 +160,25 @@ def test_a_worker_that_cannot_start_is_named_and_holds_back_only_its_keys(own_se
     assert orders.read_table(db) == last_writer_wins(history)
 
 
+def test_a_seek_past_the_record_that_stopped_a_sink_is_refused_if_a_worker_is_behind(db, topic):
+    orders.create_sink(db, topic, workers=2, on_error="stop")
+    db.wait_for("orders")
+    history = placed(*range(20))
+    past_it = {"topic": topic.name, "partition": 0, "kafka_offset": 21}
+    with holding_back(db, worker=1):
+        topic.produce([*map(orders.as_record, history), Record("{")])
+        assert "offset 20" in status_once(db, "failed")["last_error"]
+        with pytest.raises(psycopg.Error, match="has only come to offset 0"):
+            db.call("seek", "orders", **past_it)
+
+    db.call("alter_sink", "orders", workers=1)
+    db.call("resume", "orders")
+    status_once(db, "failed")
+    db.call("seek", "orders", **past_it)
+    db.call("resume", "orders")
+    assert_catches_up(db, history)
+
+
 def test_keys_that_hash_otherwise_after_a_pause_are_not_lost(db, topic):
     orders.create_sink(db, topic, workers=2)
     db.wait_for("orders")
