@@ -112,14 +112,20 @@ is_shared_out(const Batch *batch)
 }
 
 /* Each worker has its own buckets, so that none waits for another's. */
+bool
+batch_key_is_foreign(const SinkPlan *plan, int options, const Change *key)
+{
+	return (options & BATCH_OWN_KEYS) &&
+		   bucket_number(plan->layout, key) % plan->sink->workers != plan->worker;
+}
+
 static bool
 is_our_key(const Change *key, void *arg)
 {
 	Batch *batch = arg;
 	const SinkPlan *plan = batch->plan;
 
-	batch->is_foreign = is_shared_out(batch) &&
-						bucket_number(plan->layout, key) % plan->sink->workers != plan->worker;
+	batch->is_foreign = is_shared_out(batch) && batch_key_is_foreign(plan, batch->options, key);
 	return !batch->is_foreign && shard_has(plan->shard, key);
 }
 

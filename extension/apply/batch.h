@@ -42,4 +42,6 @@ extern Verdict *batch_map(SinkPlan *plan, const Record *records, int count, int 
 extern Verdict *batch_apply_changes(SinkPlan *plan, Change **changes, int count, int options,
 									Tally *tally);
 
+extern bool batch_key_is_foreign(const SinkPlan *plan, int options, const Change *key);
+
 #endif

@@ -13,6 +13,7 @@ typedef struct Lookup
 {
 	SinkPlan *plan;
 	const Record *record;
+	int options;
 	bool has_row;
 } Lookup;
 
@@ -22,6 +23,7 @@ static Fault lost_delete = {
 	"compaction has removed the delete before this null, and the key still has a row. If the source has none, remove it with lww.forget. To prevent this, set the connector's tombstones.on.delete to false.",
 };
 
+/* Only the key's own worker knows whether it has missed the delete. */
 static void
 look_up(void *arg)
 {
@@ -30,28 +32,32 @@ look_up(void *arg)
 	Change *key = mapping_key(lookup->plan->mapping, lookup->record);
 
 	settings_restore(level);
-	lookup->has_row = merge_has_row(lookup->plan->merger, key);
+	lookup->has_row = !batch_key_is_foreign(lookup->plan, lookup->options, key) &&
+					  merge_has_row(lookup->plan->merger, key);
 }
 
 void
-lost_deletes_blame(SinkPlan *plan, const Record *records, Verdict *verdicts, int count,
+lost_deletes_blame(SinkPlan *plan, const Record *records, Verdict *verdicts, int count, int options,
 				   Tally *tally)
 {
 	for (int i = 0; plan->sink->is_debezium && i < count; i++)
 	{
-		Lookup lookup = {plan, &records[i]};
+		Lookup lookup = {plan, &records[i], options};
 		ErrorData *error;
 
 		if (!records[i].follows_gap || records[i].value.data != NULL ||
-			verdicts[i].outcome != OUTCOME_SKIPPED || verdicts[i].is_foreign)
+			verdicts[i].outcome != OUTCOME_SKIPPED)
 			continue;
 		error = try_in_subtransaction(look_up, &lookup);
 		if (error != NULL && fault_kind(error, true) != FAULT_BAD)
 			ReThrowError(error);
 		if (!lookup.has_row)
 			continue;
+		if (options & BATCH_RAISE)
+			ereport(ERROR, errcode(lost_delete.sqlstate), errmsg("%s", lost_delete.reason),
+					errcontext("%s", record_describe(&records[i], plan->sink->name)));
+		tally->counts[OUTCOME_SKIPPED] -= !verdicts[i].is_foreign;
 		verdicts[i] = (Verdict){OUTCOME_PARKED, &lost_delete};
-		tally->counts[OUTCOME_SKIPPED]--;
 		tally->counts[OUTCOME_PARKED]++;
 	}
 }

@@ -117,13 +117,15 @@ follow_key_updates(SinkPlan *plan, int64 just_parked, Tally *tally)
 Verdict *
 apply_or_park(SinkPlan *plan, const Record *records, int count, int options, Tally *tally)
 {
-	Verdict *verdicts = batch_apply(plan, records, count,
-									options | (plan->sink->stop_on_error ? BATCH_RAISE : 0), tally);
+	Verdict *verdicts;
 	bool any_bad = false;
 	bool any_key_update = false;
 	int64 awaiting = 0;
 
-	lost_deletes_blame(plan, records, verdicts, count, tally);
+	if (plan->sink->stop_on_error)
+		options |= BATCH_RAISE;
+	verdicts = batch_apply(plan, records, count, options, tally);
+	lost_deletes_blame(plan, records, verdicts, count, options, tally);
 
 	for (int i = 0; i < count; i++)
 	{
@@ -206,9 +208,13 @@ retry_batch(SinkPlan *plan, const Retry *retry, Rows rows, Tally *tally)
 		records[row] = record_from_row(rows, row);
 		if (retry->rewrite != NULL)
 			records[row] = rewrite_record(retry->rewrite, records[row]);
+
+		/* Debezium's null is parked for no other reason, and stays while its key has a row. */
+		records[row].follows_gap = true;
 	}
 
 	verdicts = batch_apply(plan, records, rows.count, retry->options, tally);
+	lost_deletes_blame(plan, records, verdicts, rows.count, retry->options, tally);
 	for (uint64 row = 0; row < rows.count; row++)
 	{
 		const Fault *fault = verdicts[row].fault;

@@ -7,7 +7,16 @@ from contextlib import contextmanager
 import psycopg
 import pytest
 
-from checks import assert_catches_up, ids, offsets, placed, send_and_wait, status_once
+from checks import (
+    assert_catches_up,
+    holding_back,
+    ids,
+    offsets,
+    placed,
+    send_and_wait,
+    status_once,
+    worker_offset,
+)
 from harness import clients, orders
 from harness.model import Change
 from harness.polling import eventually_equals
@@ -175,29 +184,73 @@ def test_compaction_that_dropped_an_unread_delete_fails_the_sink_or_is_logged(db
     assert db.call("verify", "orders") == [({"id": 1}, "unverifiable")]
 
 
-def test_a_debezium_delete_that_compaction_replaced_with_its_null_is_reported(db, kafka):
-    def change(op, key, lsn):
-        source = {"connector": "postgresql", "sequence": f'["{lsn}","{lsn}"]'}
-        side = "before" if op == "d" else "after"
-        return Record({"op": op, "source": source, side: {"id": key}}, {"id": key})
+def change(op, key, lsn):
+    source = {"connector": "postgresql", "sequence": f'["{lsn}","{lsn}"]'}
+    side = "before" if op == "d" else "after"
+    return Record({"op": op, "source": source, side: {"id": key}}, {"id": key})
 
+
+def delete_and_null(key, lsn):
+    return [change("d", key, lsn), Record(None, {"id": key})]
+
+
+def compacted_debezium_topic(db, kafka, keys, **settings):
+    """Its sink has read a row for each key."""
     topic = kafka.create_topic(config=clients.EAGERLY_COMPACTED)
     db.execute("CREATE TABLE orders (id int PRIMARY KEY)")
     arguments = {"server": "kafka", "topics": [topic.name], "envelope": "debezium"}
-    db.call("create_sink", "orders", target="orders", **arguments)
-    topic.produce([change("c", 1, 1)])
+    db.call("create_sink", "orders", target="orders", **arguments, **settings)
+    topic.produce(change("c", key, 1) for key in keys)
     db.wait_for("orders")
+    return topic
+
+
+def test_a_debezium_delete_that_compaction_replaced_with_its_null_is_reported(db, kafka):
+    topic = compacted_debezium_topic(db, kafka, [1])
 
     # The sink never sees key 2, so that null is of no concern.
     with paused(db):
-        topic.produce([change("c", 2, 2), change("d", 2, 3), Record(None, {"id": 2})])
-        topic.produce([change("d", 1, 4), Record(None, {"id": 1})])
+        topic.produce([change("c", 2, 2), *delete_and_null(2, 3), *delete_and_null(1, 4)])
         clients.compact_away(topic, 4, change("c", 99, 5))
     db.wait_for("orders")
 
     [(key, reason)] = db.rows("SELECT key, reason FROM lww.parked")
     assert key == b'{"id":1}'
     assert reason.startswith("compaction has removed the delete")
+
+    assert db.call("retry", "orders") == [("parked", 1)]
+    db.call("forget", "orders", key={"id": 1})
+    assert db.status("orders")["parked_now"] == 0
+
+
+def test_a_debezium_delete_that_compaction_removed_stops_a_sink_that_parks_nothing(db, kafka):
+    topic = compacted_debezium_topic(db, kafka, [1], on_error="stop")
+    with paused(db):
+        topic.produce(delete_and_null(1, 2))
+        clients.compact_away(topic, 1, change("c", 99, 3))
+
+    assert "offset 2: compaction has removed the delete" in failure(db)
+    db.call("forget", "orders", key={"id": 1})
+    db.call("resume", "orders")
+    db.wait_for("orders")
+    assert db.rows("SELECT id FROM orders") == [(99,)]
+
+
+def test_a_debezium_delete_that_only_its_own_worker_has_missed_is_reported(db, kafka):
+    topic = compacted_debezium_topic(db, kafka, range(10), workers=2)
+    with holding_back(db, worker=1):
+        topic.produce(it for key in range(10) for it in delete_and_null(key, 2))
+        eventually_equals(lambda: worker_offset(db, 0), 30)
+        clients.compact_away(topic, 28, change("c", 99, 3))
+
+        # Or it could still have the deletes in memory.
+        db.execute("SELECT pg_terminate_backend(pids[2], 30000) FROM lww.status")
+    db.wait_for("orders")
+
+    left = db.rows("SELECT id FROM orders WHERE id < 10 ORDER BY id")
+    reported = "SELECT (convert_from(key, 'UTF8')::json ->> 'id')::int FROM lww.parked ORDER BY 1"
+    assert left
+    assert db.rows(reported) == left
 
 
 def test_ordinary_compaction_of_records_read_and_unread_is_no_loss(db, kafka):
