@@ -46,10 +46,12 @@ def ids(db, table="orders"):
 
 @contextmanager
 def holding_back(db, worker):
-    """That worker cannot commit records while its row of counters is locked."""
+    """That worker commits no records meanwhile, and then forgets those that it has read."""
     with db.session() as other, other.transaction():
         other.execute("SELECT FROM lww.sink_counter WHERE worker = %s FOR UPDATE", worker)
         yield
+        db.execute("""SELECT pg_terminate_backend(pid, 30000) FROM pg_stat_activity
+                      WHERE backend_type = 'lww_sink worker' AND datname = current_database()""")
 
 
 def worker_offset(db, worker):

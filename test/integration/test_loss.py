@@ -242,9 +242,6 @@ def test_a_debezium_delete_that_only_its_own_worker_has_missed_is_reported(db, k
         topic.produce(it for key in range(10) for it in delete_and_null(key, 2))
         eventually_equals(lambda: worker_offset(db, 0), 30)
         clients.compact_away(topic, 28, change("c", 99, 3))
-
-        # Or it could still have the deletes in memory.
-        db.execute("SELECT pg_terminate_backend(pids[2], 30000) FROM lww.status")
     db.wait_for("orders")
 
     left = db.rows("SELECT id FROM orders WHERE id < 10 ORDER BY id")
