@@ -11,6 +11,7 @@
 #include "utils/lsyscache.h"
 
 #include "catalog/layout.h"
+#include "catalog/offsets.h"
 #include "catalog/role.h"
 
 PG_FUNCTION_INFO_V1(lww_follow_drop);
@@ -186,6 +187,28 @@ follow_columns(const Target *target)
 }
 
 /*
+ * A key of another type may hash to another worker.  No batch can be under way, since we have
+ * the table locked; and one that waits for it will find that its offsets have moved.
+ */
+static void
+follow_rehashing(const Target *target, const AlterTableStmt *alter)
+{
+	bool retypes_key = false;
+	ListCell *cell;
+
+	foreach (cell, alter->cmds)
+		retypes_key |= lfirst_node(AlterTableCmd, cell)->subtype == AT_AlterColumnType &&
+					   strings_contain(target->key_columns, lfirst_node(AlterTableCmd, cell)->name);
+	foreach (cell, retypes_key ? sinks_of_target(target->id) : NIL)
+	{
+		if (((Sink *) lfirst(cell))->workers == 1)
+			continue;
+		offsets_level(lfirst(cell));
+		sink_touch(lfirst(cell));
+	}
+}
+
+/*
  * The sinks keep their revisions: every plan is compiled again after a change to any table, and
  * from the settings as they are then.
  */
@@ -225,7 +248,10 @@ lww_follow_alter(PG_FUNCTION_ARGS)
 		else
 			follow_widening(&target);
 		if (IsA(statement, AlterTableStmt))
+		{
 			follow_dropped_columns(&target, (AlterTableStmt *) statement);
+			follow_rehashing(&target, (AlterTableStmt *) statement);
+		}
 		follow_columns(&target);
 		follow_owner(&target);
 	}

@@ -51,7 +51,7 @@ extern void offsets_store(const Sink *sink, List *positions, bool replace);
 
 /*
  * Sends all workers back to the slowest, as is needed before any key changes hands.  The caller
- * holds the sink's lock exclusively.
+ * holds the sink's lock, or its table's, exclusively.
  */
 extern void offsets_level(const Sink *sink);
 
