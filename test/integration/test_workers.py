@@ -198,10 +198,9 @@ def test_keys_that_change_their_type_and_so_their_worker_are_not_lost(db, topic)
     orders.create_sink(db, topic, workers=2)
     db.wait_for("orders")
     history = placed(*range(100))
-    with db.session() as other, other.transaction():
-        other.execute("SELECT FROM lww.sink_counter WHERE worker = 1 FOR UPDATE")
+    with holding_back(db, 1):
         orders.send(topic, history)
-        eventually(lambda: orders.read_table(db))
-        other.execute("""ALTER TABLE orders ALTER id TYPE numeric;
-                         ALTER TABLE lww.orders_tombstones ALTER key_1 TYPE numeric""")
+        eventually_equals(lambda: worker_offset(db, 0), len(history))
+        db.execute("""ALTER TABLE orders ALTER id TYPE numeric;
+                      ALTER TABLE lww.orders_tombstones ALTER key_1 TYPE numeric""")
     assert_catches_up(db, history)
