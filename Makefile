@@ -12,7 +12,7 @@ PG_CPPFLAGS = -I$(srcdir)/extension -I$(srcdir)/worker
 PG_CFLAGS = -pthread -fno-semantic-interposition
 PG_CXXFLAGS = -std=c++17 -fPIC -fvisibility=hidden -DNDEBUG $(COPT)
 # -Bsymbolic: no function of the server, or of another extension, stands in for one of ours.
-SHLIB_LINK = -Wl,-Bsymbolic -pthread -lrdkafka -lsimdjson -lstdc++
+SHLIB_LINK = -Wl,-Bsymbolic -pthread -lrdkafka -lcurl -lprotobuf -lsimdjson -lstdc++
 
 # setup.sql goes first; every other story stands alone.
 REGRESS = setup $(filter-out setup,$(sort $(basename $(notdir $(wildcard sql/*.sql)))))

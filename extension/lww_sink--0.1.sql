@@ -56,7 +56,8 @@ CREATE TABLE lww.sink (
 	on_offset_lost text,
 	global_versions boolean,
 	workers int,
-	shard text
+	shard text,
+	schemas jsonb
 );
 COMMENT ON TABLE lww.sink IS 'internal: see the view lww.sinks';
 
@@ -211,7 +212,8 @@ CREATE FUNCTION lww.create_sink(
 	global_versions boolean DEFAULT NULL,
 	paused boolean DEFAULT false,
 	workers int DEFAULT 1,
-	shard text DEFAULT NULL
+	shard text DEFAULT NULL,
+	schemas jsonb DEFAULT NULL
 ) RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'lww_create_sink';
 COMMENT ON FUNCTION lww.create_sink IS 'make a sink that keeps the newest record of each key in a table';
 
@@ -241,9 +243,15 @@ CREATE FUNCTION lww.alter_sink(
 	paused boolean DEFAULT NULL,
 	workers int DEFAULT NULL,
 	shard text DEFAULT NULL,
+	schemas jsonb DEFAULT NULL,
 	owner regrole DEFAULT NULL
 ) RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'lww_alter_sink';
 COMMENT ON FUNCTION lww.alter_sink IS 'change the settings that are given; an empty one is cleared';
+
+CREATE FUNCTION lww.mirror(server text, topic_pattern text, schema text DEFAULT 'public', paused boolean DEFAULT false)
+	RETURNS TABLE (topic text, action text, sink text, target regclass, reason text) ROWS 50
+	LANGUAGE c AS 'MODULE_PATHNAME', 'lww_mirror';
+COMMENT ON FUNCTION lww.mirror IS 'make a table and a sink for each Debezium topic that matches and has none';
 
 CREATE FUNCTION lww.drop_sink(sink text) RETURNS void
 	LANGUAGE c AS 'MODULE_PATHNAME', 'lww_drop_sink';
@@ -413,7 +421,7 @@ CREATE VIEW lww.sinks WITH (security_barrier) AS
 SELECT s.name, t.relation AS target, s.server, s.topics, t.key_columns, t.version_columns, s.columns,
 	   s.root, s.exclude, s.deleted_when, s.only_when, s.format, s.key_format, s.envelope, s.mode,
 	   s.soft_delete, s.on_new_field, s.on_error, s.max_parked, s.start_from,
-	   s.on_offset_lost, s.global_versions, r.sink_id IS NULL AS paused, s.workers, s.shard, s.owner,
+	   s.on_offset_lost, s.global_versions, r.sink_id IS NULL AS paused, s.workers, s.shard, s.schemas, s.owner,
 	   t.tombstones AS tombstone_table, t.floor, t.horizon, t.epochs
 FROM lww.sink s
 JOIN lww.target t ON t.id = s.target_id

@@ -130,3 +130,26 @@ BEGIN
 							mode => 'patch', global_versions => true);
 END
 $$;
+
+-- What a column of some type makes of the field "v" of an Avro or Protobuf record, or why it is bad.
+CREATE FUNCTION decoded(type text, format text, schema text, value bytea) RETURNS text LANGUAGE plpgsql
+SET TimeZone = 'UTC' SET DateStyle = 'ISO' SET IntervalStyle = 'postgres' AS $$
+DECLARE
+	detail text;
+BEGIN
+	EXECUTE format('CREATE TABLE decoding (id int PRIMARY KEY, ver int, v %s)', type);
+	PERFORM lww.create_sink('decoding', 'decoding', version_columns => '{ver}', format => format,
+		schemas => jsonb_build_object('value', schema), columns => '{"id": "partition", "ver": "offset"}');
+	PERFORM lww.apply('decoding', value, partition => 1, kafka_offset => 1);
+	RAISE '%', (SELECT coalesce(v::text, '(null)') FROM decoding);	-- which also undoes it all
+EXCEPTION WHEN OTHERS THEN
+	GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
+	RETURN SQLERRM || coalesce(': ' || nullif(detail, ''), '');
+END
+$$;
+
+CREATE FUNCTION avro(type text, schema text, value bytea) RETURNS text LANGUAGE sql
+RETURN decoded(type, 'avro', format('{"type":"record","name":"R","namespace":"n","fields":[{"name":"v","type":%s}]}', schema), value);
+
+CREATE FUNCTION proto(type text, fields text, value bytea, syntax text DEFAULT 'proto3') RETURNS text LANGUAGE sql
+RETURN decoded(type, 'protobuf', format('syntax = "%s"; package p; message M { %s }', syntax, fields), value);

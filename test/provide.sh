@@ -22,7 +22,7 @@ have_postgres() {
 packages_of() {
 	case $1 in
 	build)
-		echo build-essential librdkafka-dev libsimdjson-dev
+		echo build-essential librdkafka-dev libsimdjson-dev libcurl4-openssl-dev libprotoc-dev
 		have_postgres || echo postgresql-15 postgresql-server-dev-15
 		;;
 	servers)

@@ -130,14 +130,15 @@ is_our_key(const Change *key, void *arg)
 }
 
 /*
- * A record without a key is left to the first worker.  But whether a key can be converted
- * depends on its type, which may be altered before that worker gets there; it could then take
- * the record for ours.  So whoever fails to convert a key parks the record.
+ * A record without a key is left to the first worker.  But the key's type may be altered, or its
+ * schema be registered, before that worker gets there; it could then take the record for ours.  So
+ * whoever fails for such a reason parks the record.
  */
 static bool
-others_may_find_key(const Batch *batch)
+others_may_find_key(const Batch *batch, const ErrorData *error)
 {
-	return mapping_culprit(batch->plan->mapping) != NULL;
+	return mapping_culprit(batch->plan->mapping) != NULL ||
+		   error->sqlerrcode == ERRCODE_UNDEFINED_OBJECT;
 }
 
 static void
@@ -173,7 +174,7 @@ map_all(Batch *batch)
 	{
 		batch->verdicts[batch->current] =
 			(Verdict){OUTCOME_SKIPPED, .is_foreign = batch->is_foreign};
-		if (!batch->is_foreign || others_may_find_key(batch))
+		if (!batch->is_foreign || others_may_find_key(batch, error))
 			blame_current(batch, error);
 		FreeErrorData(error);
 		batch->current++;

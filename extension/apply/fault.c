@@ -43,7 +43,7 @@ fault_kind(const ErrorData *error, bool converting)
 	/* A policy refuses one row with the code that otherwise means a missing grant. */
 	if (code == ERRCODE_INSUFFICIENT_PRIVILEGE)
 		return raised_in(error, "ExecWithCheckOptions") ? FAULT_BAD : FAULT_CONFIG;
-	if (code == ERRCODE_FDW_COLUMN_NAME_NOT_FOUND ||
+	if (code == ERRCODE_FDW_COLUMN_NAME_NOT_FOUND || code == ERRCODE_FDW_OPTION_NAME_NOT_FOUND ||
 		code == ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED || code == ERRCODE_DATA_CORRUPTED ||
 		code == ERRCODE_INDEX_CORRUPTED)
 		return FAULT_CONFIG;

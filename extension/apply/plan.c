@@ -50,6 +50,8 @@ watch_catalogs(void)
 	CacheRegisterSyscacheCallback(PROCOID, on_catalog_change, 0);
 	CacheRegisterSyscacheCallback(NAMESPACEOID, on_catalog_change, 0);
 	CacheRegisterSyscacheCallback(CONSTROID, on_catalog_change, 0);
+	CacheRegisterSyscacheCallback(FOREIGNSERVEROID, on_catalog_change, 0);
+	CacheRegisterSyscacheCallback(USERMAPPINGOID, on_catalog_change, 0);
 }
 
 static SinkPlan *

@@ -17,6 +17,7 @@
 #include "catalog/layout.h"
 #include "catalog/lock.h"
 #include "catalog/offsets.h"
+#include "catalog/server.h"
 
 #define SOURCE_VERSION_COLUMN "_version"
 
@@ -49,6 +50,7 @@ static const Setting settings[] = {
 	{"global_versions", NULL, {NULL}, true},
 	{"workers"},
 	{"shard", ""},
+	{"schemas", "{}"},
 };
 
 Arg
@@ -148,10 +150,15 @@ store_settings(FunctionCallInfo fcinfo, int32 id, bool is_new)
 			.count > 1)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("the sinks of one table must agree on mode and soft_delete"));
-	if ((sink->server == NULL) != (sink->topics == NIL))
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("server and topics must be given together"),
-				errhint("Leave out both for a sink that only lww.apply feeds."));
+	if (sink->server == NULL
+			? sink->topics != NIL
+			: sink->topics == NIL && server_option(server_options(sink->server, sink->owner),
+												   "schema.registry.url") == NULL)
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("server and topics must be given together"),
+			errhint(
+				"A sink that only lww.apply feeds needs a server only for its schema registry."));
 
 	/* A worker that is given up leaves its counts behind. */
 	catalog_query(

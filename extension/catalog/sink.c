@@ -25,6 +25,7 @@ sink_from_row(Rows rows, uint64 row)
 {
 	Sink *sink = palloc(sizeof(Sink));
 	NullableDatum columns = rows_datum(rows, row, "columns");
+	NullableDatum schemas = rows_datum(rows, row, "schemas");
 	char *on_new_field = rows_text(rows, row, "on_new_field");
 
 	*sink = (Sink){
@@ -42,6 +43,7 @@ sink_from_row(Rows rows, uint64 row)
 		.exclude = rows_strings(rows, row, "exclude"),
 		.format = rows_text(rows, row, "format"),
 		.key_format = rows_text(rows, row, "key_format"),
+		.schemas = schemas.isnull ? NULL : DatumGetJsonbPCopy(schemas.value),
 		.is_debezium = strcmp(rows_text(rows, row, "envelope"), "debezium") == 0,
 		.is_patch = strcmp(rows_text(rows, row, "mode"), "patch") == 0,
 		.soft_delete = rows_text(rows, row, "soft_delete"),

@@ -41,6 +41,7 @@ typedef struct Sink
 	char *only_when;
 	char *format;
 	char *key_format;
+	Jsonb *schemas;
 	bool is_debezium;
 	bool is_patch;
 	char *soft_delete;

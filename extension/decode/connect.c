@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/pg_list.h"
 #include "utils/memutils.h"
@@ -20,8 +21,7 @@
 typedef struct Schema
 {
 	Bytes field; /* its name within a struct */
-	Encoding encoding;
-	int16 scale;
+	Meaning meaning;
 	int nfields;
 	struct Schema *fields;
 	struct Schema *items; /* of an array or a map */
@@ -33,98 +33,24 @@ typedef struct KnownSchema
 	Schema schema;
 } KnownSchema;
 
-typedef struct NamedEncoding
-{
-	const char *name;
-	Encoding encoding;
-	const char *parameter; /* that gives the scale */
-} NamedEncoding;
-
-static const NamedEncoding types[] = {
-	{"int8", ENCODING_INTEGER},  {"int16", ENCODING_INTEGER}, {"int32", ENCODING_INTEGER},
-	{"int64", ENCODING_INTEGER}, {"float", ENCODING_FLOAT},   {"double", ENCODING_FLOAT},
-	{"bytes", ENCODING_BASE64},  {"string", ENCODING_PLAIN},  {NULL},
-};
-
-/* Those that are not here, such as Uuid and ZonedTimestamp, are text that PostgreSQL can read. */
-static const NamedEncoding logical_types[] = {
-	{"org.apache.kafka.connect.data.Date", ENCODING_EPOCH_DAYS},
-	{"org.apache.kafka.connect.data.Decimal", ENCODING_DECIMAL, "scale"},
-	{"org.apache.kafka.connect.data.Time", ENCODING_MILLISECONDS},
-	{"org.apache.kafka.connect.data.Timestamp", ENCODING_EPOCH_MS},
-	{"io.debezium.data.Bits", ENCODING_BITS, "length"},
-	{"io.debezium.data.Json", ENCODING_JSON},
-	{"io.debezium.data.SparseDoubleVector", ENCODING_SPARSE_VECTOR},
-	{"io.debezium.data.SparseVector", ENCODING_SPARSE_VECTOR},
-	{"io.debezium.data.VariableScaleDecimal", ENCODING_DECIMAL},
-	{"io.debezium.data.geometry.Circle", ENCODING_GEOMETRY},
-	{"io.debezium.data.geometry.Geography", ENCODING_GEOMETRY},
-	{"io.debezium.data.geometry.Geometry", ENCODING_GEOMETRY},
-	{"io.debezium.data.geometry.Line", ENCODING_GEOMETRY},
-	{"io.debezium.data.geometry.Point", ENCODING_GEOMETRY},
-	{"io.debezium.time.Date", ENCODING_EPOCH_DAYS},
-	{"io.debezium.time.IsoDate", ENCODING_EPOCH_DAYS},
-	{"io.debezium.time.IsoTimestamp", ENCODING_EPOCH_US},
-	{"io.debezium.time.MicroDuration", ENCODING_MICROSECONDS},
-	{"io.debezium.time.MicroTime", ENCODING_MICROSECONDS},
-	{"io.debezium.time.MicroTimestamp", ENCODING_EPOCH_US},
-	{"io.debezium.time.NanoDuration", ENCODING_NANOSECONDS},
-	{"io.debezium.time.NanoTime", ENCODING_NANOSECONDS},
-	{"io.debezium.time.NanoTimestamp", ENCODING_EPOCH_NS},
-	{"io.debezium.time.StructuredDate", ENCODING_EPOCH_DAYS},
-	{"io.debezium.time.StructuredDuration", ENCODING_MICROSECONDS},
-	{"io.debezium.time.StructuredTime", ENCODING_MICROSECONDS},
-	{"io.debezium.time.StructuredTimestamp", ENCODING_EPOCH_US},
-	{"io.debezium.time.StructuredZonedTime", ENCODING_MICROSECONDS},
-	{"io.debezium.time.StructuredZonedTimestamp", ENCODING_EPOCH_US},
-	{"io.debezium.time.Time", ENCODING_MILLISECONDS},
-	{"io.debezium.time.Timestamp", ENCODING_EPOCH_MS},
-	{NULL},
-};
-
 static MemoryContext known_context;
 static List *known; /* the most recently used first */
-
-static const NamedEncoding *
-find_named(const NamedEncoding *table, const Value *name)
-{
-	for (; table->name != NULL; table++)
-		if (value_is_text(name, table->name))
-			return table;
-	return NULL;
-}
-
-static int16
-read_scale(const Value *source, const char *parameter)
-{
-	const Value *value = value_member(value_member(source, "parameters"), parameter);
-	char *end = NULL;
-	long scale = value != NULL && !value_is_container(value) ? strtol(value->text, &end, 10) : 0;
-
-	return end == NULL || end == value->text || *end != '\0' || scale <= SCALE_UNKNOWN ||
-				   scale > PG_INT16_MAX
-			   ? SCALE_UNKNOWN
-			   : scale;
-}
 
 /* The recursion is bounded by the depth of the document. */
 static Schema
 compile(const Value *source)
 {
-	const NamedEncoding *named = find_named(logical_types, value_member(source, "name"));
+
 	const Value *field = value_member(source, "field");
 	const Value *fields = value_member(source, "fields");
 	const Value *items = value_member(source, "items");
-	Schema schema = {.field = {"", 0}, .scale = SCALE_UNKNOWN};
+	Schema schema = {.field = {"", 0}, .meaning = {ENCODING_NONE, JSONBOID, SCALE_UNKNOWN}};
 
-	if (named == NULL)
-		named = find_named(types, value_member(source, "type"));
-	if (named != NULL)
-		schema.encoding = named->encoding;
-	if (named != NULL && named->parameter != NULL)
-		schema.scale = read_scale(source, named->parameter);
+	if (!connect_logical_type(value_member(source, "name"), value_member(source, "parameters"),
+							  &schema.meaning))
+		connect_basic_type(value_member(source, "type"), &schema.meaning);
 	if (field != NULL)
-		schema.field = (Bytes){memcpy(palloc(field->len), field->text, field->len), field->len};
+		schema.field = bytes_copy((Bytes){field->text, field->len});
 
 	if (fields != NULL && fields->kind == VALUE_ARRAY)
 	{
@@ -136,6 +62,8 @@ compile(const Value *source)
 	{
 		schema.items = palloc(sizeof(Schema));
 		*schema.items = compile(items);
+		if (value_member(source, "items") != NULL)
+			schema.meaning.type = schema_array_type(schema.items->meaning.type);
 	}
 	return schema;
 }
@@ -161,8 +89,8 @@ annotate(const Value *value, const Schema *schema)
 {
 	int next = 0;
 
-	((Value *) value)->encoding = schema->encoding;
-	((Value *) value)->scale = schema->scale;
+	((Value *) value)->encoding = schema->meaning.encoding;
+	((Value *) value)->scale = schema->meaning.scale;
 	for_each_child (child, value)
 	{
 		const Schema *inner = schema->items != NULL || child->name == NULL
@@ -251,4 +179,29 @@ connect_unwrap(const Value *document)
 	if (schema->kind == VALUE_NULL)
 		return payload;
 	return value_member(schema, "type") != NULL ? annotate(payload, remember(schema)) : NULL;
+}
+
+List *
+connect_fields(const Value *document, List *path)
+{
+	const Value *source = value_member(document, "schema");
+	List *fields = NIL;
+	Schema schema;
+	ListCell *cell;
+
+	if (source == NULL || value_member(document, "payload") == NULL)
+		return NIL;
+	schema = compile(source);
+	foreach (cell, path)
+	{
+		const Schema *field = find_field(
+			&schema, &(Value){.name = lfirst(cell), .name_len = strlen(lfirst(cell))}, &(int){0});
+
+		if (field == NULL)
+			return NIL;
+		schema = *field;
+	}
+	for (int i = 0; i < schema.nfields; i++)
+		fields = schema_add_field(fields, schema.fields[i].field, schema.fields[i].meaning.type);
+	return fields;
 }

@@ -6,6 +6,7 @@
 
 #include "utils/builtins.h"
 
+#include "decode/connect.h"
 #include "decode/decode.h"
 
 static const Value *
@@ -14,12 +15,28 @@ bytes_decode(Bytes bytes, const char *what)
 	return value_make(VALUE_BYTES, bytes.data, bytes.len);
 }
 
+/*
+ * JSON Schema's serializers put an id in front.  The text says all that we use, but another
+ * format's bytes might pass for a number.
+ */
+static Bytes
+without_prefix(Bytes bytes, const char *starts)
+{
+	Frame frame = frame_by_prefix(bytes, NULL);
+
+	return frame.payload.len > 1 && frame.payload.data[0] != '\0' &&
+				   strchr(starts, frame.payload.data[0]) != NULL &&
+				   frame.id.kind != SCHEMA_ID_NONE && json_try_parse(frame.payload) != NULL
+			   ? frame.payload
+			   : bytes;
+}
+
 /* A key is JSON if it is a JSON object or string.  A number reads the same either way. */
 static const Value *
 auto_decode(Bytes bytes, const char *what)
 {
 	bool may_be_json = memchr(bytes.data, '"', bytes.len) != NULL && bytes.data[0] != '[';
-	const Value *json = may_be_json ? json_try_decode(bytes) : NULL;
+	const Value *json = may_be_json ? json_try_decode(without_prefix(bytes, "{\"")) : NULL;
 
 	return json != NULL ? json : bytes_decode(bytes, what);
 }
@@ -42,57 +59,137 @@ int_decode(Bytes bytes, const char *what)
 	return value_make(VALUE_NUMBER, text, pg_lltoa(number, text));
 }
 
-static const struct
+static const Value *
+framed_json_decode(Bytes bytes, const char *what)
+{
+	return json_decode(without_prefix(bytes, "{[\""), what);
+}
+
+struct Format
 {
 	const char *name;
-	Decoder decoder;
+	const Value *(*decode)(Bytes bytes, const char *what); /* NULL if it needs a schema */
 	bool for_values;
-} formats[] = {
-	{"json", json_decode, true}, {"auto", auto_decode},   {"text", bytes_decode},
-	{"int", int_decode},         {"bytes", bytes_decode},
+	bool may_have_schema;
 };
 
-static Decoder
-find_decoder(const char *format, bool for_values)
+static const Format formats[] = {
+	{"json", framed_json_decode, true},
+	{"avro", NULL, true, true},
+	{"protobuf", NULL, true, true},
+	{"auto", auto_decode, false, true},
+	{"text", bytes_decode},
+	{"int", int_decode},
+	{"bytes", bytes_decode},
+};
+
+Decoder *
+decoder_create(const char *name, bool is_key)
 {
+	Decoder *decoder = palloc(sizeof(Decoder));
 	StringInfoData names;
 
 	initStringInfo(&names);
-	for (size_t i = 0; i < lengthof(formats); i++)
+	for (const Format *format = formats; format < formats + lengthof(formats); format++)
 	{
-		if (for_values && !formats[i].for_values)
+		if (!is_key && !format->for_values)
 			continue;
-		if (strcmp(formats[i].name, format) == 0)
-			return formats[i].decoder;
-		appendStringInfo(&names, "%s\"%s\"", names.len > 0 ? " or " : "", formats[i].name);
+		*decoder = (Decoder){format, is_key};
+		if (strcmp(format->name, name) == 0)
+			return decoder;
+		appendStringInfo(&names, "%s\"%s\"", names.len > 0 ? " or " : "", format->name);
 	}
 	ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-			errmsg("%s \"%s\" is not supported", for_values ? "format" : "key_format", format),
+			errmsg("%s \"%s\" is not supported", is_key ? "key_format" : "format", name),
 			errhint("It can be %s.", names.data));
 }
 
-Decoder
-decoder_for_values(const char *format)
+static void
+pg_attribute_noreturn() report_no_id(const Decoder *decoder, const Frame *frame)
 {
-	return find_decoder(format, true);
+	ereport(ERROR, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
+			errmsg("record's %s names no schema", frame->what),
+			json_try_parse(frame->payload) != NULL
+				? errdetail("It is JSON.")
+				: errdetail("It has neither a schema registry's prefix nor its header."),
+			errhint("If it is bare %s, give its schema as \"%s\" in the sink's schemas.",
+					decoder->format->name, frame->what));
 }
 
-Decoder
-decoder_for_keys(const char *format)
+/* Returns NULL, and all the bytes as the payload, if they are to be read without a schema. */
+static const WriterSchema *
+open_frame(const Decoder *decoder, const Record *record, Frame *frame)
 {
-	return find_decoder(format, false);
+	Frame framed;
+
+	*frame = frame_bare(decoder->is_key ? record->key : record->value,
+						decoder->is_key ? "key" : "value");
+	if (frame->payload.len > RECORD_MAX_BYTES)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("record's %s is too large", frame->what),
+				errdetail("It has %d bytes, and the limit is %d.", frame->payload.len,
+						  RECORD_MAX_BYTES));
+	if (frame->payload.data == NULL || !decoder->format->may_have_schema ||
+		decoder->schemas == NULL)
+		return NULL;
+	frame->message_name = decoder->bare_message;
+	if (decoder->bare != NULL)
+		return decoder->bare;
+
+	framed = frame_read(record, decoder->is_key);
+	if (framed.id.kind == SCHEMA_ID_NONE && decoder->format->decode == NULL)
+		report_no_id(decoder, frame);
+	if (framed.id.kind == SCHEMA_ID_NONE)
+		return NULL;
+	*frame = framed;
+	return decoder->schemas->find(decoder->schemas, &frame->id);
 }
 
 const Value *
-decode(Decoder decoder, Bytes bytes, const char *what)
+decode(const Decoder *decoder, const Record *record)
 {
-	if (bytes.data == NULL)
-		return NULL;
-	if (bytes.len > RECORD_MAX_BYTES)
-		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-				errmsg("record's %s is too large", what),
-				errdetail("It has %d bytes, and the limit is %d.", bytes.len, RECORD_MAX_BYTES));
-	return decoder(bytes, what);
+	Frame frame;
+	const WriterSchema *schema = open_frame(decoder, record, &frame);
+
+	if (schema != NULL)
+		return schema->decode(schema, &frame);
+	return frame.payload.data != NULL ? decoder->format->decode(frame.payload, frame.what) : NULL;
+}
+
+const char *
+decode_schema_format(const Decoder *decoder, const Record *record)
+{
+	Frame frame;
+	const WriterSchema *schema = open_frame(decoder, record, &frame);
+
+	return schema != NULL ? schema->format : NULL;
+}
+
+List *
+decode_fields(const Decoder *decoder, const Record *record, List *path)
+{
+	Frame frame;
+	const WriterSchema *schema = open_frame(decoder, record, &frame);
+
+	if (schema != NULL)
+		return schema->fields(schema, &frame, path);
+	return frame.payload.data != NULL ? connect_fields(json_try_parse(frame.payload), path) : NIL;
+}
+
+void
+decode_refuse_depth(const char *what)
+{
+	ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+			errmsg("record's %s is nested too deeply", what),
+			errdetail("The limit is %d levels.", VALUE_MAX_DEPTH));
+}
+
+void
+decode_refuse_count(const char *what)
+{
+	ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+			errmsg("record's %s has too many fields and elements", what),
+			errdetail("The limit is %d.", VALUE_MAX_COUNT));
 }
 
 const Value *

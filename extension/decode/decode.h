@@ -8,18 +8,43 @@
 #ifndef LWW_DECODE_H
 #define LWW_DECODE_H
 
-#include "decode/record.h"
-#include "decode/value.h"
+#include "decode/schema.h"
 
-/* A format.  "what" names the bytes in an error: "value", "key". */
-typedef const Value *(*Decoder)(Bytes bytes, const char *what);
+typedef struct Format Format;
 
-/* The decoder that a setting names; raises if there is none. */
-extern Decoder decoder_for_values(const char *format);
-extern Decoder decoder_for_keys(const char *format);
+/* Finds the schema that a record names, or raises.  The result is good for that record. */
+typedef struct SchemaSource
+{
+	const WriterSchema *(*find)(struct SchemaSource *source, const SchemaId *id);
+} SchemaSource;
+
+/* How a sink reads its values, or its keys. */
+typedef struct Decoder
+{
+	const Format *format;
+	bool is_key;
+
+	/* For a format that has schemas, and for keys beside it. */
+	SchemaSource *schemas;
+	const WriterSchema *bare; /* if records name none */
+	Bytes bare_message;
+} Decoder;
+
+/* For the format that a setting names; raises if there is none. */
+extern Decoder *decoder_create(const char *format, bool is_key);
 
 /* NULL if the record has no such bytes. */
-extern const Value *decode(Decoder decoder, Bytes bytes, const char *what);
+extern const Value *decode(const Decoder *decoder, const Record *record);
+
+/* The format of the schema that the record was written with; NULL if it needs none. */
+extern const char *decode_schema_format(const Decoder *decoder, const Record *record);
+
+/* As a WriterSchema's "fields"; NIL if the record has no schema. */
+extern List *decode_fields(const Decoder *decoder, const Record *record, List *path);
+
+/* These raise that a limit of value.h is passed.  "what" names the bytes: "value", "key". */
+extern void pg_attribute_noreturn() decode_refuse_depth(const char *what);
+extern void pg_attribute_noreturn() decode_refuse_count(const char *what);
 
 /* An object with a member for each header. */
 extern const Value *decode_headers(const Record *record);
@@ -36,6 +61,9 @@ extern bool value_is_text(const Value *value, const char *text);
 
 /* "a string", "an object", ... */
 extern const char *value_kind_name(const Value *value);
+
+/* Text from a record, made fit for a message: short, and valid in the server's encoding. */
+extern char *excerpt(const char *text, int len);
 
 /* json.c */
 extern const Value *json_decode(Bytes bytes, const char *what);

@@ -131,13 +131,9 @@ pg_attribute_noreturn() report_failure(JsonStatus status, Bytes bytes, const cha
 	const char *cause = other_format(bytes);
 
 	if (status == JSON_TOO_DEEP)
-		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-				errmsg("record's %s is nested too deeply", what),
-				errdetail("The limit is %d levels.", VALUE_MAX_DEPTH));
+		decode_refuse_depth(what);
 	if (status == JSON_VALUES_FULL)
-		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-				errmsg("record's %s has too many fields and elements", what),
-				errdetail("The limit is %d.", VALUE_MAX_COUNT));
+		decode_refuse_count(what);
 
 	if (cause == NULL && status == JSON_NOT_UTF8)
 		cause = "It has bytes that are not UTF-8.";

@@ -136,12 +136,16 @@ record_to_composite(const Record *record)
 	return HeapTupleGetDatum(heap_form_tuple(desc, values, nulls));
 }
 
-static Bytes
+Bytes
 bytes_copy(Bytes bytes)
 {
-	if (bytes.data != NULL)
-		bytes.data = memcpy(palloc(bytes.len), bytes.data, bytes.len);
-	return bytes;
+	char *copy;
+
+	if (bytes.data == NULL)
+		return bytes;
+	copy = memcpy(palloc(bytes.len + 1), bytes.data, bytes.len);
+	copy[bytes.len] = '\0';
+	return (Bytes){copy, bytes.len};
 }
 
 Record

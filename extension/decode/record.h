@@ -74,6 +74,13 @@ extern Jsonb *headers_to_jsonb(const Header *headers, int count);
 extern void headers_from_jsonb(Jsonb *jsonb, Record *record);
 
 extern bytea *bytes_to_bytea(Bytes bytes);
+extern Bytes bytes_copy(Bytes bytes); /* followed by a NUL */
+
+static inline bool
+bytes_equal_text(Bytes bytes, const char *text)
+{
+	return bytes.len == strlen(text) && memcmp(bytes.data, text, bytes.len) == 0;
+}
 
 /* The bytes as a string in the server's encoding, or NULL if they cannot be one. */
 extern char *bytes_to_server(Bytes utf8);

@@ -4,7 +4,11 @@
  */
 #include "postgres.h"
 
+#include "lib/stringinfo.h"
+
 #include "decode/decode.h"
+
+#define EXCERPT_BYTES 60
 
 const Value *
 value_make(ValueKind kind, const char *text, int len)
@@ -62,4 +66,26 @@ value_is_text(const Value *value, const char *text)
 {
 	return value != NULL && !value_is_container(value) && value->len == strlen(text) &&
 		   memcmp(value->text, text, value->len) == 0;
+}
+
+char *
+excerpt(const char *text, int len)
+{
+	int shown = Min(len, EXCERPT_BYTES);
+	StringInfoData result;
+	char *converted;
+
+	while (shown > 0 && shown < len && (text[shown] & 0xC0) == 0x80)
+		shown--;
+	converted = bytes_to_server((Bytes){text, shown});
+
+	initStringInfo(&result);
+	if (converted != NULL)
+		appendStringInfoString(&result, converted);
+	for (int i = 0; converted == NULL && i < shown; i++)
+		appendStringInfo(&result, text[i] >= ' ' && text[i] <= '~' ? "%c" : "\\x%02x",
+						 (unsigned char) text[i]);
+	if (shown < len)
+		appendStringInfoString(&result, "...");
+	return result.data;
 }

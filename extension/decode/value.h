@@ -21,7 +21,7 @@ typedef enum ValueKind
 	VALUE_NUMBER,  /* the text is its digits as written: no number passes through a double */
 	VALUE_STRING,  /* the text is valid UTF-8, which may hold NULs */
 	VALUE_BYTES,   /* the text is any bytes */
-	VALUE_ARRAY,   /* the text of a container is its JSON, and is not terminated */
+	VALUE_ARRAY,   /* a container's text is its JSON, not terminated; or empty, if it had none */
 	VALUE_OBJECT,
 } ValueKind;
 
@@ -65,13 +65,15 @@ typedef struct Value
 	const char *text; /* a scalar's is followed by a NUL */
 	uint32_t name_len;
 	uint32_t len;
-	uint32_t span;    /* this Value and all that it holds */
-	uint8_t kind;     /* a ValueKind */
-	uint8_t encoding; /* an Encoding */
-	int16_t scale;    /* for some encodings */
+	uint32_t span;      /* this Value and all that it holds */
+	uint8_t kind : 7;   /* a ValueKind */
+	uint8_t is_raw : 1; /* bytes as they are, where JSON would have their base64 */
+	uint8_t encoding;   /* an Encoding */
+	int16_t scale;      /* for some encodings */
 } Value;
 
 #define value_is_container(value) ((value)->kind >= VALUE_ARRAY)
+#define value_lacks_text(value) (value_is_container(value) && (value)->len == 0)
 #define value_is_null(value) ((value) == NULL || (value)->kind == VALUE_NULL)
 
 #define for_each_child(child, container)                                                           \

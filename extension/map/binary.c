@@ -34,9 +34,14 @@ binary_could_be_base64(const Value *value)
 const Value *
 binary_from_base64(const Value *value)
 {
-	char *text = palloc(value->len + 4);
-	char *bytes = palloc(value->len + 4);
+	char *text;
+	char *bytes;
 	int len = 0;
+
+	if (value->is_raw)
+		return value_make(VALUE_BYTES, value->text, value->len);
+	text = palloc(value->len + 4);
+	bytes = palloc(value->len + 4);
 
 	if (value->kind != VALUE_STRING && value->kind != VALUE_BYTES)
 		refuse(value, "base64");

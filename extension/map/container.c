@@ -15,6 +15,7 @@
 #include "utils/typcache.h"
 
 #include "map/convert.h"
+#include "map/encoding.h"
 #include "map/field.h"
 
 typedef struct ArrayParts
@@ -209,7 +210,7 @@ convert_hstore(Converter *converter, const Value *value)
 		append_hstore_string(&literal, value_make(VALUE_STRING, member->name, member->name_len));
 		appendStringInfoString(&literal, member->kind == VALUE_NULL ? "=>NULL" : "=>");
 		if (member->kind != VALUE_NULL)
-			append_hstore_string(&literal, member);
+			append_hstore_string(&literal, value_with_text(member));
 	}
 	return InputFunctionCall(&converter->input, literal.data, converter->input_param, -1);
 }

@@ -21,6 +21,7 @@
 void
 convert_refuse(const Converter *converter, const Value *value, const char *hint)
 {
+	value = value_with_text(value);
 	ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
 			errmsg("cannot read %s as type %s: %s", value_kind_name(value),
 				   format_type_be(converter->type), excerpt(value->text, value->len)),
@@ -350,6 +351,9 @@ static const Value *
 read_plainly(const Converter *converter, const Value *value)
 {
 	const Reading *reading = &converter->reading;
+
+	if (converter->parts == NULL)
+		value = value_with_text(value);
 
 	if (reading->encoding != ENCODING_NONE && value->kind != VALUE_ARRAY &&
 		(converter->parts == NULL || reading->encoding == ENCODING_JSON))

@@ -29,6 +29,9 @@ extern const Value *value_from_timestamp(TimestampTz time);
 /* The time that a value in an epoch encoding stands for. */
 extern TimestampTz encoding_read_epoch(const Value *value);
 
+/* json_text.c: a container, with its JSON text if it came from a format that has none. */
+extern const Value *value_with_text(const Value *container);
+
 /* binary.c: each takes a string of base64, but for the second. */
 extern const Value *binary_from_base64(const Value *value);
 extern const Value *binary_from_hex(const Value *value);

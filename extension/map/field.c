@@ -13,7 +13,6 @@
 
 /* Longer names match only exactly. */
 #define MAX_FOLDED_NAME 128
-#define EXCERPT_BYTES 60
 
 typedef enum Match
 {
@@ -48,28 +47,6 @@ struct Field
 	const Value *container; /* the value, or what its text holds */
 	List *unwanted;
 };
-
-char *
-excerpt(const char *text, int len)
-{
-	int shown = Min(len, EXCERPT_BYTES);
-	StringInfoData result;
-	char *converted;
-
-	while (shown > 0 && shown < len && (text[shown] & 0xC0) == 0x80)
-		shown--;
-	converted = bytes_to_server((Bytes){text, shown});
-
-	initStringInfo(&result);
-	if (converted != NULL)
-		appendStringInfoString(&result, converted);
-	for (int i = 0; converted == NULL && i < shown; i++)
-		appendStringInfo(&result, text[i] >= ' ' && text[i] <= '~' ? "%c" : "\\x%02x",
-						 (unsigned char) text[i]);
-	if (shown < len)
-		appendStringInfoString(&result, "...");
-	return result.data;
-}
 
 static Bytes
 fold(Bytes name, char *buffer)
@@ -182,7 +159,8 @@ take_member(Field *child, const Value *member, Match match)
 		child->contender = NULL;
 	}
 	else if (match == child->match &&
-			 (member->kind != child->value->kind || member->len != child->value->len ||
+			 (member->kind != child->value->kind || value_lacks_text(member) ||
+			  member->len != child->value->len ||
 			  memcmp(member->text, child->value->text, member->len) != 0))
 		child->rival = member;
 }

@@ -44,7 +44,4 @@ extern const char *field_path(const Field *field);
 extern const char *field_name(const Field *field); /* its last part; NULL for a root */
 extern const Field *field_top(const Field *field);
 
-/* Text from a record, made fit for a message: short, and valid in the server's encoding. */
-extern char *excerpt(const char *text, int len);
-
 #endif

@@ -9,11 +9,14 @@
 #include "map/condition.h"
 #include "map/mapping.h"
 #include "map/source.h"
+#include "registry/schemas.h"
 
 struct Mapping
 {
 	const Layout *layout;
 	Paths *paths;
+	const Decoder *key_decoder;
+	const Decoder *old_key_decoder;
 	Source *sources;
 	Envelope *envelope;
 	Field *root;
@@ -66,11 +69,15 @@ Mapping *
 mapping_compile(const Layout *layout, const Sink *sink)
 {
 	Mapping *mapping = palloc0(sizeof(Mapping));
-	Paths *paths =
-		paths_create(decoder_for_values(sink->format), decoder_for_keys(sink->key_format));
+	Paths *paths = paths_create(sink_decoder(sink, false));
 
 	mapping->layout = layout;
 	mapping->paths = paths;
+	mapping->key_decoder = mapping->old_key_decoder = sink_decoder(sink, true);
+
+	/* A header has JSON, whatever the format of keys. */
+	if (mapping->key_decoder->schemas != NULL)
+		mapping->old_key_decoder = decoder_create("auto", true);
 	mapping->envelope = envelope_create(sink, paths);
 	mapping->root = mapping->envelope->root;
 	mapping->is_patch = sink->is_patch;
@@ -188,9 +195,9 @@ map_columns(Mapping *mapping, Change *change, ColumnRole first_role, ColumnRole 
 
 /* An envelope's root may be one of its own. */
 static void
-begin_record(Mapping *mapping, const Record *record)
+begin_record(Mapping *mapping, const Record *record, const Decoder *key_decoder)
 {
-	paths_begin_record(mapping->paths, record);
+	paths_begin_record(mapping->paths, record, key_decoder);
 	if (field_top(mapping->root) == mapping->root)
 		field_reset(mapping->root);
 }
@@ -215,7 +222,7 @@ map_old_key(Mapping *mapping, Bytes bytes)
 	Change *key;
 
 	*record = (Record){.key = bytes, .partition = -1, .offset = -1, .time = DT_NOBEGIN};
-	begin_record(mapping, record);
+	begin_record(mapping, record, mapping->old_key_decoder);
 	for (const Source *source = mapping->sources;
 		 source < mapping->sources + mapping->layout->nmapped; source++)
 		if (mapping->layout->columns[source->column].role == ROLE_KEY && source->fields != NIL &&
@@ -265,7 +272,7 @@ map_change(Mapping *mapping, const Record *record)
 				errhint("If that makes it a delete, say so in deleted_when."));
 	map_columns(mapping, change, first_role, ROLE_CONTENT);
 	if (!mapping->takes_whole_root)
-		new_fields_note(&mapping->new_fields, mapping->root);
+		new_fields_note(&mapping->new_fields, mapping->paths, mapping->root);
 	if (opened.old_key.data != NULL)
 		change->old_key = map_old_key(mapping, opened.old_key);
 	return change;
@@ -289,7 +296,7 @@ map_record(Mapping *mapping, const Record *record, Change *(*map)(Mapping *, con
 	MemoryContextReset(mapping->scratch);
 	mapping->result_context = MemoryContextSwitchTo(mapping->scratch);
 	mapping->source = NULL;
-	begin_record(mapping, record);
+	begin_record(mapping, record, mapping->key_decoder);
 	change = map(mapping, record);
 	MemoryContextSwitchTo(mapping->result_context);
 	MemoryContextReset(mapping->scratch);

@@ -13,10 +13,12 @@
 
 /* Without a schema a number is numeric, so the type does not depend on which record is first. */
 static Oid
-type_for(const Value *value)
+type_for(Paths *paths, const Value *value)
 {
-	if (value->kind == VALUE_NULL)
-		return InvalidOid;
+	Oid type = paths_type_of(paths, value);
+
+	if (OidIsValid(type) || value->kind == VALUE_NULL)
+		return type;
 	if (value->encoding != ENCODING_NONE)
 		return encoding_natural_type(value->encoding);
 	if (value_is_container(value))
@@ -74,7 +76,7 @@ add_field(NewFields *new_fields, const Value *member)
 }
 
 void
-new_fields_note(NewFields *new_fields, Field *root)
+new_fields_note(NewFields *new_fields, Paths *paths, Field *root)
 {
 	int limit = new_fields->policy == NEW_FIELD_ADD ? MaxHeapAttributeNumber : MAX_NEW_FIELDS;
 	const char *prefix = new_fields->own_prefix;
@@ -98,7 +100,9 @@ new_fields_note(NewFields *new_fields, Field *root)
 			return;
 		if (field == NULL)
 			field = add_field(new_fields, member);
-		if (!OidIsValid(field->type) && OidIsValid(field->type = type_for(member)))
-			new_fields->has_news = true;
+		else if (OidIsValid(field->type) || member->kind == VALUE_NULL)
+			continue;
+		field->type = type_for(paths, member);
+		new_fields->has_news = true;
 	}
 }

@@ -6,7 +6,7 @@
 #define LWW_NEW_FIELDS_H
 
 #include "catalog/sink.h"
-#include "map/field.h"
+#include "map/path.h"
 
 /* No more than this many are listed for a sink. */
 #define MAX_NEW_FIELDS 100
@@ -15,7 +15,7 @@ typedef struct NewField
 {
 	Bytes utf8;
 	char *name;
-	Oid type; /* that would hold it; invalid while it has only been null */
+	Oid type; /* that would hold it; invalid while it has only been null, with no schema */
 	bool is_reported;
 } NewField;
 
@@ -30,6 +30,6 @@ typedef struct NewFields
 } NewFields;
 
 /* Notes those of the present record, or raises if the policy is to stop. */
-extern void new_fields_note(NewFields *new_fields, Field *root);
+extern void new_fields_note(NewFields *new_fields, Paths *paths, Field *root);
 
 #endif

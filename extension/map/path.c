@@ -18,7 +18,7 @@ load_value(void *arg)
 {
 	Paths *paths = arg;
 
-	return decode(paths->value_decoder, paths->record->value, "value");
+	return decode(paths->value_decoder, paths->record);
 }
 
 static const Value *
@@ -26,7 +26,7 @@ load_key(void *arg)
 {
 	Paths *paths = arg;
 
-	return decode(paths->key_decoder, paths->record->key, "key");
+	return decode(paths->key_decoder, paths->record);
 }
 
 static const Value *
@@ -86,12 +86,12 @@ static const struct
 };
 
 Paths *
-paths_create(Decoder value_decoder, Decoder key_decoder)
+paths_create(const Decoder *value_decoder)
 {
 	Paths *paths = palloc0(sizeof(Paths));
 
 	paths->value_decoder = value_decoder;
-	paths->key_decoder = key_decoder;
+
 	for (Part part = 0; part < PART_COUNT; part++)
 		paths->roots[part] = field_root(parts[part].name, parts[part].load, paths);
 	field_let_last_win(paths->roots[PART_HEADER]);
@@ -99,11 +99,36 @@ paths_create(Decoder value_decoder, Decoder key_decoder)
 }
 
 void
-paths_begin_record(Paths *paths, const Record *record)
+paths_begin_record(Paths *paths, const Record *record, const Decoder *key_decoder)
 {
 	paths->record = record;
+	paths->key_decoder = key_decoder;
 	for (Part part = 0; part < PART_COUNT; part++)
 		field_reset(paths->roots[part]);
+}
+
+Oid
+paths_type_of(Paths *paths, const Value *member)
+{
+	const Value *document = field_value(paths->roots[PART_VALUE]);
+	List *path = NIL;
+	ListCell *cell;
+
+	/* It may be of another document, which a string holds. */
+	if (document == NULL || member <= document || member >= document + document->span)
+		return InvalidOid;
+	for (const Value *outer = document + 1; outer < member; outer++)
+		if (member < outer + outer->span)
+			path = lappend(path, outer->name != NULL ? pnstrdup(outer->name, outer->name_len) : "");
+	foreach (cell, decode_fields(paths->value_decoder, paths->record, path))
+	{
+		const SchemaField *field = lfirst(cell);
+
+		if (field->name.len == member->name_len &&
+			memcmp(field->name.data, member->name, member->name_len) == 0)
+			return field->type;
+	}
+	return InvalidOid;
 }
 
 char *

@@ -22,15 +22,18 @@ typedef enum Part
 typedef struct Paths
 {
 	Field *roots[PART_COUNT];
-	Decoder value_decoder;
-	Decoder key_decoder;
+	const Decoder *value_decoder;
+	const Decoder *key_decoder;
 	const Record *record;
 } Paths;
 
-extern Paths *paths_create(Decoder value_decoder, Decoder key_decoder);
+extern Paths *paths_create(const Decoder *value_decoder);
 
 /* From now on fields have this record's values, decoded into the then current memory context. */
-extern void paths_begin_record(Paths *paths, const Record *record);
+extern void paths_begin_record(Paths *paths, const Record *record, const Decoder *key_decoder);
+
+/* The type that the value's schema gives to a member within it; invalid if there is none. */
+extern Oid paths_type_of(Paths *paths, const Value *member);
 
 /* Reads a path from the start of a text, and moves the cursor past it. */
 extern Field *path_scan(Paths *paths, const char **cursor);

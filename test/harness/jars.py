@@ -1,4 +1,4 @@
-"""The jars of Apache Kafka and Debezium, fetched once by Maven and cached outside the checkout."""
+"""The jars of the servers that tests run, fetched once by Maven and cached outside the checkout."""
 
 import fcntl
 import hashlib
@@ -38,6 +38,8 @@ def _fetch(pom: Path, directory: Path) -> None:
     goal = ["dependency:copy-dependencies", "-DincludeScope=runtime", "-DoutputDirectory=."]
     run(["mvn", "--batch-mode", "--quiet", *goal], cwd=partial)
     for archive in list(partial.glob("*.tar.gz")):
-        run(["tar", "--extract", "--strip-components=1", "--file", archive], cwd=partial)
+        tops = {it.split("/")[0] for it in run(["tar", "--list", "--file", archive]).splitlines()}
+        strip = f"--strip-components={int(len(tops) == 1)}"
+        run(["tar", "--extract", strip, "--file", archive], cwd=partial)
         archive.unlink()
     partial.rename(directory)

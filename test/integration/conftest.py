@@ -10,6 +10,7 @@ import pytest
 from harness.installation import staged_installation
 from harness.kafka import running_kafka
 from harness.postgres import PRELOADED, running_postgres
+from harness.registry import running_registry
 
 pytest.register_assert_rewrite("checks")
 
@@ -38,6 +39,12 @@ def bindir():
 def kafka():
     with running_kafka() as cluster:
         yield cluster
+
+
+@pytest.fixture(scope="session")
+def registry():
+    with running_registry() as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

@@ -2,8 +2,9 @@
  * options.c
  *		The lww_kafka wrapper's options.
  *
- * They are librdkafka's own properties, but only those listed here.  Others can run a command,
- * load a library or write a file as the server's operating system user, or break our promise.
+ * Beside a schema registry's, they are librdkafka's own properties, but only those listed here.
+ * Others can run a command, load a library or write a file as the server's operating system user,
+ * or break our promise.
  */
 #include "postgres.h"
 
@@ -16,18 +17,19 @@
 #include "commands/defrem.h"
 #include "commands/dbcommands.h"
 #include "common/string.h"
-#include "foreign/foreign.h"
 #include "miscadmin.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
-#include "utils/syscache.h"
 
+#include "catalog/server.h"
 #include "kafka/options.h"
+#include "registry/registry.h"
 
 #define ON_SERVER 1
 #define ON_MAPPING 2
 #define IS_SECRET 4
 #define NAMES_FILE 8
+#define OF_REGISTRY 16
 
 static const struct
 {
@@ -56,6 +58,15 @@ static const struct
 	{"sasl.mechanisms", ON_SERVER},
 	{"sasl.password", ON_MAPPING | IS_SECRET},
 	{"sasl.username", ON_MAPPING},
+	{REGISTRY_OPTION("basic.auth.user.info"), ON_MAPPING | OF_REGISTRY | IS_SECRET},
+	{REGISTRY_OPTION("bearer.auth.token"), ON_MAPPING | OF_REGISTRY | IS_SECRET},
+	{REGISTRY_OPTION("ssl.ca.location"), ON_SERVER | OF_REGISTRY | NAMES_FILE},
+	{REGISTRY_OPTION("ssl.ca.pem"), ON_SERVER | OF_REGISTRY},
+	{REGISTRY_OPTION("ssl.certificate.pem"), ON_MAPPING | OF_REGISTRY},
+	{REGISTRY_OPTION("ssl.key.password"), ON_MAPPING | OF_REGISTRY | IS_SECRET},
+	{REGISTRY_OPTION("ssl.key.pem"), ON_MAPPING | OF_REGISTRY | IS_SECRET},
+	{REGISTRY_OPTION("timeout.ms"), ON_SERVER | OF_REGISTRY},
+	{REGISTRY_OPTION("url"), ON_SERVER | OF_REGISTRY},
 	{"security.protocol", ON_SERVER},
 	{"socket.connection.setup.timeout.ms", ON_SERVER},
 	{"socket.keepalive.enable", ON_SERVER},
@@ -170,6 +181,11 @@ check_value(const char *name, const char *value)
 				errmsg("SASL mechanism \"%s\" is not supported", value),
 				errhint("It can be PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512."));
 
+	if (flags_of(name) & OF_REGISTRY)
+	{
+		registry_check_option(name, value);
+		return;
+	}
 	conf = rd_kafka_conf_new();
 	conf_set(conf, name, value);
 	rd_kafka_conf_destroy(conf);
@@ -194,50 +210,31 @@ lww_validate_options(PG_FUNCTION_ARGS)
 		check_place(option->defname, place);
 		check_value(option->defname, defGetString(option));
 	}
-	if (place == ON_SERVER && (brokers == NULL || brokers[0] == '\0'))
+	if (place == ON_SERVER &&
+		(brokers != NULL ? brokers[0] == '\0'
+						 : options_get(&given, REGISTRY_OPTION("url")) == NULL))
 		ereport(ERROR, errcode(ERRCODE_FDW_OPTION_NAME_NOT_FOUND),
 				errmsg("option \"bootstrap.servers\" is required"),
 				errhint("Add OPTIONS (\"bootstrap.servers\" 'host:9092')."));
 	PG_RETURN_VOID();
 }
 
-static bool
-has_mapping(Oid role, Oid server)
-{
-	return SearchSysCacheExists2(USERMAPPINGUSERSERVER, ObjectIdGetDatum(role),
-								 ObjectIdGetDatum(server));
-}
-
 KafkaOptions *
 options_load(const char *name, Oid role)
 {
-	ForeignServer *server = GetForeignServerByName(name, true);
+
 	KafkaOptions *options = palloc(sizeof(KafkaOptions));
 	ListCell *cell;
 
-	if (server == NULL)
-		ereport(
-			ERROR, errcode(ERRCODE_UNDEFINED_OBJECT), errmsg("server \"%s\" does not exist", name),
-			errhint(
-				"Run CREATE SERVER %s FOREIGN DATA WRAPPER lww_kafka OPTIONS (\"bootstrap.servers\" 'host:9092');",
-				quote_identifier(name)));
-	if (strcmp(GetForeignDataWrapper(server->fdwid)->fdwname, "lww_kafka") != 0)
-		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
-				errmsg("server \"%s\" is not an lww_kafka server", name));
-	if (pg_foreign_server_aclcheck(server->serverid, role, ACL_USAGE) != ACLCHECK_OK)
-		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-				errmsg("permission denied for foreign server %s", name),
-				errhint("The sink's owner needs USAGE on it."));
-
-	*options = (KafkaOptions){server->servername, server->options};
+	*options = (KafkaOptions){pstrdup(name), server_options(name, role)};
+	if (options_get(options, "bootstrap.servers") == NULL)
+		ereport(ERROR, errcode(ERRCODE_FDW_OPTION_NAME_NOT_FOUND),
+				errmsg("server \"%s\" has no option \"bootstrap.servers\"", name));
 	options->group = (char *) options_get(options, "group.id");
 	if (options->group == NULL)
 		options->group =
 			psprintf("lww_sink." UINT64_FORMAT ".%s.%s.%s", GetSystemIdentifier(),
 					 get_database_name(MyDatabaseId), GetUserNameFromId(role, false), name);
-	if (has_mapping(role, server->serverid) || has_mapping(InvalidOid, server->serverid))
-		options->options =
-			list_concat(options->options, GetUserMapping(role, server->serverid)->options);
 
 	/* The wrapper's validator could have been changed. */
 	foreach (cell, options->options)
@@ -265,12 +262,7 @@ options_equal(const KafkaOptions *a, const KafkaOptions *b)
 const char *
 options_get(const KafkaOptions *options, const char *name)
 {
-	ListCell *cell;
-
-	foreach (cell, options->options)
-		if (strcmp(((DefElem *) lfirst(cell))->defname, name) == 0)
-			return defGetString(lfirst(cell));
-	return NULL;
+	return server_option(options->options, name);
 }
 
 rd_kafka_conf_t *
@@ -282,7 +274,8 @@ options_to_conf(const KafkaOptions *options, const Property *fixed)
 	for (const Property *property = defaults; property->name != NULL; property++)
 		conf_set(conf, property->name, property->value);
 	foreach (cell, options->options)
-		conf_set(conf, ((DefElem *) lfirst(cell))->defname, defGetString(lfirst(cell)));
+		if (!(flags_of(((DefElem *) lfirst(cell))->defname) & OF_REGISTRY))
+			conf_set(conf, ((DefElem *) lfirst(cell))->defname, defGetString(lfirst(cell)));
 	for (const Property *property = fixed; property->name != NULL; property++)
 		conf_set(conf, property->name, property->value);
 	return conf;

@@ -1,0 +1,201 @@
+/*
+ * http.c
+ *		GET requests with libcurl, which a cancel or a shutdown interrupts.
+ *
+ * Its multi interface never blocks, so interrupts are taken between its calls, and no error jumps
+ * over its frames.
+ */
+#include "postgres.h"
+
+#include <curl/curl.h>
+#include <pthread.h>
+#include <signal.h>
+
+#include "common/string.h"
+#include "lib/stringinfo.h"
+#include "miscadmin.h"
+#include "utils/wait_event.h"
+
+#include "registry/http.h"
+
+#define POLL_MS 50
+
+struct HttpClient
+{
+	CURLM *multi;
+	CURL *easy;
+	MemoryContextCallback close;
+	char error[CURL_ERROR_SIZE];
+
+	/* Filled from within libcurl, so in malloc's memory. */
+	char *body;
+	size_t len;
+	size_t max_body;
+};
+
+static size_t
+take_body(char *data, size_t unit, size_t len, void *arg)
+{
+	HttpClient *client = arg;
+	char *grown =
+		client->len + len <= client->max_body ? realloc(client->body, client->len + len + 1) : NULL;
+
+	if (grown != NULL)
+	{
+		client->body = grown;
+		memcpy(grown + client->len, data, len);
+	}
+	client->len += len;
+	return grown != NULL ? len : 0;
+}
+
+static void
+http_close(void *arg)
+{
+	HttpClient *client = arg;
+
+	curl_easy_cleanup(client->easy);
+	curl_multi_cleanup(client->multi);
+	free(client->body);
+}
+
+static void
+set_pem(CURL *easy, CURLoption option, const char *pem)
+{
+	struct curl_blob blob = {(void *) pem, pem != NULL ? strlen(pem) : 0, CURL_BLOB_COPY};
+
+	if (pem != NULL && curl_easy_setopt(easy, option, &blob) != CURLE_OK)
+		ereport(ERROR, errcode(ERRCODE_CONNECTION_FAILURE),
+				errmsg("this libcurl cannot take a certificate or a key as text"),
+				errhint("Use one that is built with OpenSSL."));
+}
+
+static void
+set_identity(CURL *easy, const HttpSettings *settings)
+{
+	curl_easy_setopt(easy, CURLOPT_HTTPAUTH,
+					 settings->token != NULL ? CURLAUTH_BEARER : CURLAUTH_BASIC);
+	curl_easy_setopt(easy, CURLOPT_XOAUTH2_BEARER, settings->token);
+	curl_easy_setopt(easy, CURLOPT_USERPWD, settings->user_info);
+	curl_easy_setopt(easy, CURLOPT_KEYPASSWD,
+					 settings->key_password != NULL ? settings->key_password : "");
+	set_pem(easy, CURLOPT_SSLCERT_BLOB, settings->certificate_pem);
+	set_pem(easy, CURLOPT_SSLKEY_BLOB, settings->key_pem);
+	set_pem(easy, CURLOPT_CAINFO_BLOB, settings->ca_pem);
+
+	/* An authority that is given stands in place of the system's. */
+	if (settings->ca_pem != NULL || settings->ca_file != NULL)
+	{
+		curl_easy_setopt(easy, CURLOPT_CAINFO, settings->ca_file);
+		curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
+	}
+}
+
+HttpClient *
+http_open(const HttpSettings *settings)
+{
+	HttpClient *client = palloc(sizeof(HttpClient));
+	CURL *easy = curl_easy_init();
+
+	*client =
+		(HttpClient){curl_multi_init(), easy, {http_close, client}, .max_body = settings->max_body};
+	MemoryContextRegisterResetCallback(CurrentMemoryContext, &client->close);
+	if (client->multi == NULL || easy == NULL)
+		ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("could not start libcurl"));
+
+	curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+	curl_easy_setopt(easy, CURLOPT_PROXY, "");
+	curl_easy_setopt(easy, CURLOPT_PATH_AS_IS, 1L);
+	curl_easy_setopt(easy, CURLOPT_USERAGENT, "lww_sink");
+	curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, settings->timeout_ms);
+	curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, client->error);
+	curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, take_body);
+	curl_easy_setopt(easy, CURLOPT_WRITEDATA, client);
+#if LIBCURL_VERSION_NUM >= 0x075700
+	/* Or giving up on a request would wait for its name to be looked up. */
+	curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
+#endif
+	set_identity(easy, settings);
+	return client;
+}
+
+/* libcurl may start a thread to look up a name, and that must not take our signals. */
+static bool
+advance(HttpClient *client)
+{
+	sigset_t all;
+	sigset_t before;
+	int running = 0;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	curl_multi_perform(client->multi, &running);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return running > 0;
+}
+
+static CURLcode
+transfer(HttpClient *client)
+{
+	const CURLMsg *done;
+
+	while (advance(client))
+	{
+		pgstat_report_wait_start(PG_WAIT_EXTENSION);
+		curl_multi_poll(client->multi, NULL, 0, POLL_MS, NULL);
+		pgstat_report_wait_end();
+		CHECK_FOR_INTERRUPTS();
+	}
+	done = curl_multi_info_read(client->multi, &(int){0});
+	return done != NULL ? done->data.result : CURLE_FAILED_INIT;
+}
+
+HttpAnswer
+http_get(HttpClient *client, const char *url)
+{
+	volatile CURLcode result = CURLE_FAILED_INIT;
+	HttpAnswer answer = {0};
+
+	client->len = 0;
+	client->error[0] = '\0';
+	curl_easy_setopt(client->easy, CURLOPT_URL, url);
+	curl_multi_add_handle(client->multi, client->easy);
+	PG_TRY();
+	{
+		result = transfer(client);
+	}
+	PG_FINALLY();
+	{
+		curl_multi_remove_handle(client->multi, client->easy);
+	}
+	PG_END_TRY();
+
+	if (result == CURLE_OK)
+	{
+		curl_easy_getinfo(client->easy, CURLINFO_RESPONSE_CODE, &answer.status);
+		answer.body = bytes_copy((Bytes){client->len > 0 ? client->body : "", client->len});
+		return answer;
+	}
+	answer.problem = pstrdup(client->error[0] != '\0' ? client->error : curl_easy_strerror(result));
+	pg_clean_ascii(answer.problem);
+	answer.timed_out = result == CURLE_OPERATION_TIMEDOUT;
+	answer.too_large = client->len > client->max_body;
+	return answer;
+}
+
+char *
+http_escape(const char *text)
+{
+	bool is_only_dots = text[strspn(text, ".")] == '\0';
+	StringInfoData escaped;
+
+	initStringInfo(&escaped);
+	for (const char *c = text; *c != '\0'; c++)
+		appendStringInfo(&escaped,
+						 !is_only_dots && !IS_HIGHBIT_SET(*c) &&
+								 (isalnum((unsigned char) *c) || strchr("-._", *c) != NULL)
+							 ? "%c"
+							 : "%%%02X",
+						 (unsigned char) *c);
+	return escaped.data;
+}

@@ -1,0 +1,31 @@
+/*
+ * registry.h
+ *		Fetches the texts of schemas from a registry with Confluent's interface.
+ *
+ * A registry that is down, or refuses us, raises a connection error, which parks no record.
+ */
+#ifndef LWW_REGISTRY_H
+#define LWW_REGISTRY_H
+
+#include "nodes/pg_list.h"
+
+#include "decode/frame.h"
+
+#define REGISTRY_OPTION(name) ("schema.registry." name)
+
+typedef struct Registry Registry;
+
+typedef struct FetchedSchema
+{
+	List *texts;      /* as for avro_compile; NIL if the registry does not know the id */
+	const char *type; /* "AVRO", "PROTOBUF" or "JSON"; NULL if it does not say */
+} FetchedSchema;
+
+/* From the options of a server that has a URL.  Lasts as the current memory context does. */
+extern Registry *registry_open(const char *server, List *options);
+extern FetchedSchema registry_fetch(Registry *registry, const SchemaId *id);
+
+/* Raises if one of the registry's options cannot have this value. */
+extern void registry_check_option(const char *name, const char *value);
+
+#endif

@@ -1,0 +1,183 @@
+/*
+ * schemas.c
+ *		A sink's decoders, with the schemas that it is given and those of its server's registry.
+ *
+ * The setting "schemas" is an object.  Its members are named "value" or "key" for bare records, by
+ * an id, or as a file that Protobuf imports; "value_message" and "key_message" choose a message.
+ */
+#include "postgres.h"
+
+#include "registry/cache.h"
+#include "registry/schemas.h"
+
+typedef struct GivenSchema
+{
+	char *id;
+	const WriterSchema *schema;
+} GivenSchema;
+
+typedef struct SinkSchemas
+{
+	SchemaSource source;
+	List *given;
+	SchemaCache *cache;
+	bool guesses_keys;
+} SinkSchemas;
+
+static const WriterSchema *
+find_schema(SchemaSource *source, const SchemaId *id)
+{
+	const SinkSchemas *schemas = (SinkSchemas *) source;
+	const char *text = schemas->given != NIL ? schema_id_text(id) : NULL;
+	const WriterSchema *schema;
+	ListCell *cell;
+
+	foreach (cell, schemas->given)
+		if (pg_strcasecmp(((GivenSchema *) lfirst(cell))->id, text) == 0)
+			return ((GivenSchema *) lfirst(cell))->schema;
+	if (schemas->cache != NULL && (schema = cache_find(schemas->cache, id)) != NULL)
+		return schema;
+	ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+			errmsg("record names schema %s, which %s", schema_id_text(id),
+				   schemas->cache != NULL ? "the registry does not have"
+										  : "is not among the sink's schemas"),
+			schemas->guesses_keys
+				? errhint("If its key only happens to start like an id, set key_format.")
+				: 0);
+}
+
+/* A schema in JSON may be given as that, or as a string. */
+static Bytes *
+text_of(const Value *member)
+{
+	Bytes *text = palloc(sizeof(Bytes));
+
+	if (member->len > SCHEMA_MAX_BYTES)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("a schema may have at most %d bytes", SCHEMA_MAX_BYTES));
+	*text = (Bytes){member->text, member->len};
+	return text;
+}
+
+static bool
+is_import(const char *name)
+{
+	return strlen(name) > strlen(".proto") &&
+		   strcmp(name + strlen(name) - strlen(".proto"), ".proto") == 0;
+}
+
+static bool
+is_id(const char *name)
+{
+	return name[0] != '\0' &&
+		   name[strspn(name, strlen(name) == 36 ? "0123456789abcdefABCDEF-" : "0123456789")] ==
+			   '\0';
+}
+
+static void
+add_error_context(void *name)
+{
+	errcontext("\"%s\" in schemas", (char *) name);
+}
+
+static const WriterSchema *
+compile_given(const Value *all, const Value *member, const char *format)
+{
+	ErrorContextCallback context = {error_context_stack, add_error_context,
+									excerpt(member->name, member->name_len)};
+	const WriterSchema *schema;
+	List *imports = NIL;
+
+	for_each_child (other, all)
+		if (is_import(pnstrdup(other->name, other->name_len)))
+			imports = lappend(imports, text_of(other));
+	error_context_stack = &context;
+	schema = strcmp(format, "avro") == 0 ? avro_compile(list_make1(text_of(member)))
+										 : protobuf_compile(lappend(imports, text_of(member)));
+	error_context_stack = context.previous;
+	return schema;
+}
+
+static void
+take_given(Decoder *decoder, SinkSchemas *schemas, const Value *all, const char *format)
+{
+	const Value *message = value_member(all, decoder->is_key ? "key_message" : "value_message");
+
+	for_each_child (member, all)
+	{
+		char *name = pnstrdup(member->name, member->name_len);
+		GivenSchema *given;
+
+		if (strcmp(name, decoder->is_key ? "key" : "value") == 0)
+			decoder->bare = compile_given(all, member, format);
+		if (!is_id(name))
+			continue;
+		given = palloc(sizeof(GivenSchema));
+		*given = (GivenSchema){name, compile_given(all, member, format)};
+		schemas->given = lappend(schemas->given, given);
+	}
+	if (message != NULL && !value_is_container(message))
+		decoder->bare_message = (Bytes){message->text, message->len};
+}
+
+static bool
+has_schemas(const char *format)
+{
+	return strcmp(format, "avro") == 0 || strcmp(format, "protobuf") == 0;
+}
+
+static const Value *
+read_setting(const Sink *sink)
+{
+	char *json = sink->schemas != NULL ? JsonbToCString(NULL, &sink->schemas->root, 0) : "{}";
+	const Value *all = json_try_parse(bytes_from_server(json, strlen(json)));
+	bool is_valid = all != NULL && all->kind == VALUE_OBJECT;
+
+	for (const Value *member = all + 1; is_valid && member < all + all->span;
+		 member += member->span)
+	{
+		char *name = pnstrdup(member->name, member->name_len);
+
+		is_valid = is_id(name) || is_import(name) || strcmp(name, "value") == 0 ||
+				   strcmp(name, "key") == 0 || strcmp(name, "value_message") == 0 ||
+				   strcmp(name, "key_message") == 0;
+	}
+	if (!is_valid)
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("invalid schemas"),
+			errhint(
+				"Write it as {\"value\": schema}. It can also have \"key\", ids, files that end in .proto, \"value_message\" and \"key_message\"."));
+	if (all->span > 1 && !has_schemas(sink->format) && !has_schemas(sink->key_format))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("schemas needs the format \"avro\" or \"protobuf\""));
+	return all;
+}
+
+/* Beside values that have schemas, an automatic key is read by its own if it names one. */
+Decoder *
+sink_decoder(const Sink *sink, bool is_key)
+{
+	bool is_auto = is_key && strcmp(sink->key_format, "auto") == 0;
+	const char *format = is_key && !is_auto ? sink->key_format : sink->format;
+	Decoder *decoder = decoder_create(is_key ? sink->key_format : sink->format, is_key);
+	const Value *given = read_setting(sink);
+	SinkSchemas *schemas;
+
+	if (!has_schemas(format))
+		return decoder;
+	schemas = palloc(sizeof(SinkSchemas));
+	*schemas = (SinkSchemas){{find_schema}, .guesses_keys = is_auto};
+	take_given(decoder, schemas, given, format);
+	if (decoder->bare == NULL && sink->server != NULL)
+		schemas->cache = cache_for(sink->server, sink->owner);
+	if (decoder->bare != NULL || schemas->given != NIL || schemas->cache != NULL)
+		decoder->schemas = &schemas->source;
+	else if (!is_auto)
+		ereport(
+			ERROR, errcode(ERRCODE_FDW_OPTION_NAME_NOT_FOUND),
+			errmsg("%s \"%s\" needs a schema", is_key ? "key_format" : "format", format),
+			errhint(
+				"Give the sink a server with the option \"schema.registry.url\", or schemas => '{\"%s\": ...}'.",
+				is_key ? "key" : "value"));
+	return decoder;
+}
