@@ -26,7 +26,7 @@ packages_of() {
 		have_postgres || echo postgresql-15 postgresql-server-dev-15
 		;;
 	servers)
-		echo openjdk-17-jre-headless maven python3-psycopg python3-confluent-kafka python3-pytest
+		echo openjdk-17-jre-headless maven openssl python3-psycopg python3-confluent-kafka python3-pytest
 		;;
 	sanitizers)
 		echo clang-14 libclang-rt-14-dev llvm-14

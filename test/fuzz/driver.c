@@ -3,7 +3,8 @@
  *		Runs libFuzzer inside a backend, on the mapping of every sink.  Only in "make fuzz".
  *
  * An input is up to four lines: a sink's name, the key, the value of header "h", and the value,
- * which runs to the end.  An empty key or header, or a missing value, is null.
+ * which runs to the end.  An empty key or header, or a missing value, is null.  Some names stand for no
+ * sink: see SchemaTrial.
  *
  * Beside a crash or a sanitizer's report, these are findings:
  *
@@ -16,12 +17,14 @@
 
 #include <signal.h>
 
+#include "common/base64.h"
 #include "common/hashfn.h"
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
 #include "apply/batch.h"
+#include "map/encoding.h"
 
 PG_FUNCTION_INFO_V1(lww_fuzz);
 
@@ -83,10 +86,48 @@ check_changes(const Layout *layout, const Change *first, const Change *second)
 	}
 }
 
+typedef struct SchemaTrial
+{
+	Bytes kind; /* "@avro", "@protobuf", or "@descriptor" for one that is not in base64 */
+	Bytes text;
+	Bytes record;
+} SchemaTrial;
+
+static void
+try_schema(void *arg)
+{
+	SchemaTrial *trial = arg;
+	Frame frame = frame_bare(trial->record.data != NULL ? trial->record : (Bytes){"", 0}, "value");
+	const WriterSchema *schema;
+
+	if (bytes_equal_text(trial->kind, "@descriptor"))
+	{
+		int room = pg_b64_enc_len(trial->text.len);
+		char *text = palloc(room);
+
+		trial->text = (Bytes){text, pg_b64_encode(trial->text.data, trial->text.len, text, room)};
+	}
+	schema = (bytes_equal_text(trial->kind, "@avro") ? avro_compile
+													 : protobuf_compile)(list_make1(&trial->text));
+	schema->fields(schema, &frame, NIL);
+	value_with_text(schema->decode(schema, &frame));
+}
+
+static void
+check_schema(SchemaTrial trial)
+{
+	ErrorData *error = trial.text.data != NULL ? try_in_subtransaction(try_schema, &trial) : NULL;
+
+	if (error != NULL &&
+		(fault_kind(error, true) != FAULT_BAD || error->sqlerrcode == ERRCODE_INTERNAL_ERROR))
+		ReThrowError(error);
+}
+
 static void
 check_input(Bytes input)
 {
-	SinkPlan *plan = choose_plan(take_line(&input));
+	Bytes name = take_line(&input);
+	SinkPlan *plan = choose_plan(name);
 	Bytes key = take_line(&input);
 	Header header = {{"h", 1}, take_line(&input)};
 	Record records[2] = {{.value = input,
@@ -99,6 +140,11 @@ check_input(Bytes input)
 						  .time = 3000}};
 	Verdict *verdicts;
 
+	if (name.len > 0 && name.data[0] == '@')
+	{
+		check_schema((SchemaTrial){name, input, key});
+		return;
+	}
 	records[1] = record_from_composite(record_to_composite(&records[0]));
 	verdicts = batch_map(plan, records, 2, 0);
 	if (verdicts[0].fault != NULL && verdicts[0].fault->sqlstate == ERRCODE_INTERNAL_ERROR)

@@ -126,3 +126,39 @@ CALL seed('changes', '{"status":"END","id":"7:8","event_count":1}');
 CREATE TABLE patched (id int PRIMARY KEY, ver bigint, v text NOT NULL, n int DEFAULT 3);
 SELECT lww.create_sink('patched', 'patched', version_columns => '{ver}', mode => 'patch');
 CALL seed('patched', '{"id":1,"ver":1,"n":null}');
+
+-- Binary formats, bare and framed, into typed columns and into JSON.
+CALL sink_of('avro', 'n numeric, f float8, t timestamptz, u uuid, i interval, e text, l int[], m jsonb, tree jsonb, whole jsonb', '{"whole": "value"}');
+SELECT lww.alter_sink('avro', format => 'avro', schemas => '{"1": {"type":"record","name":"R","fields":[
+	{"name":"n","type":["null",{"type":"bytes","logicalType":"decimal","scale":2},{"type":"fixed","name":"D","size":2,"logicalType":"decimal"}]},
+	{"name":"f","type":["float","double",{"type":"bytes","logicalType":"big-decimal"}]},
+	{"name":"t","type":{"type":"long","logicalType":"timestamp-nanos"}},
+	{"name":"u","type":["null",{"type":"fixed","name":"U","size":16,"logicalType":"uuid"}]},
+	{"name":"i","type":["null",{"type":"fixed","name":"I","size":12,"logicalType":"duration"}]},
+	{"name":"e","type":{"type":"enum","name":"E","symbols":["A","B"]}},
+	{"name":"l","type":{"type":"array","items":["null","int"]}},
+	{"name":"m","type":{"type":"map","values":["string","boolean","bytes"]}},
+	{"name":"tree","type":["null","R"]}]}, "2": "string"}');
+CALL seed_bytes('avro', '\x0000000001020401020000000000020000020202540002026b0002610000');
+CALL seed_bytes('avro', '\x000000000000000001040102040602010200000000000000020000000000000000000000000000');
+
+CALL sink_of('protobuf', 'a int, b numeric, s text, e text, l bigint[], m jsonb, t timestamptz, d interval, j jsonb, n numeric, whole jsonb', '{"whole": "value"}');
+SELECT lww.alter_sink('protobuf', format => 'protobuf', schemas => jsonb_build_object('1', $$
+	syntax = "proto3";
+	message M {
+		enum E { A = 0; B = 1; }
+		message Inner { optional bytes raw = 1; repeated M more = 2; float f = 3; }
+		int32 a = 1; oneof o { uint64 b = 2; string s = 3; Inner inner = 4; } E e = 5;
+		repeated sint64 l = 6; map<string, Inner> m = 7; google.protobuf.Timestamp t = 8;
+		google.protobuf.Duration d = 9; google.protobuf.Value j = 10; confluent.type.Decimal n = 11;
+		google.type.Date day = 12; google.type.TimeOfDay hour = 13; repeated fixed32 fixed = 14;
+	}$$, '2', 'message G { optional group A = 1 { repeated int32 l = 2 [packed = true]; optional G g = 3; } }'));
+CALL seed_bytes('protobuf', '\x000000000100080110022801320201023a080a016b12030a0161');
+CALL seed_bytes('protobuf', '\x0000000001004204080110014a02085a520432020a005a060a02fb2e18026206080110011801720401020304');
+CALL seed_bytes('protobuf', '\x0000000001040000120208011d0000c03f');
+CALL seed_bytes('protobuf', '\x0000000002000b10011a020b0c0c');
+
+-- Schemas themselves: the input's value is the schema, and its key a record to read with it.
+INSERT INTO seeds
+SELECT convert_to('@' || format || E'\n\x02\x02\n\n' || (schemas ->> '1'), 'UTF8') FROM lww.sinks WHERE schemas IS NOT NULL;
+INSERT INTO seeds VALUES (E'@descriptor\n\x08\x01\n\n'::bytea || '\x120170221f0a014d12090a0176180120032805120f0a016d18022001280b32042e702e4d'::bytea);
