@@ -140,7 +140,7 @@ SELECT lww.alter_sink('avro', format => 'avro', schemas => '{"1": {"type":"recor
 	{"name":"m","type":{"type":"map","values":["string","boolean","bytes"]}},
 	{"name":"tree","type":["null","R"]}]}, "2": "string"}');
 CALL seed_bytes('avro', '\x0000000001020401020000000000020000020202540002026b0002610000');
-CALL seed_bytes('avro', '\x000000000000000001040102040602010200000000000000020000000000000000000000000000');
+CALL seed_bytes('avro', '\x00000000000000000104010204060201020000000000000200000000000000000000000000');
 
 CALL sink_of('protobuf', 'a int, b numeric, s text, e text, l bigint[], m jsonb, t timestamptz, d interval, j jsonb, n numeric, whole jsonb', '{"whole": "value"}');
 SELECT lww.alter_sink('protobuf', format => 'protobuf', schemas => jsonb_build_object('1', $$
