@@ -62,7 +62,8 @@ def run_regress() -> Counter[str]:
 
 
 def run_integration(selection: str) -> Counter[str]:
-    for name in ("kafka", "connect", "debezium-postgres", "debezium-jdbc", "apicurio"):
+    plugins = ("debezium-postgres", "debezium-jdbc", "apicurio-converter")
+    for name in ("kafka", "connect", "apicurio", *plugins):
         jars(name)  # now, or pytest would hide the word that they are being fetched
     results = PytestResults()
     exit_code = pytest.main([str(INTEGRATION), "--verbose", "-k", selection], plugins=[results])

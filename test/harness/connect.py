@@ -3,6 +3,7 @@
 import http.client
 import json
 import signal
+import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -15,6 +16,8 @@ from harness.process import Daemon, HarnessError, reserved_port, scratch_directo
 
 START_SECONDS = 180
 JSON_CONVERTER = "org.apache.kafka.connect.json.JsonConverter"
+AVRO_CONVERTER = "io.apicurio.registry.utils.converter.AvroConverter"
+UNDECLARED_CONVERTERS = {"apicurio-converter": AVRO_CONVERTER}
 
 
 class Connect:
@@ -139,6 +142,16 @@ class Connect:
         return json.loads(answer) if answer else None
 
 
+def _install_plugin(name: str, directory: Path) -> None:
+    directory.mkdir(parents=True)
+    for file in jars(name).iterdir():
+        (directory / file.name).symlink_to(file)
+    if name in UNDECLARED_CONVERTERS:  # it predates the manifests that service_load reads
+        with zipfile.ZipFile(directory / "manifest.jar", "w") as jar:
+            service = "META-INF/services/org.apache.kafka.connect.storage.Converter"
+            jar.writestr(service, UNDECLARED_CONVERTERS[name])
+
+
 @contextmanager
 def running_connect(
     bootstrap_servers: str,
@@ -148,9 +161,8 @@ def running_connect(
 ) -> Iterator[Connect]:
     """`plugins` are names of files in poms/."""
     with scratch_directory("connect") as directory, reserved_port() as port:
-        (directory / "plugins").mkdir()
         for name in plugins:
-            (directory / "plugins" / name).symlink_to(jars(name))
+            _install_plugin(name, directory / "plugins" / name)
         connect = Connect(directory, port, bootstrap_servers, settings or {}, jvm_options)
         try:
             connect.start()

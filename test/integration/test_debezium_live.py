@@ -1,19 +1,21 @@
 """Debezium's own PostgreSQL connector and JDBC sink, in a real Kafka Connect worker."""
 
 import json
+import os
 import random
-from contextlib import ExitStack, suppress
+import subprocess
+from contextlib import ExitStack, contextmanager, suppress
 
 import pytest
-from psycopg.errors import AssertFailure, ObjectInUse
+from psycopg.errors import AssertFailure, DatabaseError, ObjectInUse
 
-from harness.connect import running_connect
+from harness.connect import AVRO_CONVERTER, running_connect
 from harness.manual import example
 from harness.polling import eventually
 from harness.postgres import running_postgres
 from harness.process import reserved_port
 from harness.replica import QUIET_KEYS, Replica, run_replication, topic_prefix
-from harness.source import KEYS, connector_config, running_writers
+from harness.source import KEYS, connector_config, insert, running_writers
 from harness.source_postgres import SOURCE_SETTINGS, PostgresSource, new_login
 from harness.topic import Record
 
@@ -22,7 +24,8 @@ SHOWN_LOG_CHARACTERS = 3000
 
 @pytest.fixture(scope="module")
 def connect(kafka):
-    with running_connect(kafka.bootstrap_servers, ["debezium-postgres", "debezium-jdbc"]) as worker:
+    plugins = ["debezium-postgres", "debezium-jdbc", "apicurio-converter"]
+    with running_connect(kafka.bootstrap_servers, plugins) as worker:
         yield worker
 
 
@@ -196,3 +199,112 @@ def test_after_a_takeover_from_the_jdbc_sink_an_old_record_changes_nothing(
     assert target.records_read("orders") == read_before + len(old_records)
     assert target.status("orders")["parked_now"] == 0
     assert target.rows(untouched) == before
+
+
+PGBENCH_KEYED = ["pgbench_accounts", "pgbench_branches", "pgbench_tellers"]
+APICURIO_MODES = {
+    "avro with ids in headers": {},
+    "avro as confluent": {"as-confluent": True, "use-id": "contentId", "headers.enabled": False},
+}
+COLUMN_TYPES = (
+    "SELECT attname, atttypid::regtype::text FROM pg_attribute"
+    " WHERE attrelid = %s::regclass AND attnum > 0 AND attname <> '_version' ORDER BY attnum"
+)
+
+
+def avro_converters(registry, mode):
+    options = {"url": registry.native_url, "auto-register": True, **mode}
+    config = {"schema.name.adjustment.mode": "avro"}
+    for converter in ("key.converter", "value.converter"):
+        config[converter] = AVRO_CONVERTER
+        config |= {f"{converter}.apicurio.registry.{name}": it for name, it in options.items()}
+    return config
+
+
+@contextmanager
+def running_pgbench(server, source):
+    """At scale 1, but with only the first 2,000 accounts."""
+    command = [server.bindir / "pgbench", source.settings["database.dbname"]]
+    environment = os.environ | server.client_environment
+    subprocess.run([*command, "--initialize", "--init-steps=dtp"], env=environment, check=True)
+    source.execute("INSERT INTO pgbench_branches VALUES (1, 0)")
+    source.execute("INSERT INTO pgbench_tellers SELECT generate_series(1, 10), 1, 0")
+    source.execute("INSERT INTO pgbench_accounts SELECT generate_series(1, 2000), 1, 0, ''")
+    load = ["--no-vacuum", "--client=2", "--rate=100", "--time=600"]
+    with subprocess.Popen([*command, *load], env=environment) as pgbench:
+        try:
+            yield
+            assert pgbench.poll() is None, "pgbench stopped early"
+        finally:
+            pgbench.kill()
+
+
+@pytest.mark.parametrize("converter", ["json", *APICURIO_MODES])
+def test_one_call_mirrors_a_database_while_pgbench_runs(
+    converter, databases, server, connect, registry, seed
+):
+    source, target = databases
+    chance = random.Random(seed)
+    prefix = topic_prefix(target)
+    keyed = ["kinds", *PGBENCH_KEYED]
+    config = connector_config(source, prefix, [*keyed, "pgbench_history"])
+    if converter != "json":
+        config |= avro_converters(registry, APICURIO_MODES[converter])
+        target.execute('ALTER SERVER kafka OPTIONS (ADD "schema.registry.url" %s)', registry.url)
+    source.create_table("kinds", source.columns)
+
+    def add_kinds(keys):
+        for key in keys:
+            statement, values = insert("kinds", source.columns, key, chance)
+            source.execute(statement, *values)
+
+    def has_records(table):
+        connect.check_running(prefix)
+        with suppress(DatabaseError):  # the topic is yet to be created
+            return target.rows("SELECT FROM lww.peek('kafka', %s, 1)", f"{prefix}.public.{table}")
+        return False
+
+    def differences():
+        found = target.rows(
+            "SELECT sink, last_error FROM lww.status WHERE state = 'failed'"
+            " UNION SELECT sink, reason FROM lww.parked"
+        )
+        for table in keyed:
+            query = f"SELECT (to_jsonb(t) - '_version')::text FROM {table} t"
+            found += set(source.execute(query)) ^ set(target.rows(query))
+        return found
+
+    add_kinds(range(20))
+    with ExitStack() as stack:
+        with running_pgbench(server, source):
+            stack.enter_context(connect.connector(prefix, config))
+            for table in [*keyed, "pgbench_history"]:
+                eventually(lambda table=table: has_records(table), timeout=120, interval=0.2)
+
+            report = target.rows(
+                "SELECT target::text, reason FROM lww.mirror('kafka', %s)", rf"{prefix}\..*"
+            )
+
+            assert [table for table, _ in report if table] == keyed, report
+            [reason] = [reason for _, reason in report if reason]
+            assert reason.startswith("its records have no key")
+            add_kinds(range(20, 40))
+            source.execute("UPDATE kinds SET id = id + 100 WHERE id % 2 = 0")
+            source.execute("DELETE FROM kinds WHERE id % 5 = 0")
+            source.execute("ALTER TABLE pgbench_tellers ADD hired date, ADD wage numeric(8,2)")
+            source.execute("UPDATE pgbench_tellers SET hired = '2020-02-29' WHERE tid = 1")
+            goal = "SELECT count(*) + 100 FROM pgbench_history"
+            [(commits,)] = source.execute(goal)
+            eventually(lambda: source.execute(goal).fetchone()[0] >= commits + 100)
+            source.execute("UPDATE pgbench_tellers SET wage = 12.5 WHERE tid = 2")
+        eventually(differences, lambda left: not left, timeout=60, interval=0.2)
+
+    assert target.rows(COLUMN_TYPES, "pgbench_tellers")[-2:] == [
+        ("hired", "date"),
+        ("wage", "numeric"),
+    ]
+    assert dict(target.rows(COLUMN_TYPES, "kinds")) == {
+        **dict(source.execute(COLUMN_TYPES, "kinds")),
+        "client": "text",
+        "flags": "bit varying",
+    }
