@@ -7,11 +7,13 @@
 #include "postgres.h"
 
 #include "catalog/namespace.h"
+#include "catalog/pg_namespace.h"
 #include "catalog/pg_type.h"
 #include "common/hashfn.h"
 #include "funcapi.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
+#include "storage/lmgr.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
@@ -121,6 +123,9 @@ find_or_create_schema(const char *name)
 	schema = get_namespace_oid(name, false);
 	if (pg_namespace_aclcheck(schema, GetUserId(), ACL_CREATE) != ACLCHECK_OK)
 		aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_SCHEMA, name);
+
+	/* Calls take turns, so that each finds the sinks of the last.  Other DDL does not wait. */
+	LockDatabaseObject(NamespaceRelationId, schema, 0, ShareUpdateExclusiveLock);
 	return schema;
 }
 
@@ -133,7 +138,7 @@ compare_names(const ListCell *left, const ListCell *right)
 static List *
 matching_topics(const KafkaOptions *options, char *pattern)
 {
-	List *entries = list_make1(topic_is_pattern(pattern) ? pattern : psprintf("^%s", pattern));
+	List *entries = list_make1(topic_is_pattern(pattern) ? pattern : psprintf("^(?:%s)", pattern));
 	List *topics = NIL;
 
 	topics_check(entries);

@@ -11,12 +11,14 @@
 
 #include "apply/fault.h"
 #include "catalog/layout.h"
+#include "map/envelope.h"
 #include "mirror_topic.h"
 #include "reader.h"
 #include "registry/schemas.h"
 
-/* From the end of each partition. */
+/* From the end of each partition.  After a purge at the source, compaction leaves only nulls there. */
 #define SAMPLED_RECORDS 20
+#define SAMPLED_PAST_NULLS 1000
 
 typedef struct Sample
 {
@@ -101,24 +103,34 @@ read_sample(void *arg)
 	Sink reading = {.server = (char *) sample->server,
 					.owner = GetUserId(),
 					.format = is_json ? "json" : "avro",
-					.key_format = "auto"};
+					.key_format = "auto",
+					.root = "value"};
 	const Decoder *values = sink_decoder(&reading, false);
-	const Value *value = decode(values, record);
-	const Value *op = value_member(value, "op");
-	bool is_flattened = value_member(value, "__deleted") != NULL;
+	const Decoder *keys = sink_decoder(&reading, true);
+	Paths *paths = paths_create(values);
+	Envelope *envelope = debezium_create(&reading, paths);
+	const Value *value;
+	Action action;
+	bool is_flattened;
 	List *row;
 	List *key;
 
-	if (!is_flattened && (op == NULL || value_member(value, "source") == NULL ||
-						  value_is_text(op, "t") || value_is_text(op, "m")))
+	paths_begin_record(paths, record, keys);
+	action = envelope->open(envelope).action;
+	if (action != ACTION_UPSERT && action != ACTION_DELETE)
 		return;
+
+	/* Raises if there is no position, when a sink would park every record. */
+	envelope->version(envelope, &(TimestampTz){0});
+	value = field_value(paths->roots[PART_VALUE]);
+	is_flattened = field_value(envelope->root) == value;
 	sample->is_row = true;
 	if (record->key.data == NULL)
 		skip_because(
 			"its records have no key",
 			"Give the source table a primary key, or set the connector's message.key.columns.");
 	row = decode_fields(values, record, is_flattened ? NIL : list_make1("after"));
-	key = decode_fields(sink_decoder(&reading, true), record, NIL);
+	key = decode_fields(keys, record, NIL);
 	if (row == NIL || key == NIL)
 		skip_because(
 			psprintf("its %s have no schema to take columns from", row == NIL ? "values" : "keys"),
@@ -140,7 +152,7 @@ compare_newest_first(const ListCell *left, const ListCell *right)
 
 /* Those that are not null. */
 static List *
-latest_records(const KafkaOptions *options, const SurveyTopic *topic)
+latest_records(const KafkaOptions *options, const SurveyTopic *topic, int depth)
 {
 	Reader *reader = reader_open(options);
 	List *latest = NIL;
@@ -148,7 +160,7 @@ latest_records(const KafkaOptions *options, const SurveyTopic *topic)
 
 	for (int i = 0; i < topic->npartitions; i++)
 		reader_add(reader, topic->name, i,
-				   Max(topic->partitions[i].start, topic->partitions[i].end - SAMPLED_RECORDS),
+				   Max(topic->partitions[i].start, topic->partitions[i].end - depth),
 				   topic->partitions[i].end);
 	for (int count; (count = reader_next(reader, &records)) > 0; pfree(records))
 		for (int i = 0; i < count; i++)
@@ -159,16 +171,27 @@ latest_records(const KafkaOptions *options, const SurveyTopic *topic)
 	return latest;
 }
 
+static bool
+is_empty(const SurveyTopic *topic)
+{
+	for (int i = 0; i < topic->npartitions; i++)
+		if (topic->partitions[i].start < topic->partitions[i].end)
+			return false;
+	return true;
+}
+
 /* A record that cannot be read counts against the topic only if no other is a row. */
 Blueprint
 blueprint_of_topic(const KafkaOptions *options, const SurveyTopic *topic)
 {
-	List *latest = latest_records(options, topic);
+	List *latest = latest_records(options, topic, SAMPLED_RECORDS);
 	ErrorData *first_error = NULL;
 	ListCell *cell;
 
-	if (latest == NIL)
+	if (is_empty(topic))
 		skip_because("it has no records yet", "Call lww.mirror again once it has.");
+	if (latest == NIL && (latest = latest_records(options, topic, SAMPLED_PAST_NULLS)) == NIL)
+		skip_because("its latest records are all null", "Call lww.mirror again once a row has changed.");
 	foreach (cell, latest)
 	{
 		Sample sample = {options->server, lfirst(cell)};

@@ -204,6 +204,7 @@ def test_after_a_takeover_from_the_jdbc_sink_an_old_record_changes_nothing(
 PGBENCH_KEYED = ["pgbench_accounts", "pgbench_branches", "pgbench_tellers"]
 APICURIO_MODES = {
     "avro with ids in headers": {},
+    "avro with ids of 8 bytes": {"headers.enabled": False},
     "avro as confluent": {"as-confluent": True, "use-id": "contentId", "headers.enabled": False},
 }
 COLUMN_TYPES = (
