@@ -87,8 +87,10 @@ new_fields_note(NewFields *new_fields, Paths *paths, Field *root)
 		const Value *member = lfirst(cell);
 		NewField *field;
 
+		/* The envelope's fields are among the row's only where the row is the whole value. */
 		if (prefix != NULL && member->name_len >= strlen(prefix) &&
-			memcmp(member->name, prefix, strlen(prefix)) == 0)
+			memcmp(member->name, prefix, strlen(prefix)) == 0 &&
+			field_value(root) == field_value(paths->roots[PART_VALUE]))
 			continue;
 		if (new_fields->policy == NEW_FIELD_STOP)
 			ereport(

@@ -22,7 +22,10 @@ positions = itertools.count(1)
 
 def struct(row):
     fields = [
-        {"field": name, **(struct(it) if isinstance(it, dict) else {"type": CONNECT_TYPES[type(it)]})}
+        {
+            "field": name,
+            **(struct(it) if isinstance(it, dict) else {"type": CONNECT_TYPES[type(it)]}),
+        }
         for name, it in row.items()
     ]
     return {"type": "struct", "fields": fields}
@@ -156,7 +159,7 @@ def test_flattened_records_give_a_table_without_the_added_fields(db, publish):
 def test_new_columns_are_followed_and_dropped_ones_stay(db, publish):
     topic = publish("orders", change("orders"))
     mirror(db)
-    wider = {"id": 2, "note": "two", "Note": "TWO", "__own": 2}
+    wider = {"id": 2, "note": "two", "paid": True, "__own": 2}
 
     topic.produce([change("orders", wider), change("orders", {"id": 1})])
 
@@ -201,7 +204,7 @@ def test_a_key_field_that_the_row_lacks_becomes_a_column(db, publish):
 
 
 def test_names_stay_names_whatever_they_hold(db, publish):
-    schema = 'My "schema\'.'
+    schema = "My \"schema'."
     names = ['x"); DROP TABLE victim; --', "It's \\ $1", "Orders", "orders", "a.b", "select"]
     names += ["é" * 31 + "1", "é" * 31 + "2"]
     row = {name: number for number, name in enumerate(names)}
