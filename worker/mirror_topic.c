@@ -16,7 +16,8 @@
 #include "reader.h"
 #include "registry/schemas.h"
 
-/* From the end of each partition.  After a purge at the source, compaction leaves only nulls there. */
+/* From the end of each partition.  After a purge at the source, compaction leaves only nulls there.
+ */
 #define SAMPLED_RECORDS 20
 #define SAMPLED_PAST_NULLS 1000
 
@@ -191,7 +192,8 @@ blueprint_of_topic(const KafkaOptions *options, const SurveyTopic *topic)
 	if (is_empty(topic))
 		skip_because("it has no records yet", "Call lww.mirror again once it has.");
 	if (latest == NIL && (latest = latest_records(options, topic, SAMPLED_PAST_NULLS)) == NIL)
-		skip_because("its latest records are all null", "Call lww.mirror again once a row has changed.");
+		skip_because("its latest records are all null",
+					 "Call lww.mirror again once a row has changed.");
 	foreach (cell, latest)
 	{
 		Sample sample = {options->server, lfirst(cell)};

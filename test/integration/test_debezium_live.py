@@ -207,6 +207,16 @@ APICURIO_MODES = {
     "avro with ids of 8 bytes": {"headers.enabled": False},
     "avro as confluent": {"as-confluent": True, "use-id": "contentId", "headers.enabled": False},
 }
+# A type at the source, a value, and the type that the mirror chooses.
+RARER_TYPES = [
+    ("smallint", "-7", "smallint"),
+    ("real", "1.5", "real"),
+    ("timetz", "10:00+00", "time with time zone"),
+    ("varchar(5)", "five", "text"),
+    ("json", '{"a": 1}', "jsonb"),
+    ("point", "(1,2)", "point"),
+    ("int[]", "{1,NULL}", "integer[]"),
+]
 COLUMN_TYPES = (
     "SELECT attname, atttypid::regtype::text FROM pg_attribute"
     " WHERE attrelid = %s::regclass AND attnum > 0 AND attname <> '_version' ORDER BY attnum"
@@ -275,6 +285,8 @@ def test_one_call_mirrors_a_database_while_pgbench_runs(
             found += set(source.execute(query)) ^ set(target.rows(query))
         return found
 
+    for number, (sql_type, value, _) in enumerate(RARER_TYPES):
+        source.execute(f"ALTER TABLE kinds ADD rare{number} {sql_type} DEFAULT %s", value)
     add_kinds(range(20))
     with ExitStack() as stack:
         with running_pgbench(server, source):
@@ -308,4 +320,5 @@ def test_one_call_mirrors_a_database_while_pgbench_runs(
         **dict(source.execute(COLUMN_TYPES, "kinds")),
         "client": "text",
         "flags": "bit varying",
+        **{f"rare{number}": chosen for number, (*_, chosen) in enumerate(RARER_TYPES)},
     }
