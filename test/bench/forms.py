@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from bench import envelopes
+from bench import binary, envelopes
 
 Encoded = tuple[bytes, bytes | None, dict[str, str | bytes | None]]  # key, value and headers
 
@@ -53,7 +53,20 @@ def _debezium(wrap: Callable[[envelopes.Json], tuple[str, str]]) -> Form:
     return Form(encode, {"envelope": "debezium"})
 
 
+def _binary(
+    name: str,
+    schemas: Mapping[str, object],
+    serialize: Callable[[envelopes.Json], tuple[bytes, bytes]],
+) -> Form:
+    def encode(_kind: bytes, _key: bytes, value: bytes) -> Encoded:
+        return *serialize(json.loads(value)), {}
+
+    return Form(encode, {**PLAIN.sink_arguments, "format": name, "schemas": schemas})
+
+
 PLAIN = Form(_plain, {"version_columns": ["version"], "deleted_when": "value.deleted"})
 SPOILED = Form(_spoiled, {**PLAIN.sink_arguments, "max_parked": 10**9})
 DEBEZIUM = _debezium(envelopes.without_schema)
 DEBEZIUM_WITH_SCHEMA = _debezium(envelopes.with_schema)
+AVRO = _binary("avro", binary.AVRO_SCHEMAS, binary.avro)
+PROTOBUF = _binary("protobuf", binary.PROTOBUF_SCHEMAS, binary.protobuf)

@@ -45,6 +45,10 @@ def _of_throughput(session: Session) -> list[Target]:
         ),
         Target("churn, 2 workers, times 1", ratios("churn", "lww-2", "lww-1"), 1.4),
         Target("1% bad records, times clean", ratios("bad", "lww-1", "lww-1", on="inserts"), 0.5),
+        *(
+            Target(f"{it}, 1 worker, times JSON", ratios(it, "lww-1", "lww-1", on="inserts"), 1)
+            for it in ("avro", "protobuf")
+        ),
     ]
 
 

@@ -54,7 +54,10 @@ JDBC_CHURN = CHURN._replace(
 )
 WORKLOADS = [
     INSERTS,
-    BAD,  # right after the clean run that it is compared with
+    # These three are compared with the inserts, so they follow them closely.
+    BAD,
+    Workload("avro", form=forms.AVRO, share=1, peers="lww-1"),
+    Workload("protobuf", form=forms.PROTOBUF, share=1, peers="lww-1"),
     CHURN,
     JDBC_INSERTS,
     JDBC_CHURN,
