@@ -153,6 +153,16 @@ read_plain(Tape *tape, const AvroType *type, Bytes name)
 	}
 }
 
+static inline void
+give_meaning(Value *value, const AvroType *type)
+{
+	if (type->meaning.encoding > ENCODING_FLOAT)
+	{
+		value->encoding = type->meaning.encoding;
+		value->scale = type->meaning.scale;
+	}
+}
+
 /* No union holds a union, so the recursion is bounded by the tape's depth. */
 static Value *
 read_value(Tape *tape, const AvroType *type, Bytes name)
@@ -163,20 +173,30 @@ read_value(Tape *tape, const AvroType *type, Bytes name)
 		type = type->types[read_within(&tape->input, 0, type->count - 1,
 									   "It has a branch that its union lacks.")];
 	value = read_plain(tape, type, name);
-	if (type->meaning.encoding > ENCODING_FLOAT)
-	{
-		value->encoding = type->meaning.encoding;
-		value->scale = type->meaning.scale;
-	}
+	give_meaning(value, type);
 	return value;
+}
+
+/* By a prefix of its form, or by its header. */
+static bool
+is_framed_by_confluent(const Frame *frame)
+{
+	return frame->id.kind != SCHEMA_ID_GLOBAL &&
+		   (frame->payload_names_message || frame->message_indexes.data != NULL);
 }
 
 const Value *
 avro_decode(const WriterSchema *schema, const Frame *frame)
 {
+	const AvroType *root = ((const AvroSchema *) schema)->root;
 	Tape tape = tape_begin(cursor_over(frame->payload, frame->what, "Avro"));
 
-	read_value(&tape, ((const AvroSchema *) schema)->root, NO_NAME);
+	/* Where the whole schema is "bytes", Confluent's serializers write no length. */
+	if (root->kind == AVRO_BYTES && is_framed_by_confluent(frame))
+		give_meaning(tape_add_bytes(&tape, NO_NAME, cursor_bytes(&tape.input, frame->payload.len)),
+					 root);
+	else
+		read_value(&tape, root, NO_NAME);
 	if (tape.input.at < tape.input.end)
 		cursor_refuse(
 			&tape.input,
