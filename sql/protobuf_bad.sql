@@ -16,3 +16,9 @@ SELECT proto('jsonb', 'M v = 1;', value) FROM nested WHERE depth = 300;
 -- Schemas.
 SELECT proto('text', fields, '') FROM unnest(ARRAY['Nope v = 1;', 'int32 v;', repeat('message N { ', 40) || repeat('}', 40)]) fields;
 SELECT decoded('text', 'protobuf', 'CgUK', '');
+SELECT proto('int', 'int32 w = 1; int32 v = 1;', '\x0807');
+
+-- Another message in place of a well-known one is not its zero, and a time of day does not carry.
+SELECT proto('text', type || ' v = 1;', value) FROM (VALUES
+	('google.protobuf.Timestamp', '\x0a030a0161'::bytea), ('confluent.type.Decimal', '\x0a020807'),
+	('google.type.TimeOfDay', '\x0a02105a'), ('google.type.Date', '\x0a02100d')) v(type, value);

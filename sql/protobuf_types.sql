@@ -39,3 +39,7 @@ SELECT proto('int', 'google.protobuf.Int32Value v = 1;', '\x0a00'), proto('int',
 SELECT proto('jsonb', 'google.protobuf.Struct v = 1;', '\x0a140a070a0161120208000a090a016212043202' || '\x0a00'::bytea);
 SELECT proto('date', 'google.type.Date v = 1;', '\x0a0708e80f1002181d'), proto('time', 'google.type.TimeOfDay v = 1;', '\x0a040809101e'),
 	   proto('numeric', 'confluent.type.Decimal v = 1;', '\x0a060a02fb2e1802');
+
+-- A date may lack its year or its day.  Only a column that needs them refuses it.
+SELECT proto('int', 'int32 v = 1; google.type.Date unmapped = 2;', '\x08071200'), proto('text', 'google.type.Date v = 1;', '\x0a041002181d');
+SELECT proto('date', 'google.type.Date v = 1;', value) FROM unnest('{\\x0a041002181d,\\x0a0508e80f1002}'::bytea[]) value;

@@ -43,6 +43,9 @@ find_by_number(const ProtoType *type, int32 number)
 	int low = 0;
 	int high = type->nfields;
 
+	/* Most messages number their fields from 1, without gaps. */
+	if (!type->is_enum && number <= high && type->fields[number - 1].number == number)
+		return &type->fields[number - 1];
 	while (low < high)
 	{
 		int middle = (low + high) / 2;

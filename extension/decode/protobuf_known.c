@@ -36,22 +36,66 @@ const char *const known_files[] = {
 	"message Fraction { int64 numerator = 1; int64 denominator = 2; }"
 	"message Interval { google.protobuf.Timestamp start_time = 1; google.protobuf.Timestamp end_time = 2; }"
 	"enum DayOfWeek { DAY_OF_WEEK_UNSPECIFIED = 0; MONDAY = 1; TUESDAY = 2; WEDNESDAY = 3;"
-	" THURSDAY = 4; FRIDAY = 5; SATURDAY = 6; SUNDAY = 7; }",
+	" THURSDAY = 4; FRIDAY = 5; SATURDAY = 6; SUNDAY = 7; }"
+	"enum Month { MONTH_UNSPECIFIED = 0; JANUARY = 1; FEBRUARY = 2; MARCH = 3; APRIL = 4; MAY = 5;"
+	" JUNE = 6; JULY = 7; AUGUST = 8; SEPTEMBER = 9; OCTOBER = 10; NOVEMBER = 11; DECEMBER = 12; }"
+	"enum CalendarPeriod { CALENDAR_PERIOD_UNSPECIFIED = 0; DAY = 1; WEEK = 2; FORTNIGHT = 3;"
+	" MONTH = 4; QUARTER = 5; HALF = 6; YEAR = 7; }"
+	"message DateTime { int32 year = 1; int32 month = 2; int32 day = 3; int32 hours = 4;"
+	" int32 minutes = 5; int32 seconds = 6; int32 nanos = 7;"
+	" oneof time_offset { google.protobuf.Duration utc_offset = 8; TimeZone time_zone = 9; } }"
+	"message TimeZone { string id = 1; string version = 2; }"
+	"message Color { float red = 1; float green = 2; float blue = 3; google.protobuf.FloatValue alpha = 4; }"
+	"message Quaternion { double x = 1; double y = 2; double z = 3; double w = 4; }"
+	"message Expr { string expression = 1; string title = 2; string description = 3; string location = 4; }"
+	"message LocalizedText { string text = 1; string language_code = 2; }"
+	"message PhoneNumber { message ShortCode { string region_code = 1; string number = 2; }"
+	" oneof kind { string e164_number = 1; ShortCode short_code = 2; } string extension = 3; }"
+	"message PostalAddress { int32 revision = 1; string region_code = 2; string language_code = 3;"
+	" string postal_code = 4; string sorting_code = 5; string administrative_area = 6;"
+	" string locality = 7; string sublocality = 8; repeated string address_lines = 9;"
+	" repeated string recipients = 10; string organization = 11; }",
 
-	"syntax = 'proto3'; package confluent.type; message Decimal {}",
+	"syntax = 'proto3'; package confluent.type; message Decimal {}"
+	"message Variant { bytes metadata = 1; bytes value = 2; }",
 	NULL,
 };
 
-static int64
-int64_at(Cursor message, uint32 number)
+/* The fields of a known message, by number.  All are integers, but the first may be bytes. */
+typedef struct Parts
 {
-	return (int64) wire_find(message, number, WIRE_VARINT).scalar;
+	int64 at[5];
+	Bytes bytes;
+} Parts;
+
+static Parts
+read_parts(Cursor message, uint32 count, WireType first)
+{
+	Parts parts = {0};
+	WireField field;
+
+	Assert(count < lengthof(parts.at));
+	while (wire_next(&message, &field))
+	{
+		if (field.number > count)
+			continue;
+		if (field.type != (field.number == 1 ? first : WIRE_VARINT))
+			cursor_refuse(
+				&message,
+				"It has another message in place of a well-known type, so it was written with another schema.");
+		parts.at[field.number] = (int64) field.scalar;
+		if (field.number == 1)
+			parts.bytes = field.bytes;
+	}
+	return parts;
 }
 
 static int32
-int32_at(Cursor message, uint32 number)
+part_up_to(const Tape *tape, int64 part, int32 most)
 {
-	return (int32) int64_at(message, number);
+	if (part < 0 || part > most)
+		cursor_refuse(&tape->input, "It has a date or a time of day that is out of range.");
+	return part;
 }
 
 /* Counted in microseconds, with a fraction only where there is one. */
@@ -84,45 +128,58 @@ add_time(Tape *tape, Bytes name, int64 seconds, int32 nanos, Encoding encoding)
 static void
 read_timestamp(Tape *tape, Cursor message, Bytes name)
 {
-	add_time(tape, name, int64_at(message, 1), int32_at(message, 2), ENCODING_EPOCH_US);
+	Parts parts = read_parts(message, 2, WIRE_VARINT);
+
+	add_time(tape, name, parts.at[1], (int32) parts.at[2], ENCODING_EPOCH_US);
 }
 
 static void
 read_duration(Tape *tape, Cursor message, Bytes name)
 {
-	add_time(tape, name, int64_at(message, 1), int32_at(message, 2), ENCODING_MICROSECONDS);
+	Parts parts = read_parts(message, 2, WIRE_VARINT);
+
+	add_time(tape, name, parts.at[1], (int32) parts.at[2], ENCODING_MICROSECONDS);
 }
 
+/* Its definition allows 24:00 and a leap second. */
 static void
 read_time_of_day(Tape *tape, Cursor message, Bytes name)
 {
-	int64 minutes = (int64) int32_at(message, 1) * MINS_PER_HOUR + int32_at(message, 2);
+	Parts parts = read_parts(message, 4, WIRE_VARINT);
+	int32 seconds = part_up_to(tape, parts.at[1], HOURS_PER_DAY) * SECS_PER_HOUR +
+					part_up_to(tape, parts.at[2], MINS_PER_HOUR - 1) * SECS_PER_MINUTE +
+					part_up_to(tape, parts.at[3], SECS_PER_MINUTE);
 
-	add_time(tape, name, minutes * SECS_PER_MINUTE + int32_at(message, 3), int32_at(message, 4),
-			 ENCODING_MICROSECONDS);
+	add_time(tape, name, seconds, part_up_to(tape, parts.at[4], 999999999), ENCODING_MICROSECONDS);
 }
 
+/*
+ * A part may be 0, as a birthday's year is.  That is for a column of dates to refuse, which would
+ * take the year 0000 for 1 BC.
+ */
 static void
 read_date(Tape *tape, Cursor message, Bytes name)
 {
-	int32 year = int32_at(message, 1);
+	Parts parts = read_parts(message, 3, WIRE_VARINT);
+	char *text =
+		psprintf("%04d-%02d-%02d", part_up_to(tape, parts.at[1], 9999),
+				 part_up_to(tape, parts.at[2], MONTHS_PER_YEAR), part_up_to(tape, parts.at[3], 31));
 
-	if (year <= 0)
-		cursor_refuse(&message, "It has a date without a year.");
-	tape_add_text(tape, name, VALUE_STRING,
-				  psprintf("%04d-%02d-%02d", year, int32_at(message, 2), int32_at(message, 3)));
+	if (parts.at[1] == 0)
+		memset(text, 'X', 4);
+	tape_add_text(tape, name, VALUE_STRING, text);
 }
 
 static void
 read_confluent_decimal(Tape *tape, Cursor message, Bytes name)
 {
-	Bytes unscaled = wire_find(message, 1, WIRE_BYTES).bytes;
-	int32 scale = int32_at(message, 3);
+	Parts parts = read_parts(message, 3, WIRE_BYTES);
+	int32 scale = (int32) parts.at[3];
 	Value *value;
 
 	if (scale < -PG_INT16_MAX || scale > PG_INT16_MAX)
 		cursor_refuse(&message, "It has a decimal whose scale is too large.");
-	value = tape_add_bytes(tape, name, unscaled.len > 0 ? unscaled : (Bytes){"", 1});
+	value = tape_add_bytes(tape, name, parts.bytes.len > 0 ? parts.bytes : (Bytes){"", 1});
 	value->encoding = ENCODING_DECIMAL;
 	value->scale = scale;
 }

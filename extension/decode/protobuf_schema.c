@@ -77,7 +77,16 @@ link_message(const ProtoSchema *schema, ProtoType *message)
 	const ProtoField *key = message->fields;
 
 	for (int i = 0; i < message->nfields; i++)
+	{
+		/* The parser of texts does not check this, and one of the two would always be zero. */
+		if (i > 0 && message->fields[i].number == message->fields[i - 1].number)
+			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+					errmsg("invalid Protobuf schema"),
+					errdetail("Message \"%s\" has two fields with the number %d.",
+							  excerpt(message->full_name, strlen(message->full_name)),
+							  message->fields[i].number));
 		link_field(schema, message, &message->fields[i]);
+	}
 	message->is_map_entry &= message->nfields == 2 && key->type == NULL &&
 							 key->kind != PROTO_BYTES && !key[0].is_repeated && !key[1].is_repeated;
 }
