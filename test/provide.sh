@@ -1,5 +1,5 @@
 #!/bin/bash
-# Installs what is missing of the named groups (build, servers, linters, sanitizers,
+# Installs what is missing of the named groups (build, servers, oracle, linters, sanitizers,
 # mariadb, bench) on Debian 12, and says so.  With nothing missing it needs no privileges.
 set -euo pipefail
 
@@ -27,6 +27,9 @@ packages_of() {
 		;;
 	servers)
 		echo openjdk-17-jre-headless maven openssl python3-psycopg python3-confluent-kafka python3-pytest
+		;;
+	oracle)
+		echo protobuf-compiler python3-venv
 		;;
 	sanitizers)
 		echo clang-14 libclang-rt-14-dev llvm-14
@@ -72,6 +75,14 @@ install_ruff() {
 	"$RUFF_VENV/bin/pip" install --quiet "ruff==$RUFF_VERSION"
 }
 
+# The mark comes last, so an installation that was cut short is done again.
+install_oracle() {
+	echo "Installing test/oracle/requirements.txt with pip into $ORACLE_VENV"
+	/usr/bin/python3 -m venv --clear "$ORACLE_VENV"
+	"$ORACLE_VENV/bin/pip" install --quiet --requirement "$ORACLE_PINS"
+	touch "$ORACLE_VENV/complete"
+}
+
 if [[ $PG_CONFIG != pg_config ]] && ! have_postgres; then
 	echo "PG_CONFIG=$PG_CONFIG does not lead to a PostgreSQL server and its headers." >&2
 	exit 1
@@ -96,4 +107,7 @@ elif ((${#missing[@]} > 0)); then
 fi
 if [[ " $* " == *" linters "* && ! -x $RUFF ]]; then
 	install_ruff
+fi
+if [[ " $* " == *" oracle "* && ! -f $ORACLE_VENV/complete ]]; then
+	install_oracle
 fi

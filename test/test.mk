@@ -15,7 +15,7 @@ option = $(if $(call given,$(1)),--$(2)="$$$(1)")
 .PHONY: test test-mariadb soak demo bench lint
 
 test:
-	@$(PROVIDE) build servers linters
+	@$(PROVIDE) build servers oracle linters
 	@$(RUN_MODULE) suite $(call option,ONLY,only)
 
 test-mariadb:

@@ -1,4 +1,4 @@
-# Where provide.sh puts the tools that lint.sh runs.
+# Where provide.sh puts the tools that come from pip.
 # shellcheck shell=bash disable=SC2034
 
 PG_CONFIG=${PG_CONFIG:-pg_config}
@@ -6,3 +6,7 @@ CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/lww_sink
 RUFF_VERSION=0.17.8
 RUFF_VENV=$CACHE/ruff-$RUFF_VERSION
 RUFF=$RUFF_VENV/bin/ruff
+
+# harness/oracle.py finds the venv by the same rule.
+ORACLE_PINS=$(dirname "${BASH_SOURCE[0]}")/oracle/requirements.txt
+ORACLE_VENV=$CACHE/oracle-$(sha256sum "$ORACLE_PINS" | cut -c 1-12)
