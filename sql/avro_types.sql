@@ -38,3 +38,6 @@ SELECT avro('timestamp', '{"type":"long","connect.name":"io.debezium.time.MicroT
 -- Within JSON, decimals are numbers and times are as in ISO 8601.
 SELECT avro('jsonb', '{"type":"array","items":[{"type":"bytes","logicalType":"decimal","scale":1},{"type":"long","logicalType":"timestamp-millis"},"double","string"]}',
 			'\x0800020f020204000000000000f07f0604220a00');
+
+-- So they are when they stand alone in it.
+SELECT avro('jsonb', '{"type":"int","logicalType":"date"}', '\x02'), avro('jsonb', '"bytes"', '\x0400ff');

@@ -18,3 +18,7 @@ SELECT attname, atttypid::regtype FROM pg_attribute WHERE attrelid = 'growing'::
 SELECT jsonb_strip_nulls(to_jsonb(growing)) FROM growing ORDER BY id;
 SELECT reason FROM lww.parked WHERE sink = 'growing';
 SELECT ignored_fields FROM lww.status WHERE sink = 'growing';
+
+-- A field that is spelt like another, which its column has taken, is new too.
+SELECT lww.apply('growing', '{"id":5,"ver":1,"Colour":"dark","colour":"red"}');
+SELECT colour, "Colour" FROM growing WHERE id = 5;

@@ -78,6 +78,7 @@ add_written(Tape *tape, Bytes name, ValueKind kind, int len, Encoding encoding)
 					 .len = len,
 					 .span = 1,
 					 .kind = kind,
+					 .is_binary = true,
 					 .encoding = encoding};
 	tape->texts[len] = '\0';
 	tape->texts += len + 1;
@@ -148,7 +149,6 @@ tape_add_bytes(Tape *tape, Bytes name, Bytes bytes)
 {
 	Value *value = tape_add(tape, name, VALUE_BYTES, bytes);
 
-	value->is_raw = true;
 	value->encoding = ENCODING_BASE64;
 	return value;
 }

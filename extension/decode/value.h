@@ -65,11 +65,11 @@ typedef struct Value
 	const char *text; /* a scalar's is followed by a NUL */
 	uint32_t name_len;
 	uint32_t len;
-	uint32_t span;      /* this Value and all that it holds */
-	uint8_t kind : 7;   /* a ValueKind */
-	uint8_t is_raw : 1; /* bytes as they are, where JSON would have their base64 */
-	uint8_t encoding;   /* an Encoding */
-	int16_t scale;      /* for some encodings */
+	uint32_t span;         /* this Value and all that it holds */
+	uint8_t kind : 7;      /* a ValueKind */
+	uint8_t is_binary : 1; /* it was never JSON; so bytes are themselves, and not base64 */
+	uint8_t encoding;      /* an Encoding */
+	int16_t scale;         /* for some encodings */
 } Value;
 
 #define value_is_container(value) ((value)->kind >= VALUE_ARRAY)

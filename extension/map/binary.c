@@ -38,7 +38,7 @@ binary_from_base64(const Value *value)
 	char *bytes;
 	int len = 0;
 
-	if (value->is_raw)
+	if (value->is_binary && value->kind == VALUE_BYTES)
 		return value_make(VALUE_BYTES, value->text, value->len);
 	text = palloc(value->len + 4);
 	bytes = palloc(value->len + 4);

@@ -358,6 +358,10 @@ read_plainly(const Converter *converter, const Value *value)
 	if (reading->encoding != ENCODING_NONE && value->kind != VALUE_ARRAY &&
 		(converter->parts == NULL || reading->encoding == ENCODING_JSON))
 		value = value_encoded_as(value, reading->encoding, reading->scale);
+	if (value->is_binary && reading->encoding == ENCODING_NONE &&
+		converter->convert == convert_json && value->encoding > ENCODING_FLOAT &&
+		value->encoding != ENCODING_JSON && !value_is_container(value))
+		value = value_as_json(value);
 	if (value->encoding > ENCODING_FLOAT)
 		value = encoding_resolve(value, converter->type);
 	if (reading->strips_nul && converter->type != BYTEAOID)

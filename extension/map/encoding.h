@@ -32,6 +32,9 @@ extern TimestampTz encoding_read_epoch(const Value *value);
 /* json_text.c: a container, with its JSON text if it came from a format that has none. */
 extern const Value *value_with_text(const Value *container);
 
+/* A scalar of a binary format as it would be within such a text. */
+extern const Value *value_as_json(const Value *scalar);
+
 /* binary.c: each takes a string of base64, but for the second. */
 extern const Value *binary_from_base64(const Value *value);
 extern const Value *binary_from_hex(const Value *value);

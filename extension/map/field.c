@@ -167,7 +167,7 @@ take_member(Field *child, const Value *member, Match match)
 
 /* Returns the child that has just the member's name, if there is one. */
 static Field *
-match_member(Field *parent, const Value *member)
+match_member(Field *parent, const Value *member, List **loose)
 {
 	char buffer[MAX_FOLDED_NAME];
 	Bytes name = {member->name, member->name_len};
@@ -194,13 +194,35 @@ match_member(Field *parent, const Value *member)
 	}
 	if (first == end)
 		parent->unwanted = lappend(parent->unwanted, (Value *) member);
+	else
+		*loose = lappend(*loose, (Value *) member);
 	return NULL;
+}
+
+/* Have all the children that the member matches loosely got a member of just their name? */
+static bool
+is_passed_over(const Field *parent, const Value *member)
+{
+	char buffer[MAX_FOLDED_NAME];
+	Bytes folded = fold((Bytes){member->name, member->name_len}, buffer);
+	ListCell *cell;
+
+	for_each_from (cell, parent->children, search_children(parent, folded))
+	{
+		if (bytes_compare(((Field *) lfirst(cell))->folded, folded) != 0)
+			break;
+		if (((Field *) lfirst(cell))->match != MATCH_EXACT)
+			return false;
+	}
+	return true;
 }
 
 static void
 match_members(Field *parent)
 {
 	Field **likely = &parent->likely_first;
+	List *loose = NIL;
+	ListCell *cell;
 
 	for_each_child (member, parent->container)
 	{
@@ -208,13 +230,16 @@ match_members(Field *parent)
 
 		if (child == NULL ||
 			bytes_compare(child->name, (Bytes){member->name, member->name_len}) != 0)
-			child = match_member(parent, member);
+			child = match_member(parent, member, &loose);
 		if (child == NULL)
 			continue;
 		take_member(child, member, MATCH_EXACT);
 		*likely = child;
 		likely = &child->likely_next;
 	}
+	foreach (cell, loose)
+		if (is_passed_over(parent, lfirst(cell)))
+			parent->unwanted = lappend(parent->unwanted, lfirst(cell));
 }
 
 static void

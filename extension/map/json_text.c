@@ -90,3 +90,16 @@ value_with_text(const Value *container)
 	copy->len = json.len;
 	return copy;
 }
+
+const Value *
+value_as_json(const Value *scalar)
+{
+	StringInfoData json;
+	Value *value;
+
+	initStringInfo(&json);
+	append_scalar(&json, scalar);
+	value = (Value *) value_make(VALUE_STRING, json.data, json.len);
+	value->encoding = ENCODING_JSON;
+	return value;
+}

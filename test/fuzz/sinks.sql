@@ -152,7 +152,7 @@ SELECT lww.alter_sink('protobuf', format => 'protobuf', schemas => jsonb_build_o
 		repeated sint64 l = 6; map<string, Inner> m = 7; google.protobuf.Timestamp t = 8;
 		google.protobuf.Duration d = 9; google.protobuf.Value j = 10; confluent.type.Decimal n = 11;
 		google.type.Date day = 12; google.type.TimeOfDay hour = 13; repeated fixed32 fixed = 14;
-	}$$, '2', 'message G { optional group A = 1 { repeated int32 l = 2 [packed = true]; optional G g = 3; } }'));
+	}$$, '2', 'message G { optional group Part = 1 { repeated int32 l = 2 [packed = true]; optional G g = 3; } }'));
 CALL seed_bytes('protobuf', '\x000000000100080110022801320201023a080a016b12030a0161');
 CALL seed_bytes('protobuf', '\x0000000001004204080110014a02085a520432020a005a060a02fb2e18026206080110011801720401020304');
 CALL seed_bytes('protobuf', '\x0000000001040000120208011d0000c03f');

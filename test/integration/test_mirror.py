@@ -9,6 +9,7 @@ import pytest
 from confluent_kafka.admin import AdminClient, NewTopic
 from psycopg import errors, sql
 
+from harness.fake_registry import fake_registry
 from harness.polling import eventually
 from harness.process import reserved_port
 from harness.topic import Record, Topic
@@ -315,3 +316,29 @@ def test_many_topics_are_mirrored_in_one_call(db, kafka):
     assert {len(contents(db, it)) for it in names.values()} == {30}
     print(f"call {called:.1f} s, filled after {time.monotonic() - began:.1f} s, {locks} locks")
     assert locks < 30 * MANY_TOPICS, "the default lock table would not hold 200 topics"
+
+
+def test_a_protobuf_topic_gets_its_columns_from_the_descriptor(db, publish):
+    def sized(number, content):
+        return bytes([number << 3 | 2, len(content)]) + content
+
+    value = """syntax = "proto3";
+        message Envelope { Row after = 1; Source source = 2; string op = 3; }
+        message Row { int32 id = 1; google.protobuf.Timestamp at = 2; repeated string tags = 3; }
+        message Source { string table = 1; string sequence = 2; }"""
+    row = sized(1, b"\x08\x07" + sized(2, b"\x08\x01") + sized(3, b"a"))
+    source = sized(2, sized(1, b"items") + sized(2, sequence().encode()))
+    publish(
+        "items", Record(b"\0\0\0\0\2\0" + row + source + sized(3, b"c"), b"\0\0\0\0\1\0\x08\x07")
+    )
+
+    with fake_registry() as registry:
+        key = 'syntax = "proto3"; message Key { int32 id = 1; }'
+        registry.register(1, key, schemaType="PROTOBUF")
+        registry.register(2, value, schemaType="PROTOBUF")
+        db.execute('ALTER SERVER kafka OPTIONS (ADD "schema.registry.url" %s)', registry.url)
+        assert mirror(db) == {"items": "created"}
+        db.wait_for("public.items")
+
+    assert db.value("SELECT format FROM lww.sinks") == "protobuf"
+    assert db.rows("SELECT id, extract(epoch FROM at), tags FROM items") == [(7, 1, ["a"])]

@@ -16,10 +16,6 @@ from oracle.values import FIRST_SECOND, LAST_SECOND, Case, integer
 
 DEEPEST_SCHEMA = 3
 DEEPEST_VALUE = 6
-NO_COLUMN = ""
-
-# Alone in a jsonb column, bytes are the text of JSON, and a point in time is its count.
-_OTHERWISE_ALONE = ("bytea", "date", "timestamp", "timestamptz")
 
 
 class Type(NamedTuple):
@@ -36,7 +32,7 @@ def cases(seed: int, count: int) -> list[Case]:
 def _case(random: Random) -> Case:
     root, fields = _Types(random).record("", 0, random.randint(1, 12))
     parsed = fastavro.parse_schema(root.schema)
-    columns = {name: it.column for name, it in fields.items() if it.column != NO_COLUMN}
+    columns = {name: it.column for name, it in fields.items()}
     records = []
     for _ in range(values.RECORDS_PER_CASE):
         fastavro.schemaless_writer(written := io.BytesIO(), parsed, root.make(0))
@@ -99,11 +95,7 @@ class _Types:
             return [item.make(at + 1) for _ in range(random.randint(0, 3) * (at < DEEPEST_VALUE))]
 
         if kind == "array":
-            column = (
-                "jsonb"
-                if item.column in ("jsonb", NO_COLUMN) or "[" in item.column
-                else f"{item.column}[]"
-            )
+            column = "jsonb" if item.column == "jsonb" or "[" in item.column else f"{item.column}[]"
             return Type({"type": kind, "items": item.schema}, kind, column, items)
         schema = {"type": kind, "values": item.schema}
         return Type(schema, kind, "jsonb", lambda at: {values.text(random): it for it in items(at)})
@@ -125,8 +117,6 @@ class _Types:
 
         others = [it for it in branches if it.branch != "null"]
         column = others[0].column if len(others) == 1 else "jsonb"
-        if len(others) > 1 and any(it.column in _OTHERWISE_ALONE for it in others):
-            column = NO_COLUMN
         return Type([it.schema for it in branches], "", column, make)
 
     def _name(self, space: str) -> tuple[dict[str, str], str]:
