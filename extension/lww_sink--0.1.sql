@@ -57,7 +57,13 @@ CREATE TABLE lww.sink (
 	global_versions boolean,
 	workers int,
 	shard text,
-	schemas jsonb
+	schemas jsonb,
+	first_sequence bigint,
+	gap_timeout interval,
+	on_gap text,
+	max_buffered bigint,
+	merge_by text,
+	merge_wait interval
 );
 COMMENT ON TABLE lww.sink IS 'internal: see the view lww.sinks';
 
@@ -115,7 +121,10 @@ CREATE TABLE lww.sink_source (
 	highest bigint[],
 	highest_at timestamptz NOT NULL DEFAULT '-infinity',
 	seen_at timestamptz NOT NULL DEFAULT '-infinity',
-	suspects bigint NOT NULL DEFAULT 0
+	suspects bigint NOT NULL DEFAULT 0,
+	-- See worker/feed_merge.c.
+	merged_until numeric,
+	late bigint NOT NULL DEFAULT 0
 ) WITH (fillfactor = 50);
 COMMENT ON TABLE lww.sink_source IS 'internal: how far a sink''s source has come';
 
@@ -147,6 +156,37 @@ CREATE TABLE lww.parked_record (
 CREATE INDEX ON lww.parked_record (sink_id, kind, id);
 COMMENT ON TABLE lww.parked_record IS 'internal: see the view lww.parked';
 
+-- A key of a sequence that has, or has had, a gap.  See apply/sequence.c.
+CREATE TABLE lww.queue (
+	id bigserial,
+	sink_id int,
+	key jsonb NOT NULL,
+	position bigint NOT NULL,
+	skipped int8multirange NOT NULL DEFAULT '{}',
+	skipped_at timestamptz,
+	PRIMARY KEY (sink_id, id)
+);
+COMMENT ON TABLE lww.queue IS 'internal: see the views lww.gaps and lww.skips';
+
+CREATE TABLE lww.queued_record (
+	sink_id int,
+	queue_id bigint,
+	sequence bigint,
+	value bytea,
+	key bytea,
+	headers jsonb,
+	topic text,
+	partition int,
+	kafka_offset bigint,
+	record_time timestamptz,
+	queued_at timestamptz NOT NULL DEFAULT now(),
+	PRIMARY KEY (sink_id, queue_id, sequence)
+);
+COMMENT ON TABLE lww.queued_record IS 'internal: records that have come before their turn';
+
+SELECT pg_extension_config_dump('lww.queue', '');
+SELECT pg_extension_config_dump('lww.queue_id_seq', '');
+SELECT pg_extension_config_dump('lww.queued_record', '');
 SELECT pg_extension_config_dump('lww.target', '');
 SELECT pg_extension_config_dump('lww.target_id_seq', '');
 SELECT pg_extension_config_dump('lww.revision', '');
@@ -213,7 +253,13 @@ CREATE FUNCTION lww.create_sink(
 	paused boolean DEFAULT false,
 	workers int DEFAULT 1,
 	shard text DEFAULT NULL,
-	schemas jsonb DEFAULT NULL
+	schemas jsonb DEFAULT NULL,
+	first_sequence bigint DEFAULT 1,
+	gap_timeout interval DEFAULT '1 min',
+	on_gap text DEFAULT 'wait',
+	max_buffered bigint DEFAULT 100000,
+	merge_by text DEFAULT NULL,
+	merge_wait interval DEFAULT '1 s'
 ) RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'lww_create_sink';
 COMMENT ON FUNCTION lww.create_sink IS 'make a sink that keeps the newest record of each key in a table';
 
@@ -244,6 +290,12 @@ CREATE FUNCTION lww.alter_sink(
 	workers int DEFAULT NULL,
 	shard text DEFAULT NULL,
 	schemas jsonb DEFAULT NULL,
+	first_sequence bigint DEFAULT NULL,
+	gap_timeout interval DEFAULT NULL,
+	on_gap text DEFAULT NULL,
+	max_buffered bigint DEFAULT NULL,
+	merge_by text DEFAULT NULL,
+	merge_wait interval DEFAULT NULL,
 	owner regrole DEFAULT NULL
 ) RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'lww_alter_sink';
 COMMENT ON FUNCTION lww.alter_sink IS 'change the settings that are given; an empty one is cleared';
@@ -338,6 +390,10 @@ CREATE FUNCTION lww.discard(sink text, ids bigint[]) RETURNS bigint
 	LANGUAGE c AS 'MODULE_PATHNAME', 'lww_discard';
 COMMENT ON FUNCTION lww.discard IS 'delete parked records, and return how many';
 
+CREATE FUNCTION lww.skip_gap(sink text, key jsonb) RETURNS TABLE (outcome text, count bigint) ROWS 5
+	LANGUAGE c AS 'MODULE_PATHNAME', 'lww_skip_gap';
+COMMENT ON FUNCTION lww.skip_gap IS 'give up on the first missing numbers of a key''s sequence, and apply what waits for them';
+
 CREATE PROCEDURE lww.backfill(sink text, query text, force boolean DEFAULT false)
 	LANGUAGE c AS 'MODULE_PATHNAME', 'lww_backfill';
 COMMENT ON PROCEDURE lww.backfill IS 'apply the rows of a query by the same rule as records, committing in chunks';
@@ -378,6 +434,113 @@ CREATE FUNCTION lww.preview(sink text, max_records bigint DEFAULT 10, records lw
 				   ignored_fields text[], problem text) ROWS 10
 	LANGUAGE c AS 'MODULE_PATHNAME', 'lww_preview';
 COMMENT ON FUNCTION lww.preview IS 'show what a sink would make of its next records, writing nothing';
+
+--
+-- Is a topic's order broken?  Sorts and windows do the work, so a topic may be larger than memory.
+--
+
+CREATE FUNCTION lww.partition_for(key bytea, partitions int, partitioner text DEFAULT 'murmur2') RETURNS int
+	LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'lww_partition_for';
+COMMENT ON FUNCTION lww.partition_for(bytea, int, text) IS 'the partition to which a producer sends a key';
+
+CREATE FUNCTION lww.partition_for(key text, partitions int, partitioner text DEFAULT 'murmur2') RETURNS int
+	LANGUAGE sql STABLE STRICT PARALLEL SAFE
+	RETURN lww.partition_for(convert_to(key, 'UTF8'), partitions, partitioner);
+COMMENT ON FUNCTION lww.partition_for(text, int, text) IS 'the partition to which a producer sends a key';
+
+-- A topic that is empty has one row, with only its name.
+CREATE FUNCTION lww.audit_read(server text, topics text[], version text, deleted_when text, key text, format text)
+	RETURNS TABLE (topic text, partitions int, partition int, kafka_offset bigint, arrival timestamptz, raw_key bytea,
+				   row_key bytea, row_version numeric, is_delete boolean, content bigint, problem text) ROWS 1000000
+	LANGUAGE c AS 'MODULE_PATHNAME', 'lww_audit_read';
+COMMENT ON FUNCTION lww.audit_read IS 'internal: see lww.audit';
+
+-- Which partitioner, with how many partitions, sends nearly all of these keys where they were?
+CREATE FUNCTION lww.audit_routing(keys bytea[], places int[], at_most int, OUT partitioner text, OUT partitions int)
+	LANGUAGE sql IMMUTABLE
+BEGIN ATOMIC
+	SELECT p, n FROM unnest('{murmur2,crc32,fnv1a}'::text[]) WITH ORDINALITY u(p, rank), generate_series(1, at_most) n,
+	LATERAL (SELECT avg((lww.partition_for(key, n, p) = place)::int) AS fit FROM unnest(keys, places) k(key, place)) f
+	WHERE fit >= 0.9 ORDER BY fit DESC, rank, n DESC LIMIT 1;
+END;
+COMMENT ON FUNCTION lww.audit_routing IS 'internal: see lww.audit';
+
+CREATE FUNCTION lww.audit(
+	server text, topics text[], version text, deleted_when text DEFAULT NULL, key text DEFAULT NULL, format text DEFAULT 'json'
+) RETURNS TABLE (
+	topic text, records bigint, keys bigint, split_keys bigint, out_of_order bigint, duplicates bigint, ties bigint,
+	stale_rows bigint, resurrected_rows bigint, missing_rows bigint, unreadable bigint, likely_cause text
+) ROWS 5 LANGUAGE sql SET jit = off
+BEGIN ATOMIC
+	WITH placed AS (
+		SELECT r.*, row_version < max(row_version) OVER (by_arrival ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS is_late,
+			   row_number() OVER by_arrival AS place, lead(partition) OVER by_arrival IS NULL AS is_last
+		FROM lww.audit_read(server, topics, version, deleted_when, key, format) r
+		WINDOW by_arrival AS (PARTITION BY r.topic, row_key ORDER BY arrival, partition, kafka_offset)
+	), compared AS (
+		SELECT *, lag(row_version) OVER by_rule = row_version AS has_twin,
+			   (lag(row_version) OVER by_rule, lag(is_delete) OVER by_rule, lag(content) OVER by_rule) = (row_version, is_delete, content) AS is_repeat,
+			   lead(partition) OVER by_rule IS NULL AS wins
+		FROM placed
+		WINDOW by_rule AS (PARTITION BY placed.topic, row_key ORDER BY row_version, is_delete, content, place)
+	), by_key AS MATERIALIZED (
+		SELECT compared.topic, row_key, max(partitions) AS partitions, count(partition) AS records, min(problem) AS problem,
+			   min(partition) < max(partition) AS is_split,
+			   min(raw_key::text COLLATE "C") FILTER (WHERE place = 1)::bytea AS raw_key,
+			   min(partition) FILTER (WHERE place = 1) AS first_partition, min(partition) FILTER (WHERE is_last) AS last_partition,
+			   count(*) FILTER (WHERE is_late) AS late, count(*) FILTER (WHERE is_late AND is_repeat) AS resent,
+			   count(*) FILTER (WHERE is_repeat) AS repeats, count(*) FILTER (WHERE has_twin AND NOT is_repeat) AS ties,
+			   bool_or(is_delete) FILTER (WHERE wins) AS should_be_gone, bool_or(is_delete) FILTER (WHERE is_last) AS is_gone,
+			   bool_or(is_late) FILTER (WHERE is_last) AS ends_late
+		FROM compared GROUP BY compared.topic, row_key
+	), by_topic AS (
+		SELECT by_key.topic, max(partitions) AS partitions, sum(by_key.records)::bigint AS records, count(row_key) AS keys,
+			   count(row_key) FILTER (WHERE is_split) AS split_keys, sum(late)::bigint AS late, sum(resent) AS resent,
+			   sum(repeats)::bigint AS repeats, sum(by_key.ties)::bigint AS ties,
+			   coalesce(sum(late - resent) FILTER (WHERE NOT is_split), 0) AS overtaken,
+			   count(*) FILTER (WHERE ends_late AND NOT is_gone AND NOT should_be_gone) AS stale,
+			   count(*) FILTER (WHERE NOT is_gone AND should_be_gone) AS resurrected,
+			   count(*) FILTER (WHERE is_gone AND NOT should_be_gone) AS missing,
+			   coalesce(sum(by_key.records) FILTER (WHERE row_key IS NULL), 0)::bigint AS unreadable, min(problem) AS problem
+		FROM by_key GROUP BY by_key.topic
+	)
+	SELECT t.topic, t.records, t.keys, t.split_keys, t.late, t.repeats, t.ties, t.stale, t.resurrected, t.missing, t.unreadable,
+		   nullif(concat_ws('; ',
+			   CASE WHEN t.split_keys = 0 THEN NULL
+					WHEN before IS NULL OR after IS NULL OR before = after
+						THEN 'a key''s records go to several partitions, by no known partitioner'
+					WHEN before.partitioner = after.partitioner
+						THEN format('partitions were added: keys moved from %s partitions to %s (%s)', before.partitions, after.partitions, after.partitioner)
+					ELSE format('the partitioner changed: keys moved from %s with %s partitions to %s with %s',
+								before.partitioner, before.partitions, after.partitioner, after.partitions) END,
+			   CASE WHEN t.resent > 0 THEN 'old versions were sent again, as by a replay or from a dead-letter queue' END,
+			   CASE WHEN t.overtaken > 0 THEN 'records overtook others within a partition, as with several producers or with retries' END,
+			   CASE WHEN t.unreadable > 0 THEN format('some records could not be read: %s', t.problem) END), '')
+	FROM by_topic t,
+	LATERAL (SELECT array_agg(raw_key) AS keys, array_agg(first_partition) AS firsts, array_agg(last_partition) AS lasts
+			 FROM (SELECT * FROM by_key k WHERE k.topic = t.topic AND is_split AND row_key IS NOT NULL LIMIT 200) some_keys) sample,
+	lww.audit_routing(sample.keys, sample.firsts, t.partitions) before,
+	lww.audit_routing(sample.keys, sample.lasts, t.partitions) after
+	ORDER BY t.topic;
+END;
+COMMENT ON FUNCTION lww.audit IS 'how the order of each key''s records is broken in some topics, and why';
+
+CREATE FUNCTION lww.audit_jumps(
+	server text, topics text[], version text, key text DEFAULT NULL, format text DEFAULT 'json'
+) RETURNS TABLE (
+	topic text, partition int, kafka_offset bigint, row_key text, previous_version numeric, row_version numeric, jump numeric, direction text
+) LANGUAGE sql SET jit = off
+BEGIN ATOMIC
+	SELECT j.topic, j.partition, j.kafka_offset, encode(j.row_key, 'escape'), j.previous, j.row_version, j.row_version - j.previous,
+		   CASE WHEN step < 0 THEN 'backwards' ELSE 'forwards' END
+	FROM (SELECT ranked.*, lag(ranked.row_version) OVER by_arrival AS previous, rank - lag(rank) OVER by_arrival AS step
+		  FROM (SELECT r.*, dense_rank() OVER (PARTITION BY r.topic, r.row_key ORDER BY r.row_version) AS rank
+				FROM lww.audit_read(server, topics, version, NULL, key, format) r WHERE r.row_key IS NOT NULL) ranked
+		  WINDOW by_arrival AS (PARTITION BY ranked.topic, ranked.row_key ORDER BY arrival, ranked.partition, ranked.kafka_offset)) j
+	WHERE step NOT IN (0, 1)
+	ORDER BY j.topic, arrival, j.partition, j.kafka_offset;
+END;
+COMMENT ON FUNCTION lww.audit_jumps IS 'the records whose version is not the next that their key has';
 
 --
 -- What is gone
@@ -421,7 +584,8 @@ CREATE VIEW lww.sinks WITH (security_barrier) AS
 SELECT s.name, t.relation AS target, s.server, s.topics, t.key_columns, t.version_columns, s.columns,
 	   s.root, s.exclude, s.deleted_when, s.only_when, s.format, s.key_format, s.envelope, s.mode,
 	   s.soft_delete, s.on_new_field, s.on_error, s.max_parked, s.start_from,
-	   s.on_offset_lost, s.global_versions, r.sink_id IS NULL AS paused, s.workers, s.shard, s.schemas, s.owner,
+	   s.on_offset_lost, s.global_versions, r.sink_id IS NULL AS paused, s.workers, s.shard, s.schemas,
+	   s.first_sequence, s.gap_timeout, s.on_gap, s.max_buffered, s.merge_by, s.merge_wait, s.owner,
 	   t.tombstones AS tombstone_table, t.floor, t.horizon, t.epochs
 FROM lww.sink s
 JOIN lww.target t ON t.id = s.target_id
@@ -437,10 +601,12 @@ SELECT s.name AS sink, a.state, a.lag, a.lag_seconds, a.heartbeat_at,
 							   s.name, w.highest_at + interval '1 millisecond')
 				 FROM lww.sink_source w WHERE w.sink_id = s.id AND w.suspects >= 3)) AS last_error,
 	   (SELECT count(*) FROM lww.parked_record p WHERE p.sink_id = s.id) AS parked_now,
+	   (SELECT count(*) FROM lww.queued_record q WHERE q.sink_id = s.id) AS buffered_now,
 	   a.pids, a.blocked_by, a.consumer_group,
 	   ARRAY(SELECT f.name FROM lww.sink_field f WHERE f.sink_id = s.id ORDER BY 1) AS ignored_fields,
 	   c.inserted, c.updated, c.deleted, c.truncated, c.tombstoned, c.stale, c.duplicate, c.tie_won,
-	   c.tie_lost, c.buffered, c.parked, c.skipped, c.fetch_seconds, c.decode_seconds, c.write_seconds
+	   c.tie_lost, c.buffered, c.parked, c.skipped, (SELECT late FROM lww.sink_source WHERE sink_id = s.id),
+	   c.fetch_seconds, c.decode_seconds, c.write_seconds
 FROM lww.sink s
 CROSS JOIN LATERAL (
 	SELECT sum(inserted)::bigint AS inserted, sum(updated)::bigint AS updated, sum(deleted)::bigint AS deleted,
@@ -472,4 +638,22 @@ JOIN lww.sink s ON s.id = p.sink_id
 WHERE pg_has_role(s.owner, 'USAGE');
 COMMENT ON VIEW lww.parked IS 'records that could not be applied, with their raw bytes and the reason';
 
-GRANT SELECT ON lww.sinks, lww.status, lww.offsets, lww.parked TO PUBLIC;
+CREATE VIEW lww.gaps WITH (security_barrier) AS
+SELECT s.name AS sink, q.key, int8multirange(int8range(q.position + 1, r.last)) - r.numbers - q.skipped AS missing,
+	   r.buffered, r.since, now() - r.since AS age, now() - r.since >= s.gap_timeout AS overdue
+FROM lww.sink s
+JOIN lww.queue q ON q.sink_id = s.id
+JOIN LATERAL (SELECT count(*) AS buffered, max(sequence) AS last, min(queued_at) AS since,
+					 range_agg(int8range(sequence, sequence, '[]')) AS numbers
+			  FROM lww.queued_record WHERE sink_id = s.id AND queue_id = q.id) r ON r.last > q.position
+WHERE pg_has_role(s.owner, 'USAGE');
+COMMENT ON VIEW lww.gaps IS 'the keys of sequences whose records wait for missing numbers';
+
+CREATE VIEW lww.skips WITH (security_barrier) AS
+SELECT s.name AS sink, q.key, q.skipped, q.skipped_at
+FROM lww.sink s
+JOIN lww.queue q ON q.sink_id = s.id
+WHERE NOT isempty(q.skipped) AND pg_has_role(s.owner, 'USAGE');
+COMMENT ON VIEW lww.skips IS 'the numbers of sequences that have been given up on';
+
+GRANT SELECT ON lww.sinks, lww.status, lww.offsets, lww.parked, lww.gaps, lww.skips TO PUBLIC;

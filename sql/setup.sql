@@ -153,3 +153,17 @@ RETURN decoded(type, 'avro', format('{"type":"record","name":"R","namespace":"n"
 
 CREATE FUNCTION proto(type text, fields text, value bytea, syntax text DEFAULT 'proto3') RETURNS text LANGUAGE sql
 RETURN decoded(type, 'protobuf', format('syntax = "%s"; package p; message M { %s }', syntax, fields), value);
+
+-- A fresh table (id, seq, ...) with a sink of the same name for deltas.
+CREATE PROCEDURE new_ledger(name text, columns text DEFAULT 'balance int, log text[]',
+							combines jsonb DEFAULT '{"balance": {"combine": "sum"}, "log": {"combine": "append"}}')
+LANGUAGE plpgsql AS $$
+BEGIN
+	EXECUTE format('CREATE TABLE %I (id int PRIMARY KEY, seq bigint, %s)', name, columns);
+	PERFORM lww.create_sink(name, name::regclass, version_columns => '{seq}', deleted_when => 'value.deleted',
+							mode => 'sequence', columns => combines);
+END
+$$;
+
+CREATE FUNCTION delta(id int, seq int, amount int DEFAULT 1) RETURNS text LANGUAGE sql
+RETURN json_build_object('id', id, 'seq', seq, 'balance', amount, 'log', seq)::text;

@@ -107,6 +107,17 @@ cluster_assign(Topic *topic, List *positions)
 		topic->partitions[((Position *) lfirst(cell))->partition].assigned = true;
 }
 
+/* librdkafka's own pause can lose records in older versions. */
+void
+cluster_throttle(Topic *topic, Partition *partition, bool throttled)
+{
+	List *positions =
+		list_make1(position_make(topic->name, partition->stored.partition, partition->read));
+
+	(throttled ? consumer_unassign : consumer_assign)(topic->lane->consumer, positions);
+	partition->throttled = throttled;
+}
+
 void
 cluster_unassign(Topic *topic)
 {
@@ -115,7 +126,7 @@ cluster_unassign(Topic *topic)
 	if (topic->lane == NULL)
 		return;
 	for_each_partition (partition, topic)
-		if (partition->assigned)
+		if (partition->assigned && !partition->throttled)
 			positions = lappend(positions, &partition->stored);
 	topic->lane->topics = list_delete_ptr(topic->lane->topics, topic);
 	consumer_unassign(topic->lane->consumer, positions);
@@ -155,6 +166,9 @@ next_survey_time(const Cluster *cluster, uint64 ticket)
 
 		if (!feed->surveyed && !feed->retired)
 			due = Min(due, feed->backoff.until);
+
+		if (feed->wants_survey_at != 0)
+			due = Min(due, feed->wants_survey_at);
 
 		/* A new problem is often gone in a moment, as when a topic is being made. */
 		if (feed->survey_problem != NULL && feed->sick_surveys < 5)
@@ -271,6 +285,12 @@ cluster_work(Cluster *cluster, uint64 ticket)
 	foreach (cell, cluster->lanes)
 		busy |= serve_lane(cluster, lfirst(cell));
 
+	foreach (cell, cluster->feeds)
+	{
+		if (((Feed *) lfirst(cell))->has_mergeable)
+			feed_commit(lfirst(cell));
+		busy |= ((Feed *) lfirst(cell))->has_mergeable;
+	}
 	if (busy)
 		return 0;
 	return cluster->survey != NULL ? DT_NOEND : next_survey_time(cluster, ticket);

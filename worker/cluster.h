@@ -48,6 +48,9 @@ extern void cluster_remove_feed(Cluster *cluster, Feed *feed);
 extern void cluster_assign(Topic *topic, List *positions);
 extern void cluster_unassign(Topic *topic);
 
+/* Stops fetching a partition, or goes on from what has been read. */
+extern void cluster_throttle(Topic *topic, Partition *partition, bool throttled);
+
 /* Does what there is to do, up to a batch for each feed.  Returns when to call it again. */
 extern TimestampTz cluster_work(Cluster *cluster, uint64 ticket);
 

@@ -43,6 +43,8 @@ feed_stop(Feed *feed)
 	feed->topics = NIL;
 	feed->loaded = feed->repairing = feed->in_survey = feed->surveyed = false;
 	feed->surveyed_ticket = feed->goal_ticket = 0;
+	feed->has_mergeable = false;
+	feed->wants_survey_at = 0;
 	feed_drop_pending(feed);
 }
 

@@ -23,6 +23,10 @@
 
 typedef struct Feed Feed;
 
+/* A record's place by merge_by: exact for any 64-bit integer, and aligned no more than palloc is.
+ */
+typedef long double pg_attribute_aligned(MAXIMUM_ALIGNOF) Rank;
+
 typedef struct Partition
 {
 	bool assigned;
@@ -40,6 +44,13 @@ typedef struct Partition
 	Position at_survey; /* "stored" as it was then */
 	bool probed;
 	Mark next_anchor;
+
+	/* For merge_by: the records that it holds back, oldest first. */
+	struct Held *first_held;
+	struct Held *last_held;
+	size_t held_bytes;
+	bool throttled;           /* it is not fetched for now, though it counts as assigned */
+	TimestampTz read_through; /* all that it had then has been read */
 
 	/* For the transaction that is under way. */
 	Position storing;
@@ -90,6 +101,11 @@ struct Feed
 	char *fetch_fault; /* what came after the pending records */
 	bool fetch_fault_is_loss;
 
+	/* For merge_by. */
+	Rank *orders;                /* of the pending records */
+	bool has_mergeable;          /* more could be committed at once */
+	TimestampTz wants_survey_at; /* or 0 */
+
 	/* Passing faults. */
 	Backoff backoff;
 	char *survey_problem; /* until the next survey */
@@ -128,7 +144,14 @@ extern void feed_publish(Feed *feed, bool with_ends);
 extern void feed_prepare_survey(Feed *feed, Survey *survey, Thoroughness thoroughness);
 extern void feed_take_survey(Feed *feed, const Survey *survey, uint64 ticket);
 
+/* feed_merge.c: replaces the pending records with those whose turn it is, in their order. */
+extern ErrorData *feed_merge(Feed *feed);
+extern int64 feed_next_unmerged(const Partition *partition);
+extern void feed_count_late(const Feed *feed, int first, int count);
+
 /* feed_batch.c */
+extern Record *feed_add_pending(Feed *feed, const Record *record);
+extern Partition *feed_partition_of(const Feed *feed, const Record *record);
 extern void feed_accept(Topic *topic, const Delivery *delivery);
 extern void feed_commit(Feed *feed);
 extern void feed_drop_pending(Feed *feed);

@@ -35,11 +35,10 @@ typedef struct Stretch
 } Stretch;
 
 /* A copy, since a message that librdkafka lends pins the whole fetch that it came in. */
-static void
-add_pending(Feed *feed, const Partition *partition, const Record *delivered, bool follows_gap)
+Record *
+feed_add_pending(Feed *feed, const Record *record)
 {
 	MemoryContext outer = MemoryContextSwitchTo(feed->pending_context);
-	Record *record;
 
 	if (feed->npending == feed->pending_room)
 	{
@@ -47,13 +46,9 @@ add_pending(Feed *feed, const Partition *partition, const Record *delivered, boo
 		feed->pending = repalloc(feed->pending ? feed->pending : palloc(0),
 								 feed->pending_room * sizeof(Record));
 	}
-	record = &feed->pending[feed->npending++];
-	*record = record_copy(delivered);
-	record->topic = partition->stored.topic;
-	record->follows_gap = follows_gap;
-	record->overwrites =
-		partition->stored.repairing && record->offset < partition->stored.repair_until;
+	feed->pending[feed->npending] = record_copy(record);
 	MemoryContextSwitchTo(outer);
+	return &feed->pending[feed->npending++];
 }
 
 /* Between lay transaction markers, aborted records, or what compaction has removed. */
@@ -86,9 +81,10 @@ feed_accept(Topic *topic, const Delivery *delivery)
 	Feed *feed = topic->feed;
 	Partition *partition;
 	bool follows_gap;
+	Record *copy;
 
 	if (record->partition >= topic->npartitions || !topic->partitions[record->partition].assigned ||
-		feed->fetch_fault != NULL)
+		topic->partitions[record->partition].throttled || feed->fetch_fault != NULL)
 		return;
 	partition = &topic->partitions[record->partition];
 
@@ -105,7 +101,11 @@ feed_accept(Topic *topic, const Delivery *delivery)
 		(record->offset > partition->read && !cross_gap(topic, partition, record->offset)) ||
 		delivery->kind != DELIVERY_RECORD)
 		return;
-	add_pending(feed, partition, record, follows_gap);
+	copy = feed_add_pending(feed, record);
+	copy->topic = partition->stored.topic;
+	copy->follows_gap = follows_gap;
+	copy->overwrites =
+		partition->stored.repairing && record->offset < partition->stored.repair_until;
 	partition->read++;
 	partition->unread_since =
 		Max(partition->unread_since, Min(record->time, feed->cluster->survey_sent_at));
@@ -123,8 +123,8 @@ feed_drop_pending(Feed *feed)
 }
 
 /* A pending record's topic is the very string that its Topic has. */
-static Partition *
-partition_of(const Feed *feed, const Record *record)
+Partition *
+feed_partition_of(const Feed *feed, const Record *record)
 {
 	ListCell *cell;
 
@@ -146,7 +146,7 @@ aim_partitions(const Stretch *stretch)
 		for_each_partition (partition, (Topic *) lfirst(cell))
 			partition->newest = NULL;
 	for (int i = stretch->first; i < stretch->first + stretch->count; i++)
-		partition_of(feed, &feed->pending[i])->newest = &feed->pending[i];
+		feed_partition_of(feed, &feed->pending[i])->newest = &feed->pending[i];
 
 	foreach (cell, feed->topics)
 	{
@@ -165,10 +165,9 @@ aim_partitions(const Stretch *stretch)
 			if (storing->anchor.offset < 0)
 				storing->anchor = storing->last;
 			if (is_last)
-			{
-				storing->next_offset = partition->read;
+				storing->next_offset = feed_next_unmerged(partition);
+			if (is_last && partition->first_held == NULL)
 				storing->unread_since = partition->unread_since;
-			}
 		}
 	}
 }
@@ -227,6 +226,8 @@ write_stretch(void *arg)
 		apply_stretch(plan, stretch, &tally);
 		plan_close(plan);
 		tally_store(sink, worker_number, &tally);
+		if (sink->merge_by != NULL)
+			feed_count_late(feed, stretch->first, stretch->count);
 	}
 	foreach (cell, feed->topics)
 		for_each_partition (partition, (Topic *) lfirst(cell))
@@ -335,9 +336,9 @@ refuse_loss(void *feed)
 void
 feed_commit(Feed *feed)
 {
-	ErrorData *error = NULL;
+	ErrorData *error = feed->sink->merge_by != NULL && !feed->retired ? feed_merge(feed) : NULL;
 
-	if (feed->has_advanced && !feed->retired)
+	if (error == NULL && feed->has_advanced && !feed->retired)
 	{
 		pgstat_report_activity(STATE_RUNNING,
 							   psprintf("applying records for sink \"%s\"", feed->sink->name));

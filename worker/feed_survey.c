@@ -168,6 +168,8 @@ start_partitions(Topic *topic, const SurveyTopic *found)
 		if (!range->answered || stored->next_offset < 0)
 			continue;
 		partition->end = Max(range->end, stored->next_offset);
+		if (partition->read >= range->end)
+			partition->read_through = topic->feed->cluster->survey_sent_at;
 		if (stored->next_offset >= range->end)
 			partition->complete_until = partition->unread_since =
 				topic->feed->cluster->survey_sent_at;

@@ -145,6 +145,31 @@ inherit_history(Position *position, List *before, bool keep_marks, bool overwrit
 	}
 }
 
+static void
+rewind_log(const Sink *sink, List *before, List *positions)
+{
+	int64 again = 0;
+	ListCell *cell;
+
+	foreach (cell, positions)
+	{
+		const Position *to = lfirst(cell);
+		const Position *from = find_position(before, to->topic, to->partition);
+
+		again += from != NULL ? Max(from->next_offset - to->next_offset, 0) : 0;
+	}
+	if (again > 0)
+		catalog_query("UPDATE lww.sink_source SET merged_until = NULL WHERE sink_id = $1",
+					  arg_int4(sink->id));
+	if (again > 0 && sink->target.key_columns == NIL)
+		ereport(
+			WARNING,
+			errmsg("sink \"%s\" will insert up to " INT64_FORMAT " records again", sink->name,
+				   again),
+			errhint(
+				"It has no event id to know them by. Delete their rows, or give it key_columns."));
+}
+
 Datum
 lww_seek(PG_FUNCTION_ARGS)
 {
@@ -160,11 +185,15 @@ lww_seek(PG_FUNCTION_ARGS)
 	if (sink->topics == NIL)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("sink \"%s\" has no topics", sink->name));
+	if (overwrite)
+		sink_check_versioned(sink, "overwrite");
 	positions = resolve(fcinfo, sink, topic, partition);
 	if (sink->failure != NULL && call_text(fcinfo, "start_from") == NULL)
 		check_none_is_behind(sink, linitial(positions));
 	before = offsets_load(sink->id, SLOWEST_WORKER);
 	keep_marks = feed_versions_by_offset(sink);
+	if (sink->mode == MODE_APPEND)
+		rewind_log(sink, before, positions);
 	if (before != NIL)
 		review_history(sink, before);
 	foreach (cell, positions)

@@ -112,6 +112,7 @@ lww_verify(PG_FUNCTION_ARGS)
 	SinkPlan *plan;
 	List *readers = NIL;
 
+	sink_check_versioned(sink, "lww.verify");
 	if (sink->topics == NIL)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("sink \"%s\" has no topics", sink->name));

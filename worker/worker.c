@@ -22,6 +22,7 @@
 #include "utils/memutils.h"
 
 #include "cluster.h"
+#include "gaps.h"
 #include "kafka/threads.h"
 #include "launcher.h"
 #include "slots.h"
@@ -49,6 +50,7 @@ list_sinks(void *result)
 	ListCell *cell;
 
 	any_waiting = worker_number == 0 && sweeper_reload(owner);
+	any_waiting |= worker_number == 0 && gaps_reload(owner);
 	foreach (cell, catalog_exists() ? sinks_running() : NIL)
 	{
 		Sink *sink = lfirst(cell);
@@ -187,6 +189,7 @@ serve(void)
 	{
 		uint64 latest = slot_ticket();
 		TimestampTz wake_at;
+		TimestampTz due;
 		ListCell *cell;
 
 		MemoryContextSwitchTo(round);
@@ -199,10 +202,11 @@ serve(void)
 		}
 
 		wake_at = sweeper_work();
-		wake_at = Min(wake_at, reload_at);
+		due = gaps_work();
+		wake_at = Min(Min(wake_at, due), reload_at);
 		foreach (cell, clusters)
 		{
-			TimestampTz due = cluster_work(lfirst(cell), ticket);
+			due = cluster_work(lfirst(cell), ticket);
 
 			wake_at = Min(wake_at, due);
 		}

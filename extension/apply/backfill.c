@@ -227,7 +227,7 @@ lww_backfill(PG_FUNCTION_ARGS)
 	Tally tally = {0};
 	Portal portal;
 
-	sink_from_call(fcinfo, NoLock);
+	sink_check_versioned(sink_from_call(fcinfo, NoLock), "lww.backfill");
 	SPI_connect_ext(may_commit ? SPI_OPT_NONATOMIC : 0);
 	portal = open_query(query);
 	while (!is_last)

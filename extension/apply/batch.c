@@ -18,7 +18,7 @@
 #include "merge/bounds.h"
 #include "merge/buckets.h"
 
-/* In a shorter batch, or one of partial rows, changes keep their order. */
+/* In a shorter batch, or one of partial rows or deltas, changes keep their order. */
 #define MIN_SCREENED_BATCH 200
 
 typedef struct Batch
@@ -257,7 +257,7 @@ static void
 merge_in_stretches(Batch *batch)
 {
 	bool may_screen = batch->nchanges >= MIN_SCREENED_BATCH && !batch->plan->layout->by_column &&
-					  !(batch->options & BATCH_RAISE);
+					  batch->plan->layout->mode != MODE_SEQUENCE && !(batch->options & BATCH_RAISE);
 	int wanted = batch->nchanges;
 	int suspects_end = 0;
 

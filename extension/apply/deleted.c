@@ -13,6 +13,7 @@
 
 #include "apply/keys.h"
 #include "apply/parked.h"
+#include "apply/queue.h"
 #include "catalog/define.h"
 #include "merge/bounds.h"
 #include "merge/buckets.h"
@@ -30,6 +31,16 @@ typedef struct Purge
 	Bounds bounds;
 	MemoryContext context;
 } Purge;
+
+static SinkPlan *
+open_unless_log(FunctionCallInfo fcinfo, const char *what)
+{
+	Sink *sink = sink_from_call(fcinfo, ShareLock);
+
+	if (sink->mode == MODE_APPEND)
+		sink_check_versioned(sink, what);
+	return plan_open(sink, RowExclusiveLock);
+}
 
 static bool
 return_tombstone(const Layout *layout, const Memo *memo, void *arg)
@@ -51,7 +62,8 @@ lww_tombstones(PG_FUNCTION_ARGS)
 	SinkPlan *plan = plan_open(sink_from_call(fcinfo, NoLock), AccessShareLock);
 
 	InitMaterializedSRF(fcinfo, 0);
-	tombstones_scan(plan->layout, GetActiveSnapshot(), return_tombstone, fcinfo->resultinfo);
+	if (plan->sink->mode != MODE_APPEND)
+		tombstones_scan(plan->layout, GetActiveSnapshot(), return_tombstone, fcinfo->resultinfo);
 	plan_close(plan);
 	return (Datum) 0;
 }
@@ -96,8 +108,8 @@ versions_are_global(const SinkPlan *plan)
 Datum
 lww_purge_tombstones(PG_FUNCTION_ARGS)
 {
-	SinkPlan *plan = plan_open(sink_from_call(fcinfo, ShareLock), RowExclusiveLock);
-	bool is_safe = versions_are_global(plan);
+	SinkPlan *plan = open_unless_log(fcinfo, "lww.purge_tombstones");
+	bool is_safe = plan->sink->mode != MODE_SEQUENCE && versions_are_global(plan);
 	Purge purge = {
 		.result = (ReturnSetInfo *) fcinfo->resultinfo,
 		.before = DatumGetTimestampTz(
@@ -132,7 +144,7 @@ lww_purge_tombstones(PG_FUNCTION_ARGS)
 Datum
 lww_set_floor(PG_FUNCTION_ARGS)
 {
-	SinkPlan *plan = plan_open(sink_from_call(fcinfo, ShareLock), RowExclusiveLock);
+	SinkPlan *plan = open_unless_log(fcinfo, "lww.set_floor");
 	const Layout *layout = plan->layout;
 	NullableDatum version = call_argument(fcinfo, "version").datum;
 	Change *floor =
@@ -141,6 +153,7 @@ lww_set_floor(PG_FUNCTION_ARGS)
 	uint64 deleted = 0;
 	Bounds bounds;
 
+	sink_check_versioned(plan->sink, "lww.set_floor");
 	if (floor == NULL && delete_rows)
 		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
 				errmsg("delete_rows needs a version"));
@@ -164,7 +177,7 @@ lww_set_floor(PG_FUNCTION_ARGS)
 Datum
 lww_forget(PG_FUNCTION_ARGS)
 {
-	SinkPlan *plan = plan_open(sink_from_call(fcinfo, ShareLock), RowExclusiveLock);
+	SinkPlan *plan = open_unless_log(fcinfo, "lww.forget");
 	Change *key = key_from_jsonb(plan->layout, DatumGetJsonbP(call_required(fcinfo, "key")));
 	List *sinks = sinks_of_target(plan->sink->target.id);
 	bool found;
@@ -172,8 +185,9 @@ lww_forget(PG_FUNCTION_ARGS)
 
 	/* All of them, since parked records are locked too: see parked_retry. */
 	buckets_lock(plan->layout, ALL_BUCKETS);
+	found = plan->sink->mode == MODE_SEQUENCE && queue_forget(plan, key);
 	plan_begin_writing(plan);
-	found = merge_forget(plan->merger, key, DatumGetBool(call_required(fcinfo, "block")));
+	found |= merge_forget(plan->merger, key, DatumGetBool(call_required(fcinfo, "block")));
 	plan_end_writing(plan);
 
 	/* Each sink of the table has its own way to find a record's key. */

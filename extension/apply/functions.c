@@ -1,6 +1,6 @@
 /*
  * functions.c
- *		The SQL functions that apply records: apply, apply_batch, retry and discard.
+ *		The SQL functions that apply records: apply, apply_batch, retry, discard and skip_gap.
  */
 #include "postgres.h"
 
@@ -13,7 +13,9 @@
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 
+#include "apply/keys.h"
 #include "apply/parked.h"
+#include "apply/sequence.h"
 #include "catalog/define.h"
 #include "merge/buckets.h"
 
@@ -21,6 +23,7 @@ PG_FUNCTION_INFO_V1(lww_apply);
 PG_FUNCTION_INFO_V1(lww_apply_batch);
 PG_FUNCTION_INFO_V1(lww_retry);
 PG_FUNCTION_INFO_V1(lww_discard);
+PG_FUNCTION_INFO_V1(lww_skip_gap);
 
 /* A value or a key that is given as text or jsonb is its UTF-8 bytes. */
 static NullableDatum
@@ -140,6 +143,10 @@ lww_retry(PG_FUNCTION_ARGS)
 		.ids = call_argument(fcinfo, "ids"),
 		.options = DatumGetBool(call_required(fcinfo, "force")) ? BATCH_IGNORE_HORIZON : 0,
 		.rewrite = find_rewrite(call_argument(fcinfo, "rewrite").datum),
+
+		/* A sequence may park more as it goes on, which the caller has not seen. */
+		.last_id =
+			rows_int8(catalog_run("SELECT max(id) FROM lww.parked_record", NULL, 0), 0, "max"),
 	};
 	SinkPlan *plan = plan_open(sink, RowExclusiveLock);
 	Tally tally = {0};
@@ -159,5 +166,30 @@ lww_discard(PG_FUNCTION_ARGS)
 		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("ids must not be null"),
 				errhint("To discard all, pass ARRAY(SELECT id FROM lww.parked WHERE sink = %s).",
 						quote_literal_cstr(sink->name)));
+	if (sink->mode == MODE_SEQUENCE)
+	{
+		SinkPlan *plan = plan_open(sink, RowExclusiveLock);
+
+		sequence_skip_parked(plan, ids);
+		plan_close(plan);
+	}
 	PG_RETURN_INT64(parked_discard(sink, ids));
+}
+
+Datum
+lww_skip_gap(PG_FUNCTION_ARGS)
+{
+	SinkPlan *plan = plan_open(sink_from_call(fcinfo, ShareLock), RowExclusiveLock);
+	Tally tally = {0};
+
+	buckets_lock(plan->layout, ALL_BUCKETS);
+	if (plan->sink->mode != MODE_SEQUENCE ||
+		!sequence_skip_gap(
+			plan, key_from_jsonb(plan->layout, DatumGetJsonbP(call_required(fcinfo, "key"))),
+			&tally))
+		ereport(ERROR, errcode(ERRCODE_NO_DATA_FOUND),
+				errmsg("sink \"%s\" has no gap for that key", plan->sink->name),
+				errhint("lww.gaps lists those that have one."));
+	plan_close(plan);
+	return tally_return(fcinfo, &tally);
 }

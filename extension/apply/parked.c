@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "apply/sequence.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "utils/datum.h"
@@ -12,45 +13,21 @@
 #include "apply/lost_delete.h"
 #include "apply/parked.h"
 #include "apply/restart.h"
+#include "apply/stored_record.h"
 #include "merge/buckets.h"
 #include "merge/rule.h"
 
 static const char *const kind_names[] = {
 	[FAULT_BAD] = "bad", [FAULT_WAITING] = "waiting", [FAULT_TOO_LATE] = "too_late"};
 
-static const struct
-{
-	const char *name;
-	Oid type;
-} record_columns[RECORD_NATTS] = {
-	{"value", BYTEAOID},
-	{"key", BYTEAOID},
-	{"headers", JSONBOID},
-	{"topic", TEXTOID},
-	{"partition", INT4OID},
-	{"kafka_offset", INT8OID},
-	{"record_time", TIMESTAMPTZOID},
-};
-
-/* A sink without topics has a worker only while records wait. */
-static void
-call_worker_if_needed(const Sink *sink, const Fault *fault)
-{
-	if (fault->kind == FAULT_WAITING && sink->topics == NIL && sink_changed_hook != NULL &&
-		!IsBackgroundWorker)
-		sink_changed_hook(sink->owner);
-}
-
-static void
+void
 parked_add(const Sink *sink, const Record *record, const Fault *fault)
 {
-	NullableDatum attributes[RECORD_NATTS];
 	Arg args[RECORD_NATTS + 5];
 
-	call_worker_if_needed(sink, fault);
-	record_to_datums(record, attributes);
-	for (int i = 0; i < RECORD_NATTS; i++)
-		args[i] = (Arg){record_columns[i].type, attributes[i]};
+	if (fault->kind == FAULT_WAITING)
+		sink_call_worker(sink);
+	record_to_args(record, args);
 	args[RECORD_NATTS] = arg_int4(sink->id);
 	args[RECORD_NATTS + 1] = arg_text(kind_names[fault->kind]);
 	args[RECORD_NATTS + 2] = arg_text(unpack_sql_state(fault->sqlstate));
@@ -60,8 +37,8 @@ parked_add(const Sink *sink, const Record *record, const Fault *fault)
 
 	/* The place alone would not do: a topic that is made again uses its offsets again. */
 	catalog_run(
-		"INSERT INTO lww.parked_record AS p (value, key, headers, topic, partition, kafka_offset,"
-		"  record_time, sink_id, kind, sqlstate, reason, digest)"
+		"INSERT INTO lww.parked_record AS p (" RECORD_COLUMNS
+		", sink_id, kind, sqlstate, reason, digest)"
 		" VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, sha256(convert_to(ROW("
 		"  encode(sha256($1), 'hex'), encode(sha256($2), 'hex'), $3, $4, $5, $6,"
 		"  extract(epoch FROM $7))::text, 'UTF8')))"
@@ -118,7 +95,7 @@ Verdict *
 apply_or_park(SinkPlan *plan, const Record *records, int count, int options, Tally *tally)
 {
 	Verdict *verdicts;
-	bool any_bad = false;
+	bool any_bad;
 	bool any_key_update = false;
 	int64 awaiting = 0;
 
@@ -126,6 +103,7 @@ apply_or_park(SinkPlan *plan, const Record *records, int count, int options, Tal
 		options |= BATCH_RAISE;
 	verdicts = batch_apply(plan, records, count, options, tally);
 	lost_deletes_blame(plan, records, verdicts, count, options, tally);
+	any_bad = sequence_settle(plan, records, verdicts, count, options, tally);
 
 	for (int i = 0; i < count; i++)
 	{
@@ -162,23 +140,14 @@ load_batch(const Sink *sink, const Retry *retry, int64 after, int limit)
 		" SELECT id FROM (SELECT id, sum(bytes) OVER (ORDER BY id) - bytes AS bytes_before"
 		"  FROM unnest($6) wanted, LATERAL ("
 		"   SELECT id, coalesce(octet_length(value), 0) + coalesce(octet_length(key), 0) AS bytes"
-		"   FROM lww.parked_record WHERE sink_id = $1 AND kind = wanted AND id > $2"
+		"   FROM lww.parked_record WHERE sink_id = $1 AND kind = wanted AND id > $2 AND ($8 = 0 OR id <= $8)"
 		"   AND ($3 IS NULL OR id = ANY ($3)) AND sqlstate = coalesce($7, sqlstate)"
 		"   ORDER BY id LIMIT $4) candidates) sized"
 		" WHERE bytes_before < $5 ORDER BY id LIMIT $4)) ORDER BY id FOR UPDATE",
 		arg_int4(sink->id), arg_int8(after), retry->ids, arg_int8(limit), arg_int8(BATCH_MAX_BYTES),
 		arg_strings(kinds),
-		arg_text(retry->only_sqlstate ? unpack_sql_state(retry->only_sqlstate) : NULL));
-}
-
-static Record
-record_from_row(Rows rows, uint64 row)
-{
-	NullableDatum attributes[RECORD_NATTS];
-
-	for (int i = 0; i < RECORD_NATTS; i++)
-		attributes[i] = rows_datum(rows, row, record_columns[i].name);
-	return record_from_datums(attributes);
+		arg_text(retry->only_sqlstate ? unpack_sql_state(retry->only_sqlstate) : NULL),
+		arg_int8(retry->last_id));
 }
 
 /* If the function returns null, the record is tried as it is. */
@@ -214,6 +183,7 @@ retry_batch(SinkPlan *plan, const Retry *retry, Rows rows, Tally *tally)
 	}
 
 	verdicts = batch_apply(plan, records, rows.count, retry->options, tally);
+	sequence_settle(plan, records, verdicts, rows.count, retry->options, tally);
 	lost_deletes_blame(plan, records, verdicts, rows.count, retry->options, tally);
 	for (uint64 row = 0; row < rows.count; row++)
 	{
@@ -225,7 +195,8 @@ retry_batch(SinkPlan *plan, const Retry *retry, Rows rows, Tally *tally)
 			resolved[nresolved++] = id.datum.value;
 			continue;
 		}
-		call_worker_if_needed(plan->sink, fault);
+		if (fault->kind == FAULT_WAITING)
+			sink_call_worker(plan->sink);
 		catalog_query("UPDATE lww.parked_record SET kind = $2, sqlstate = $3, reason = $4,"
 					  " attempts = attempts + 1 WHERE id = $1",
 					  id, arg_text(kind_names[fault->kind]),

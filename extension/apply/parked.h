@@ -16,6 +16,8 @@
 extern Verdict *apply_or_park(SinkPlan *plan, const Record *records, int count, int options,
 							  Tally *tally);
 
+extern void parked_add(const Sink *sink, const Record *record, const Fault *fault);
+
 typedef struct Retry
 {
 	Arg ids;     /* a bigint[], or null for all */
@@ -23,6 +25,7 @@ typedef struct Retry
 	bool only_waiting;
 	int only_sqlstate; /* or 0 */
 	FmgrInfo *rewrite; /* from lww.record to lww.record, or NULL */
+	int64 last_id;     /* or 0 */
 } Retry;
 
 #define ALL_PARKED ((Arg){INT8ARRAYOID, {0, true}})

@@ -113,7 +113,7 @@ plan_compile(const Sink *sink, Relation table)
 	plan->layout = layout_build(table, sink);
 	plan->mapping = mapping_compile(plan->layout, sink);
 	settings_restore(level);
-	plan->merger = merger_create(table, plan->layout);
+	plan->merger = merger_create(table, plan->layout, mapping_combines(plan->mapping));
 	plan->shard = shard_compile(plan->layout, sink->shard);
 	if (table->rd_rel->relhastriggers || table->rd_rel->relhassubclass)
 		find_deferrable_constraints(plan);

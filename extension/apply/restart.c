@@ -65,8 +65,8 @@ void
 restart_watch(const SinkPlan *plan, const Verdict *verdicts, int count)
 {
 	const Layout *layout = plan->layout;
-	int column = layout->versions[0].column;
 	Change *highest = change_create(layout);
+	int column;
 	Watch watch;
 	Rows rows;
 
@@ -76,6 +76,7 @@ restart_watch(const SinkPlan *plan, const Verdict *verdicts, int count)
 						 arg_int4(plan->sink->id));
 	if (rows.count == 0)
 		return;
+	column = layout->versions[0].column;
 	change_set(highest, column, rows_datum(rows, 0, "highest"));
 	watch = (Watch){highest->nulls[column] ? NULL : highest, rows_int8(rows, 0, "highest_at"),
 					rows_int8(rows, 0, "seen_at"), rows_int8(rows, 0, "suspects")};

@@ -60,7 +60,7 @@ follow_owner(const Target *target)
 {
 	Oid owner = role_owner_of(target->relid);
 
-	if (role_owner_of(target->tombstones) != owner)
+	if (OidIsValid(target->tombstones) && role_owner_of(target->tombstones) != owner)
 		catalog_utility(psprintf("ALTER TABLE %s OWNER TO %s", table_to_sql(target->tombstones),
 								 quote_identifier(GetUserNameFromId(owner, false))));
 }
@@ -118,9 +118,14 @@ with_member_renamed(const char *object, const char *name, const char *new_name)
 static void
 rename_in_memos(const Target *target, const char *old_name, const char *new_name)
 {
-	RoleSwitch caller = role_become(role_owner_of(target->tombstones));
-	const char *table = table_to_sql(target->tombstones);
 	char *name = psprintf("text %s", quote_literal_cstr(old_name));
+	RoleSwitch caller;
+	const char *table;
+
+	if (!OidIsValid(target->tombstones))
+		return;
+	caller = role_become(role_owner_of(target->tombstones));
+	table = table_to_sql(target->tombstones);
 
 	settings_pin("search_path", SAFE_SEARCH_PATH);
 	run_as_caller(psprintf("UPDATE %s SET partial = %s WHERE partial ? %s", table,
@@ -227,7 +232,7 @@ lww_follow_alter(PG_FUNCTION_ARGS)
 		"  SELECT objid FROM pg_event_trigger_ddl_commands() WHERE classid = 'pg_class'::regclass"
 		"  UNION SELECT inhrelid FROM pg_inherits JOIN altered ON inhparent = relid)"
 		" SELECT id AS target_id, * FROM lww.target"
-		" WHERE relation IN (TABLE altered) AND tombstones IS NOT NULL",
+		" WHERE relation IN (TABLE altered) AND (tombstones IS NOT NULL OR version_columns = '{}')",
 		NULL, 0);
 	for (uint64 row = 0; row < rows.count; row++)
 	{
@@ -239,7 +244,7 @@ lww_follow_alter(PG_FUNCTION_ARGS)
 			follow_rename(&target, (RenameStmt *) statement);
 			target.key_columns = lappend(target.key_columns, ((RenameStmt *) statement)->newname);
 		}
-		else if (recomputed != NULL)
+		else if (recomputed != NULL && OidIsValid(target.tombstones))
 			ereport(WARNING,
 					errmsg("the tombstones of table \"%s\" keep their old values for column \"%s\"",
 						   get_rel_name(target.relid), recomputed),

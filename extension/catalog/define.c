@@ -17,17 +17,19 @@
 #include "catalog/layout.h"
 #include "catalog/lock.h"
 #include "catalog/offsets.h"
-#include "catalog/server.h"
+#include "catalog/settings.h"
 
 #define SOURCE_VERSION_COLUMN "_version"
 
 typedef struct Setting
 {
 	const char *name;
-	const char *empty;      /* the value that clears it; without one it is required */
-	const char *choices[5]; /* if it is one of a few words */
+	const char *empty;          /* the value that clears it; without one it is required */
+	const char *const *choices; /* if it is one of a few words */
 	bool null_is_default;
 } Setting;
+
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 static const Setting settings[] = {
 	{"server", ""},
@@ -40,17 +42,23 @@ static const Setting settings[] = {
 	{"format"},
 	{"key_format"},
 	{"soft_delete", ""},
-	{"on_new_field", NULL, {"ignore", "stop", "add"}},
-	{"envelope", NULL, {"plain", "debezium"}},
-	{"mode", NULL, {"upsert", "patch"}},
-	{"on_error", NULL, {"park", "stop"}},
+	{"on_new_field", NULL, new_field_policy_names},
+	{"envelope", NULL, WORDS("plain", "debezium")},
+	{"mode", NULL, mode_names},
+	{"on_error", NULL, WORDS("park", "stop")},
 	{"max_parked"},
 	{"start_from"},
-	{"on_offset_lost", NULL, {"stop", "continue"}},
-	{"global_versions", NULL, {NULL}, true},
+	{"on_offset_lost", NULL, WORDS("stop", "continue")},
+	{"global_versions", NULL, NULL, true},
 	{"workers"},
 	{"shard", ""},
 	{"schemas", "{}"},
+	{"first_sequence"},
+	{"gap_timeout"},
+	{"on_gap", NULL, gap_policy_names},
+	{"max_buffered"},
+	{"merge_by", ""},
+	{"merge_wait"},
 };
 
 Arg
@@ -130,7 +138,7 @@ store_settings(FunctionCallInfo fcinfo, int32 id, bool is_new)
 					errhint("Leave it out to get its default."));
 		if (value.datum.isnull)
 			continue;
-		if (setting->choices[0] != NULL)
+		if (setting->choices != NULL)
 			check_choice(setting, TextDatumGetCString(value.datum.value));
 		catalog_query(psprintf("UPDATE lww.sink SET %s = nullif($2, %s) WHERE id = $1",
 							   quote_identifier(setting->name),
@@ -139,26 +147,7 @@ store_settings(FunctionCallInfo fcinfo, int32 id, bool is_new)
 	}
 
 	sink = sink_by_id(id, ExclusiveLock);
-	if (sink->max_parked < 0)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("max_parked must not be negative"));
-	if (sink->workers < 1 || sink->workers > MAX_WORKERS)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("workers must be between 1 and %d", MAX_WORKERS));
-	if (catalog_query("SELECT DISTINCT soft_delete, mode FROM lww.sink WHERE target_id = $1",
-					  arg_int4(sink->target.id))
-			.count > 1)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("the sinks of one table must agree on mode and soft_delete"));
-	if (sink->server == NULL
-			? sink->topics != NIL
-			: sink->topics == NIL && server_option(server_options(sink->server, sink->owner),
-												   "schema.registry.url") == NULL)
-		ereport(
-			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-			errmsg("server and topics must be given together"),
-			errhint(
-				"A sink that only lww.apply feeds needs a server only for its schema registry."));
+	settings_check(sink);
 
 	/* A worker that is given up leaves its counts behind. */
 	catalog_query(
@@ -192,12 +181,27 @@ default_version_columns(FunctionCallInfo fcinfo, Oid relid)
 	return list_make1(SOURCE_VERSION_COLUMN);
 }
 
+/* A target without a version is a log, and has no tombstones. */
+static void
+check_versions(List *version_columns, bool is_append)
+{
+	if (version_columns == NIL && !is_append)
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("version_columns is required"),
+			errhint(
+				"Name the columns that grow with each change to a row, as in version_columns => '{version}'."));
+	if (version_columns != NIL && is_append)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("mode \"append\" has no version_columns"));
+}
+
 Sink *
 sink_define(FunctionCallInfo fcinfo)
 {
 	char *name = call_text(fcinfo, "name");
 	Oid relid = DatumGetObjectId(call_required(fcinfo, "target"));
 	List *version_columns = call_strings(fcinfo, "version_columns", NIL);
+	bool is_append = strcmp(TextDatumGetCString(call_required(fcinfo, "mode")), "append") == 0;
 	int32 target_id;
 	Sink *sink;
 	Rows rows;
@@ -206,8 +210,9 @@ sink_define(FunctionCallInfo fcinfo)
 		ereport(ERROR, errcode(ERRCODE_INVALID_NAME),
 				errmsg("a sink's name must have 1 to %d bytes", NAMEDATALEN - 1));
 
-	if (version_columns == NIL)
+	if (version_columns == NIL && !is_append)
 		version_columns = default_version_columns(fcinfo, relid);
+	check_versions(version_columns, is_append);
 	target_id = target_attach(relid, call_strings(fcinfo, "key_columns", NIL), version_columns, 0);
 	rows = catalog_query("INSERT INTO lww.sink (name, owner, target_id) VALUES ($1, $2, $3)"
 						 " ON CONFLICT (name) DO NOTHING RETURNING id",
@@ -229,19 +234,27 @@ retarget(FunctionCallInfo fcinfo, const Sink *old)
 {
 	NullableDatum table = call_argument(fcinfo, "target").datum;
 	Oid relid = table.isnull ? old->target.relid : DatumGetObjectId(table.value);
+	List *version_columns = call_strings(fcinfo, "version_columns", old->target.version_columns);
 	int32 target_id;
 	bool inherited;
+
+	check_versions(version_columns, old->mode == MODE_APPEND);
 
 	if (!OidIsValid(relid))
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
 				errmsg("the table of sink \"%s\" has been dropped", old->name),
 				errhint("Give it another as target."));
 	target_id = target_attach(relid, call_strings(fcinfo, "key_columns", old->target.key_columns),
-							  call_strings(fcinfo, "version_columns", old->target.version_columns),
-							  old->id);
+							  version_columns, old->id);
 	if (target_id == old->target.id)
 		return;
 	inherited = target_inherit(target_id, &old->target);
+	if (!inherited &&
+		catalog_query("SELECT FROM lww.queue WHERE sink_id = $1 LIMIT 1", arg_int4(old->id)).count >
+			0)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("the gaps of sink \"%s\" cannot go with it to that table", old->name),
+				errhint("Create a new sink, which reads its topics from the start."));
 	catalog_query("UPDATE lww.sink SET target_id = $2 WHERE id = $1", arg_int4(old->id),
 				  arg_int4(target_id));
 	target_release(&old->target, inherited);
@@ -257,7 +270,14 @@ sink_redefine(FunctionCallInfo fcinfo, const Sink *old)
 {
 	NullableDatum paused = call_argument(fcinfo, "paused").datum;
 	Arg owner = call_argument(fcinfo, "owner");
+	char *mode = call_text(fcinfo, "mode");
 	Sink *sink;
+
+	if (mode != NULL && strcmp(mode, mode_names[old->mode]) != 0 &&
+		(old->mode > MODE_PATCH || strcmp(mode, "sequence") == 0 || strcmp(mode, "append") == 0))
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("cannot change mode \"%s\" to \"%s\"", mode_names[old->mode], mode),
+				errhint("Drop the sink, and create it again."));
 
 	if (!owner.datum.isnull)
 	{
@@ -268,6 +288,9 @@ sink_redefine(FunctionCallInfo fcinfo, const Sink *old)
 	retarget(fcinfo, old);
 	sink = store_settings(fcinfo, old->id, false);
 	catalog_query("DELETE FROM lww.sink_field WHERE sink_id = $1", arg_int4(sink->id));
+	if (call_text(fcinfo, "merge_by") != NULL)
+		catalog_query("UPDATE lww.sink_source SET merged_until = NULL WHERE sink_id = $1",
+					  arg_int4(sink->id));
 	if (paused.isnull)
 		sink_touch(sink);
 	else
@@ -281,10 +304,17 @@ sink_undefine(const Sink *sink)
 	Arg id = arg_int4(sink->id);
 	uint64 parked = catalog_query("DELETE FROM lww.parked_record WHERE sink_id = $1", id).count;
 
+	uint64 queued = catalog_query("DELETE FROM lww.queued_record WHERE sink_id = $1", id).count;
+
+	if (queued > 0)
+		ereport(NOTICE,
+				errmsg_plural("dropping %lld buffered record", "dropping %lld buffered records",
+							  queued, (long long) queued));
 	if (parked > 0)
 		ereport(NOTICE, errmsg_plural("dropping %lld parked record", "dropping %lld parked records",
 									  parked, (long long) parked));
 	sink_set_paused(sink, true);
+	catalog_query("DELETE FROM lww.queue WHERE sink_id = $1", id);
 	catalog_query("DELETE FROM lww.sink_offset WHERE sink_id = $1", id);
 	catalog_query("DELETE FROM lww.sink_field WHERE sink_id = $1", id);
 	catalog_query("DELETE FROM lww.sink_source WHERE sink_id = $1", id);

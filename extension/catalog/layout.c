@@ -90,7 +90,7 @@ check_tombstone_column(Relation tombstones, int position, const SortColumn *expe
 
 /* Tombstones are read and written by position, so their table must still have its shape. */
 static void
-check_tombstone_table(const Layout *layout)
+check_tombstone_table(Layout *layout)
 {
 	Relation table = try_table_open(layout->tombstones, AccessShareLock);
 	int last = layout->nkeys + layout->nversions;
@@ -123,6 +123,7 @@ check_tombstone_table(const Layout *layout)
 
 	for (int i = 0; i < last; i++)
 		check_tombstone_column(table, i, layout_sort_column(layout, i), layout);
+	layout->tombstones_index = RelationGetRelid(index);
 	index_close(index, AccessShareLock);
 	table_close(table, NoLock);
 }
@@ -201,6 +202,16 @@ resolve_mark(Layout *layout, const char *name)
 				errhint("It must be a boolean, or a timestamptz that allows nulls."));
 }
 
+static void
+check_sequence_column(const Layout *layout)
+{
+	Oid type = layout->versions[0].type;
+
+	if (layout->nversions > 1 || (type != INT2OID && type != INT4OID && type != INT8OID))
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("mode \"sequence\" needs one version column, of an integer type"));
+}
+
 Layout *
 layout_build(Relation table, const Sink *sink)
 {
@@ -211,13 +222,18 @@ layout_build(Relation table, const Sink *sink)
 	target_check_alone(table);
 	layout = layout_identify(table, &sink->target);
 	layout->tombstones = sink->target.tombstones;
-	check_tombstone_table(layout);
+	layout->mode = sink->mode;
+	layout->first_sequence = sink->first_sequence;
+	if (sink->mode == MODE_SEQUENCE)
+		check_sequence_column(layout);
+	if (sink->mode != MODE_APPEND)
+		check_tombstone_table(layout);
 	foreach (cell, sink->exclude)
 		set_role(layout, lfirst(cell), "exclude", ROLE_LOCAL);
 	if (sink->soft_delete != NULL)
 		resolve_mark(layout, sink->soft_delete);
 
-	layout->by_column = sink->is_patch || sink->is_debezium;
+	layout->by_column = sink->mode == MODE_PATCH || sink->is_debezium;
 	layout->mapped = palloc(layout->ncolumns * sizeof(int));
 	for (int i = 0; i < layout->ncolumns; i++)
 	{

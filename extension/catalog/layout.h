@@ -54,8 +54,11 @@ typedef struct Column
 typedef struct Layout
 {
 	Oid relid;
-	Oid key_index;
+	SinkMode mode;
+	int64 first_sequence;
+	Oid key_index; /* a log may have no key, and has no version and no tombstones */
 	Oid tombstones;
+	Oid tombstones_index;
 	TupleDesc desc;
 	int ncolumns;
 	Column *columns;
@@ -75,6 +78,9 @@ typedef struct Layout
 /* Each of these raises an error with a hint if the table cannot serve. */
 extern void layout_check_table(Relation table);
 extern List *layout_primary_key(Relation table);
+
+/* The primary key of a log, unless it has none or the table makes its own values for it. */
+extern List *layout_event_key(Relation table);
 
 /* Resolves the key and the version only. */
 extern Layout *layout_identify(Relation table, const Target *target);

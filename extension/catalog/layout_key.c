@@ -39,6 +39,23 @@ layout_primary_key(Relation table)
 	return names;
 }
 
+List *
+layout_event_key(Relation table)
+{
+	List *names = OidIsValid(RelationGetPrimaryKeyIndex(table)) ? layout_primary_key(table) : NIL;
+	ListCell *cell;
+
+	foreach (cell, names)
+	{
+		Form_pg_attribute attribute = TupleDescAttr(
+			RelationGetDescr(table), get_attnum(RelationGetRelid(table), lfirst(cell)) - 1);
+
+		if (attribute->atthasdef || attribute->attidentity)
+			return NIL;
+	}
+	return names;
+}
+
 static SortColumn *
 resolve_columns(Layout *layout, List *names, ColumnRole role)
 {
@@ -196,12 +213,6 @@ layout_identify(Relation table, const Target *target)
 {
 	Layout *layout = palloc0(sizeof(Layout));
 
-	if (target->version_columns == NIL)
-		ereport(
-			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("version_columns is required"),
-			errhint(
-				"Name the columns that grow with each change to a row, as in version_columns => '{version}'."));
-
 	layout->relid = RelationGetRelid(table);
 	layout->desc = CreateTupleDescCopyConstr(RelationGetDescr(table));
 	layout->ncolumns = layout->desc->natts;
@@ -224,7 +235,8 @@ layout_identify(Relation table, const Target *target)
 					errhint("Run ALTER TABLE %s ALTER COLUMN %s SET NOT NULL;",
 							table_to_sql(layout->relid), quote_identifier(name)));
 	}
-	choose_key_index(layout, table, target->key_columns);
+	if (layout->nkeys > 0)
+		choose_key_index(layout, table, target->key_columns);
 	prepare_orders(layout->keys, layout->nkeys);
 	prepare_orders(layout->versions, layout->nversions);
 	return layout;

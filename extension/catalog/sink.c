@@ -12,13 +12,26 @@
 #include "catalog/query.h"
 #include "catalog/sink.h"
 
-#define SELECT_SINKS                                                                               \
-	"SELECT s.*, t.relation, t.tombstones, t.key_columns, t.version_columns, t.epochs,"            \
-	" r.sink_id IS NULL AS paused, r.failure"                                                      \
-	" FROM lww.sink s JOIN lww.target t ON t.id = s.target_id"                                     \
+#define SELECT_SINKS                                                                                           \
+	"SELECT s.*, t.relation, t.tombstones, t.key_columns, t.version_columns, t.epochs,"                        \
+	" r.sink_id IS NULL AS paused, r.failure, (date_part('epoch', s.merge_wait) * 1e6)::int8 AS merge_wait_us" \
+	" FROM lww.sink s JOIN lww.target t ON t.id = s.target_id"                                                 \
 	" LEFT JOIN lww.sink_run r ON r.sink_id = s.id"
 
+const char *const mode_names[] = {"upsert", "patch", "sequence", "append", NULL};
+const char *const gap_policy_names[] = {"wait", "skip", "stop", NULL};
+const char *const new_field_policy_names[] = {"ignore", "stop", "add", NULL};
+
 void (*sink_changed_hook)(Oid owner);
+
+static int
+index_of(const char *const *names, const char *name)
+{
+	for (int i = 0; names[i] != NULL; i++)
+		if (strcmp(names[i], name) == 0)
+			return i;
+	elog(ERROR, "unknown setting \"%s\"", name);
+}
 
 static Sink *
 sink_from_row(Rows rows, uint64 row)
@@ -26,7 +39,6 @@ sink_from_row(Rows rows, uint64 row)
 	Sink *sink = palloc(sizeof(Sink));
 	NullableDatum columns = rows_datum(rows, row, "columns");
 	NullableDatum schemas = rows_datum(rows, row, "schemas");
-	char *on_new_field = rows_text(rows, row, "on_new_field");
 
 	*sink = (Sink){
 		.id = rows_int4(rows, row, "id"),
@@ -45,16 +57,19 @@ sink_from_row(Rows rows, uint64 row)
 		.key_format = rows_text(rows, row, "key_format"),
 		.schemas = schemas.isnull ? NULL : DatumGetJsonbPCopy(schemas.value),
 		.is_debezium = strcmp(rows_text(rows, row, "envelope"), "debezium") == 0,
-		.is_patch = strcmp(rows_text(rows, row, "mode"), "patch") == 0,
+		.mode = index_of(mode_names, rows_text(rows, row, "mode")),
 		.soft_delete = rows_text(rows, row, "soft_delete"),
-		.on_new_field = strcmp(on_new_field, "add") == 0    ? NEW_FIELD_ADD
-						: strcmp(on_new_field, "stop") == 0 ? NEW_FIELD_STOP
-															: NEW_FIELD_IGNORE,
+		.on_new_field = index_of(new_field_policy_names, rows_text(rows, row, "on_new_field")),
 		.stop_on_error = strcmp(rows_text(rows, row, "on_error"), "stop") == 0,
 		.max_parked = rows_int8(rows, row, "max_parked"),
 		.stop_on_offset_lost = strcmp(rows_text(rows, row, "on_offset_lost"), "stop") == 0,
 		.workers = rows_int4(rows, row, "workers"),
 		.shard = rows_text(rows, row, "shard"),
+		.first_sequence = rows_int8(rows, row, "first_sequence"),
+		.on_gap = index_of(gap_policy_names, rows_text(rows, row, "on_gap")),
+		.max_buffered = rows_int8(rows, row, "max_buffered"),
+		.merge_by = rows_text(rows, row, "merge_by"),
+		.merge_wait_us = rows_int8(rows, row, "merge_wait_us"),
 		.paused = rows_bool(rows, row, "paused"),
 		.failure = rows_text(rows, row, "failure"),
 	};
@@ -115,7 +130,8 @@ sinks_running(void)
 	return sinks_from_rows(catalog_run(
 		SELECT_SINKS
 		" WHERE r.sink_id IS NOT NULL AND r.failure IS NULL AND (s.topics IS NOT NULL OR"
-		" EXISTS (SELECT FROM lww.parked_record p WHERE p.sink_id = s.id AND p.kind = 'waiting'))",
+		" EXISTS (SELECT FROM lww.parked_record p WHERE p.sink_id = s.id AND p.kind = 'waiting')"
+		" OR s.on_gap <> 'wait' AND EXISTS (SELECT FROM lww.queued_record q WHERE q.sink_id = s.id))",
 		NULL, 0));
 }
 
@@ -151,6 +167,13 @@ sink_set_failed(const Sink *sink, const char *failure)
 	sink_touch(sink);
 }
 
+void
+sink_call_worker(const Sink *sink)
+{
+	if (sink->topics == NIL && sink_changed_hook != NULL && !IsBackgroundWorker)
+		sink_changed_hook(sink->owner);
+}
+
 bool
 sink_is_uncommitted(const Sink *sink)
 {
@@ -158,4 +181,13 @@ sink_is_uncommitted(const Sink *sink)
 
 	SET_LOCKTAG_ADVISORY(tag, MyDatabaseId, sink->id, 0, LOCK_CLASS_SINK);
 	return LockHeldByMe(&tag, ExclusiveLock);
+}
+
+void
+sink_check_versioned(const Sink *sink, const char *what)
+{
+	if (sink->mode == MODE_SEQUENCE || sink->mode == MODE_APPEND)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("%s does not work in mode \"%s\"", what, mode_names[sink->mode]),
+				errdetail("In that mode a row is not just the greatest of its records."));
 }

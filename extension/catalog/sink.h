@@ -17,6 +17,21 @@
 /* Each has at least one bucket. */
 #define MAX_WORKERS 64
 
+typedef enum SinkMode
+{
+	MODE_UPSERT,
+	MODE_PATCH,
+	MODE_SEQUENCE,
+	MODE_APPEND,
+} SinkMode;
+
+typedef enum GapPolicy
+{
+	GAP_WAIT,
+	GAP_SKIP,
+	GAP_STOP,
+} GapPolicy;
+
 typedef enum NewFieldPolicy
 {
 	NEW_FIELD_IGNORE,
@@ -43,7 +58,7 @@ typedef struct Sink
 	char *key_format;
 	Jsonb *schemas;
 	bool is_debezium;
-	bool is_patch;
+	SinkMode mode;
 	char *soft_delete;
 	NewFieldPolicy on_new_field;
 	bool stop_on_error;
@@ -51,9 +66,19 @@ typedef struct Sink
 	bool stop_on_offset_lost;
 	int workers;
 	char *shard;
+	int64 first_sequence;
+	GapPolicy on_gap;
+	int64 max_buffered;
+	char *merge_by;
+	int64 merge_wait_us;
 	bool paused;
 	char *failure;
 } Sink;
+
+/* The words for each enum's values, up to a NULL. */
+extern const char *const mode_names[];
+extern const char *const gap_policy_names[];
+extern const char *const new_field_policy_names[];
 
 /* NULL if there is no such sink.  Checks no privileges. */
 extern Sink *sink_by_id(int32 id, LOCKMODE mode);
@@ -61,7 +86,7 @@ extern Sink *sink_by_id(int32 id, LOCKMODE mode);
 /* The sink that a function's first argument names, which the caller must be allowed to use. */
 extern Sink *sink_from_call(FunctionCallInfo fcinfo, LOCKMODE mode);
 
-/* These lock nothing.  A running sink has topics or waiting records, and is not paused or failed.
+/* These lock nothing.  A running sink has topics or records that wait, and is not paused or failed.
  */
 extern List *sinks_running(void);
 extern List *sinks_of_target(int32 target_id);
@@ -71,8 +96,14 @@ extern void sink_touch(const Sink *sink);
 extern void sink_set_paused(const Sink *sink, bool paused);
 extern void sink_set_failed(const Sink *sink, const char *failure);
 
+/* Raises unless the sink keeps the greatest version of each key, as "what" needs. */
+extern void sink_check_versioned(const Sink *sink, const char *what);
+
 /* Tells the workers, if they are loaded, to look at this owner's sinks after commit. */
 extern void (*sink_changed_hook)(Oid owner);
+
+/* A sink without topics has a worker only while records wait, and must ask for it. */
+extern void sink_call_worker(const Sink *sink);
 
 /* Has this transaction changed the sink?  No worker can see that yet. */
 extern bool sink_is_uncommitted(const Sink *sink);

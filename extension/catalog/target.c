@@ -107,10 +107,11 @@ create_tombstone_table(Relation table, const Layout *layout)
 static int32
 target_create(Relation table, const Target *target)
 {
-	Oid tombstones = create_tombstone_table(table, layout_identify(table, target));
+	const Layout *layout = layout_identify(table, target);
+	Oid tombstones = layout->nversions > 0 ? create_tombstone_table(table, layout) : InvalidOid;
 	Rows rows =
 		catalog_query("INSERT INTO lww.target (relation, tombstones, key_columns, version_columns)"
-					  " VALUES ($1, $2, $3, $4) RETURNING id",
+					  " VALUES ($1, nullif($2, 0), $3, $4) RETURNING id",
 					  arg_datum(REGCLASSOID, target->relid), arg_datum(REGCLASSOID, tombstones),
 					  arg_strings(target->key_columns), arg_strings(target->version_columns));
 
@@ -256,7 +257,8 @@ target_attach(Oid relid, List *key_columns, List *version_columns, int32 sink_id
 	table = table_open(relid, ShareUpdateExclusiveLock);
 	layout_check_table(table);
 	if (key_columns == NIL)
-		wanted.key_columns = layout_primary_key(table);
+		wanted.key_columns =
+			version_columns != NIL ? layout_primary_key(table) : layout_event_key(table);
 
 	rows = catalog_query("SELECT id AS target_id, * FROM lww.target WHERE relation = $1",
 						 arg_datum(REGCLASSOID, relid));
@@ -266,7 +268,8 @@ target_attach(Oid relid, List *key_columns, List *version_columns, int32 sink_id
 
 		if (same_names(stored.key_columns, wanted.key_columns, false) &&
 			same_names(stored.version_columns, version_columns, true) &&
-			get_rel_name(stored.tombstones) != NULL)
+			(version_columns == NIL || get_rel_name(stored.tombstones) != NULL))
+
 			wanted.id = stored.id;
 		else
 		{

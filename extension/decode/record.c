@@ -148,19 +148,37 @@ bytes_copy(Bytes bytes)
 	return (Bytes){copy, bytes.len};
 }
 
+static Bytes
+move_bytes(Bytes bytes, char **room)
+{
+	if (bytes.data != NULL)
+		bytes.data = memcpy(*room, bytes.data, bytes.len);
+	*room += bytes.len;
+	return bytes;
+}
+
+Record
+record_copy_to(const Record *record, void *room)
+{
+	Header *headers = room;
+	char *rest = (char *) (headers + record->nheaders);
+	Record copy = *record;
+
+	copy.value = move_bytes(record->value, &rest);
+	copy.key = move_bytes(record->key, &rest);
+	copy.headers = headers;
+	for (int i = 0; i < record->nheaders; i++)
+	{
+		headers[i].name = move_bytes(record->headers[i].name, &rest);
+		headers[i].value = move_bytes(record->headers[i].value, &rest);
+	}
+	return copy;
+}
+
 Record
 record_copy(const Record *record)
 {
-	Header *headers = record->nheaders > 0 ? palloc(record->nheaders * sizeof(Header)) : NULL;
-	Record copy = *record;
-
-	copy.value = bytes_copy(record->value);
-	copy.key = bytes_copy(record->key);
-	copy.headers = headers;
-	for (int i = 0; i < record->nheaders; i++)
-		headers[i] =
-			(Header){bytes_copy(record->headers[i].name), bytes_copy(record->headers[i].value)};
-	return copy;
+	return record_copy_to(record, palloc_extended(record_size(record), MCXT_ALLOC_HUGE));
 }
 
 size_t

@@ -62,6 +62,7 @@ extern Datum record_to_composite(const Record *record);
 
 /* A copy of all but the topic's name. */
 extern Record record_copy(const Record *record);
+extern Record record_copy_to(const Record *record, void *room); /* of record_size, and aligned */
 
 /* What the record adds to a batch. */
 extern size_t record_size(const Record *record);

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "utils/datum.h"
 
 #include "map/change.h"
@@ -49,4 +50,14 @@ change_copy(const Layout *layout, const Change *change)
 	for (int i = 0; i < layout->ncolumns; i++)
 		change_set_copy(layout, copy, i, (NullableDatum){change->values[i], change->nulls[i]});
 	return copy;
+}
+
+int64
+change_sequence(const Layout *layout, const Change *change)
+{
+	Datum number = change->values[layout->versions[0].column];
+
+	if (layout->versions[0].type == INT8OID)
+		return DatumGetInt64(number);
+	return layout->versions[0].type == INT4OID ? DatumGetInt32(number) : DatumGetInt16(number);
 }

@@ -39,6 +39,10 @@ typedef struct Change
 	bool moves_row;
 	const struct Change *old_key;
 
+	/* In a sequence: it is out of its key's queue, and comes right after this number. */
+	bool is_released;
+	int64 follows;
+
 	/* Set by the merge. */
 	Outcome outcome;
 	bool awaits_values; /* from the old key */
@@ -56,6 +60,9 @@ extern Change *change_create(const Layout *layout);
 /* These copy the values, whole, into the current memory context. */
 extern Change *change_copy(const Layout *layout, const Change *change);
 extern void change_set_copy(const Layout *layout, Change *change, int column, NullableDatum datum);
+
+/* The version, in mode "sequence". */
+extern int64 change_sequence(const Layout *layout, const Change *change);
 
 static inline void
 change_set(Change *change, int column, NullableDatum datum)

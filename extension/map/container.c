@@ -78,6 +78,14 @@ convert_array(Converter *converter, const Value *value)
 	int lower_bounds[MAXDIM];
 	ArrayBuild build = {0};
 
+	if (value->kind != VALUE_ARRAY && converter->reading.takes_one_element)
+	{
+		NullableDatum only = convert(parts->element, value);
+
+		return PointerGetDatum(construct_md_array(&only.value, &only.isnull, 1, &(int){1},
+												  &(int){1}, parts->element_type, parts->len,
+												  parts->byval, parts->align));
+	}
 	if (value->kind != VALUE_ARRAY)
 		return convert_by_input(converter, value);
 

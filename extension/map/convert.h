@@ -24,7 +24,8 @@ typedef struct Reading
 	Encoding encoding; /* counts for more than a schema's */
 	int16 scale;
 	bool strips_nul;
-	bool types_are_hidden; /* a string without a schema may be a decimal's bytes, or JSON */
+	bool takes_one_element; /* for an array, anything else is its only element */
+	bool types_are_hidden;  /* a string without a schema may be a decimal's bytes, or JSON */
 } Reading;
 
 #define TIMES_WITH_DATE 0x01

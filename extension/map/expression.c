@@ -89,9 +89,10 @@ depends_on_session(Node *node, void *expression)
 		   expression_tree_walker(node, depends_on_session, expression);
 }
 
-Expression *
-expression_compile(const char *text, Oid parameter_type, Form_pg_attribute column)
+static Expression *
+compile(const char *text, Oid parameter_type, int nparameters, Form_pg_attribute column)
 {
+	Oid types[] = {parameter_type, parameter_type};
 	ErrorContextCallback error_context = {error_context_stack, add_error_context, (void *) text};
 	Expression *expression = palloc0(sizeof(Expression));
 	ParseState *parser = make_parsestate(NULL);
@@ -100,14 +101,15 @@ expression_compile(const char *text, Oid parameter_type, Form_pg_attribute colum
 
 	error_context_stack = &error_context;
 	expression->text = parser->p_sourcetext = text;
-	setup_parse_fixed_parameters(parser, &parameter_type, 1);
+	setup_parse_fixed_parameters(parser, types, nparameters);
 	tree = transformExpr(parser, parse_one_expression(text), EXPR_KIND_OTHER);
 	if (parser->p_hasSubLinks || parser->p_hasAggs || parser->p_hasWindowFuncs ||
 		expression_returns_set(tree))
 		ereport(
 			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 			errmsg("expr must not have a subquery, an aggregate or a function that returns a set"));
-	if (contain_volatile_functions(tree) || depends_on_session(tree, expression))
+	if (nparameters == 1 &&
+		(contain_volatile_functions(tree) || depends_on_session(tree, expression)))
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg("expr could give another result on a replay"),
@@ -128,11 +130,24 @@ expression_compile(const char *text, Oid parameter_type, Form_pg_attribute colum
 
 	expression->state = ExecInitExpr(expression_planner((Expr *) cast), NULL);
 	expression->context = CreateStandaloneExprContext();
-	expression->context->ecxt_param_list_info = makeParamList(1);
-	expression->context->ecxt_param_list_info->params[0] =
-		(ParamExternData){.ptype = parameter_type};
+	expression->context->ecxt_param_list_info = makeParamList(nparameters);
+	for (int i = 0; i < nparameters; i++)
+		expression->context->ecxt_param_list_info->params[i] =
+			(ParamExternData){.ptype = parameter_type};
 	error_context_stack = error_context.previous;
 	return expression;
+}
+
+Expression *
+expression_compile(const char *text, Oid parameter_type, Form_pg_attribute column)
+{
+	return compile(text, parameter_type, 1, column);
+}
+
+Expression *
+expression_compile_binary(const char *text, Oid parameter_type, Form_pg_attribute column)
+{
+	return compile(text, parameter_type, 2, column);
 }
 
 bool
@@ -142,13 +157,16 @@ expression_uses_parameter(const Expression *expression)
 }
 
 NullableDatum
-expression_evaluate(Expression *expression, NullableDatum parameter)
+expression_evaluate(Expression *expression, const NullableDatum *parameters)
 {
-	ParamExternData *slot = &expression->context->ecxt_param_list_info->params[0];
+	ParamListInfo slots = expression->context->ecxt_param_list_info;
 	NullableDatum result;
 
-	slot->value = parameter.value;
-	slot->isnull = parameter.isnull;
+	for (int i = 0; i < slots->numParams; i++)
+	{
+		slots->params[i].value = parameters[i].value;
+		slots->params[i].isnull = parameters[i].isnull;
+	}
 	ResetExprContext(expression->context);
 	result.value = ExecEvalExpr(expression->state, expression->context, &result.isnull);
 	return result;

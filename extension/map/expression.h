@@ -13,9 +13,12 @@ typedef struct Expression Expression;
 extern Expression *expression_compile(const char *text, Oid parameter_type,
 									  Form_pg_attribute column);
 
+/* The same for one that runs only once a record, and so may be volatile.  It has $1 and $2. */
+extern Expression *expression_compile_binary(const char *text, Oid parameter_type,
+											 Form_pg_attribute column);
 extern bool expression_uses_parameter(const Expression *expression);
 
 /* The result is in the current memory context. */
-extern NullableDatum expression_evaluate(Expression *expression, NullableDatum parameter);
+extern NullableDatum expression_evaluate(Expression *expression, const NullableDatum *parameters);
 
 #endif

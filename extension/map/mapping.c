@@ -8,6 +8,7 @@
 
 #include "map/condition.h"
 #include "map/mapping.h"
+#include "map/order.h"
 #include "map/source.h"
 #include "registry/schemas.h"
 
@@ -20,7 +21,8 @@ struct Mapping
 	Source *sources;
 	Envelope *envelope;
 	Field *root;
-	bool is_patch;
+	bool leaves_absent_alone;
+	Order *order;          /* or NULL */
 	bool needs_root;       /* a record without it would give a row of defaults */
 	bool takes_whole_root; /* so that none of its fields is ignored */
 	Condition *deleted_when;
@@ -80,7 +82,9 @@ mapping_compile(const Layout *layout, const Sink *sink)
 		mapping->old_key_decoder = decoder_create("auto", true);
 	mapping->envelope = envelope_create(sink, paths);
 	mapping->root = mapping->envelope->root;
-	mapping->is_patch = sink->is_patch;
+	mapping->leaves_absent_alone = sink->mode == MODE_PATCH || sink->mode == MODE_SEQUENCE;
+	if (sink->merge_by != NULL && strcmp(sink->merge_by, "timestamp") != 0)
+		mapping->order = order_parse(paths, sink->merge_by);
 	mapping->sources = sources_compile(layout, sink, paths, mapping->envelope);
 	if (sink->deleted_when != NULL)
 		mapping->deleted_when = condition_parse(paths, sink->deleted_when, "deleted_when");
@@ -117,7 +121,7 @@ static bool
 leaves_alone(const Mapping *mapping, const Value *value)
 {
 	if (value == NULL)
-		return mapping->is_patch;
+		return mapping->leaves_absent_alone;
 	return mapping->envelope->is_unchanged != NULL && mapping->envelope->is_unchanged(value);
 }
 
@@ -127,6 +131,15 @@ keep_result(Mapping *mapping, Change *change, int column, NullableDatum datum)
 	MemoryContextSwitchTo(mapping->result_context);
 	change_set_copy(mapping->layout, change, column, datum);
 	MemoryContextSwitchTo(mapping->scratch);
+}
+
+static void
+check_sequence(const Layout *layout, int64 number)
+{
+	if (number < layout->first_sequence || number == PG_INT64_MAX)
+		ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+				errmsg("sequence number " INT64_FORMAT " is out of range", number),
+				errhint("The sink's first_sequence is " INT64_FORMAT ".", layout->first_sequence));
 }
 
 /* Converts in the scratch context, and copies only the result to where the Change is. */
@@ -158,7 +171,7 @@ map_column(Mapping *mapping, const Source *source, Change *change)
 	mapping->source = source;
 	datum = convert(source->converter, value);
 	if (source->expression != NULL)
-		datum = expression_evaluate(source->expression, datum);
+		datum = expression_evaluate(source->expression, &datum);
 	if (datum.isnull && column->role != ROLE_CONTENT)
 		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
 				errmsg("a key or a version must not be null"));
@@ -168,9 +181,10 @@ map_column(Mapping *mapping, const Source *source, Change *change)
 		ereport(
 			ERROR, errcode(ERRCODE_NOT_NULL_VIOLATION),
 			errmsg("value is %s, and the column is NOT NULL", value == NULL ? "absent" : "null"));
-	mapping->source = NULL;
-
 	keep_result(mapping, change, source->column, datum);
+	if (column->role == ROLE_VERSION && mapping->layout->mode == MODE_SEQUENCE)
+		check_sequence(mapping->layout, change_sequence(mapping->layout, change));
+	mapping->source = NULL;
 }
 
 static void
@@ -243,6 +257,7 @@ map_change(Mapping *mapping, const Record *record)
 	Change *change;
 
 	if (opened.action == ACTION_SKIP ||
+		(opened.action != ACTION_UPSERT && mapping->layout->mode == MODE_APPEND) ||
 		(mapping->only_when != NULL &&
 		 !condition_holds(mapping->only_when, value_is_null(field_value(value)) ? value : NULL)))
 		return NULL;
@@ -271,6 +286,8 @@ map_change(Mapping *mapping, const Record *record)
 				errmsg("record has no %s", field_path(mapping->root)),
 				errhint("If that makes it a delete, say so in deleted_when."));
 	map_columns(mapping, change, first_role, ROLE_CONTENT);
+	if (mapping->order != NULL)
+		order_read(mapping->order);
 	if (!mapping->takes_whole_root)
 		new_fields_note(&mapping->new_fields, mapping->paths, mapping->root);
 	if (opened.old_key.data != NULL)
@@ -286,6 +303,15 @@ map_key(Mapping *mapping, const Record *record)
 	mapping->envelope->open(mapping->envelope);
 	map_columns(mapping, key, ROLE_KEY, ROLE_KEY);
 	return key;
+}
+
+static Change *
+map_key_and_version(Mapping *mapping, const Record *record)
+{
+	Change *change = map_key(mapping, record);
+
+	map_columns(mapping, change, ROLE_VERSION, ROLE_VERSION);
+	return change;
 }
 
 static Change *
@@ -314,6 +340,36 @@ Change *
 mapping_key(Mapping *mapping, const Record *record)
 {
 	return map_record(mapping, record, map_key);
+}
+
+Change *
+mapping_key_and_version(Mapping *mapping, const Record *record)
+{
+	return map_record(mapping, record, map_key_and_version);
+}
+
+long double
+mapping_order(Mapping *mapping, const Record *record)
+{
+	MemoryContext outer;
+	long double order;
+
+	MemoryContextReset(mapping->scratch);
+	outer = MemoryContextSwitchTo(mapping->scratch);
+	begin_record(mapping, record, mapping->key_decoder);
+	order = strtold(order_read(mapping->order), NULL);
+	MemoryContextSwitchTo(outer);
+	return order;
+}
+
+Expression **
+mapping_combines(const Mapping *mapping)
+{
+	Expression **combines = palloc0(mapping->layout->ncolumns * sizeof(Expression *));
+
+	for (int i = 0; i < mapping->layout->nmapped; i++)
+		combines[mapping->sources[i].column] = mapping->sources[i].combine;
+	return combines;
 }
 
 NewFields *
@@ -345,12 +401,12 @@ first_version_source(const Mapping *mapping)
 bool
 mapping_has_source_versions(const Mapping *mapping)
 {
-	return first_version_source(mapping)->is_position;
+	return mapping->layout->nversions > 0 && first_version_source(mapping)->is_position;
 }
 
 bool
 mapping_versions_by_offset(const Mapping *mapping)
 {
-	return list_member_ptr(first_version_source(mapping)->fields,
-						   mapping->paths->roots[PART_OFFSET]);
+	return mapping->layout->nversions > 0 && list_member_ptr(first_version_source(mapping)->fields,
+															 mapping->paths->roots[PART_OFFSET]);
 }

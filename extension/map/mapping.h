@@ -6,6 +6,7 @@
 #define LWW_MAPPING_H
 
 #include "map/change.h"
+#include "map/expression.h"
 #include "map/new_fields.h"
 
 typedef struct Mapping Mapping;
@@ -26,8 +27,15 @@ typedef struct KeyFilter
  */
 extern Change *mapping_apply(Mapping *mapping, const Record *record, const KeyFilter *filter);
 
-/* As mapping_apply, but only the key is set. */
+/* As mapping_apply, but only the key is set, or that and the version. */
 extern Change *mapping_key(Mapping *mapping, const Record *record);
+extern Change *mapping_key_and_version(Mapping *mapping, const Record *record);
+
+/* Where the record stands by the sink's merge_by, which is a path into it.  Raises as those do. */
+extern long double mapping_order(Mapping *mapping, const Record *record);
+
+/* By column: how a delta joins the old value, or NULL if it replaces that. */
+extern Expression **mapping_combines(const Mapping *mapping);
 
 /* Those met since it was compiled. */
 extern NewFields *mapping_new_fields(Mapping *mapping);

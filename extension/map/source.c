@@ -6,7 +6,9 @@
 
 #include "catalog/pg_type.h"
 #include "utils/builtins.h"
+#include "utils/lsyscache.h"
 
+#include "map/combine.h"
 #include "map/encoding.h"
 #include "map/source.h"
 
@@ -16,6 +18,7 @@ typedef struct Entry
 	List *fields;
 	char *field; /* the name to look for, where that is not the column's */
 	char *expr;
+	char *combine;
 	Reading reading;
 } Entry;
 
@@ -26,7 +29,7 @@ pg_attribute_noreturn() report_bad_entry(const char *name)
 		ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 		errmsg("invalid entry for \"%s\" in columns", name),
 		errhint(
-			"Give a path, a list of paths, or an object with \"path\", \"field\", \"as\", \"scale\", \"strip_nul\" or \"expr\"."));
+			"Give a path, a list of paths, or an object with \"path\", \"field\", \"as\", \"scale\", \"strip_nul\", \"expr\" or \"combine\"."));
 }
 
 static char *
@@ -81,6 +84,8 @@ read_option(Entry *entry, Paths *paths, const char *option, const JsonbValue *va
 		entry->field = string;
 	else if (strcmp(option, "expr") == 0 && string != NULL)
 		entry->expr = string;
+	else if (strcmp(option, "combine") == 0 && string != NULL)
+		entry->combine = strcmp(string, "last") != 0 ? string : NULL;
 	else if (strcmp(option, "as") == 0 && string != NULL)
 		entry->reading.encoding = encoding_by_name(string);
 	else if (strcmp(option, "scale") == 0 && value->type == jbvNumeric)
@@ -192,6 +197,21 @@ compile_conversion(Source *source, Entry *entry, Form_pg_attribute attribute)
 	source->expression = expression_compile(entry->expr, parameter_type, attribute);
 }
 
+/* Returns the column as a delta must fit it: a domain of positive numbers can be added -1 to. */
+static Form_pg_attribute
+compile_combine(Source *source, Entry *entry, const Layout *layout)
+{
+	Form_pg_attribute delta =
+		memcpy(palloc(sizeof(*delta)), layout_attribute(layout, source->column),
+			   ATTRIBUTE_FIXED_PART_SIZE);
+
+	source->combine = combine_compile(layout, source->column, entry->combine);
+	entry->reading.takes_one_element = strcmp(entry->combine, "append") == 0;
+	delta->atttypid = getBaseType(delta->atttypid);
+	delta->atttypmod = -1;
+	return delta;
+}
+
 Source *
 sources_compile(const Layout *layout, const Sink *sink, Paths *paths, const Envelope *envelope)
 {
@@ -218,7 +238,9 @@ sources_compile(const Layout *layout, const Sink *sink, Paths *paths, const Enve
 		if (source->is_position)
 			continue;
 		entry->reading.types_are_hidden = envelope->hides_types && entry->fields == NIL;
-		compile_conversion(source, entry, layout_attribute(layout, source->column));
+		compile_conversion(source, entry,
+						   entry->combine != NULL ? compile_combine(source, entry, layout)
+												  : layout_attribute(layout, source->column));
 		if (source->expression != NULL && !expression_uses_parameter(source->expression))
 		{
 			source->fields = NIL;

@@ -19,6 +19,7 @@ typedef struct Source
 	bool is_position;       /* the version that the envelope makes; then it has no fields */
 	Converter *converter;   /* to the column's type, or to that of the expression's parameter */
 	Expression *expression; /* or NULL */
+	Expression *combine;    /* or NULL; with it, what is read is a delta */
 } Source;
 
 /* One for each mapped column, in the Layout's order. */

@@ -33,6 +33,9 @@ bucket_number(const Layout *layout, const Change *key)
 BucketSet
 bucket_of(const Layout *layout, const Change *change)
 {
+	if (layout->nkeys == 0)
+		return 0;
+
 	/* A key update may go on to records that wait for it, under any key. */
 	if (change->is_truncate || change->moves_row || change->old_key != NULL)
 		return ALL_BUCKETS;

@@ -28,6 +28,7 @@
 struct Merger
 {
 	const Layout *layout;
+	Expression **combines;
 	Statements *statements; /* NULL if the table is always written directly */
 	bool is_routed;         /* they serve only for a change that stands alone */
 };
@@ -47,6 +48,8 @@ arrival_compare(const Arrival *a, const Arrival *b, const Layout *layout)
 
 	if (order == 0 && layout->nkeys > 1)
 		order = key_compare(layout, a->change, b->change);
+	if (order == 0 && layout->mode == MODE_SEQUENCE)
+		order = version_compare(layout, a->change, b->change);
 	return order != 0 ? order : a->position - b->position;
 }
 
@@ -60,12 +63,14 @@ arrival_compare(const Arrival *a, const Arrival *b, const Layout *layout)
 #include "lib/sort_template.h"
 
 Merger *
-merger_create(Relation table, const Layout *layout)
+merger_create(Relation table, const Layout *layout, Expression **combines)
 {
 	Merger *merger = palloc0(sizeof(Merger));
 
 	merger->layout = layout;
-	if (table->rd_rel->relispartition || !store_direct_can_serve(table, layout->key_index))
+	merger->combines = combines;
+	if (table->rd_rel->relispartition ||
+		!store_direct_can_serve(table, layout->key_index, layout->mode))
 		merger->statements = store_sql_prepare(layout);
 	merger->is_routed = store_routed_can_serve(table, layout);
 	return merger;
@@ -74,7 +79,7 @@ merger_create(Relation table, const Layout *layout)
 bool
 merger_is_direct(const Merger *merger)
 {
-	return merger->statements == NULL;
+	return merger->statements == NULL && merger->layout->mode != MODE_APPEND;
 }
 
 /* Only a store that takes runs has "check". */
@@ -96,7 +101,8 @@ merge_begin(const Merger *merger, Bounds *bounds, int nchanges)
 		.layout = layout,
 		.bounds = bounds,
 		.table = open_table(merger, nchanges),
-		.tombstones = tombstones_open(layout),
+		.tombstones = layout->mode != MODE_APPEND ? tombstones_open(layout) : NULL,
+		.combines = merger->combines,
 		.expressions = CreateStandaloneExprContext(),
 		.fills = palloc0(layout->ncolumns * sizeof(ExprState *)),
 		.probes_left = -1,
@@ -114,7 +120,8 @@ merge_begin(const Merger *merger, Bounds *bounds, int nchanges)
 static void
 merge_end(Merge *merge)
 {
-	tombstones_close(merge->tombstones);
+	if (merge->tombstones != NULL)
+		tombstones_close(merge->tombstones);
 	merge->table->close(merge->table);
 	FreeExprContext(merge->expressions, true);
 }
@@ -165,14 +172,23 @@ sorted_by_key(const Layout *layout, Change **changes, int count)
 static void
 merge_part(const Merger *merger, Bounds *bounds, Change **changes, int count)
 {
+	const Layout *layout = merger->layout;
 	Merge merge = merge_begin(merger, bounds, count);
-	bool by_key = merge.table->check != NULL;
-	Change **ordered = by_key ? sorted_by_key(merger->layout, changes, count) : changes;
-	MemoryContext outer = MemoryContextSwitchTo(merge.expressions->ecxt_per_tuple_memory);
+	bool by_key = layout->mode == MODE_APPEND ? layout->nkeys > 0 : merge.table->check != NULL;
+	Change **sorted = by_key ? sorted_by_key(layout, changes, count) : NULL;
+	MemoryContext outer;
 
-	if (bounds->expects_new_keys && bounds->horizon == NULL && merger_is_direct(merger))
+	if (layout->mode == MODE_SEQUENCE)
+		merge.scratch =
+			AllocSetContextCreate(CurrentMemoryContext, "lww combine", ALLOCSET_DEFAULT_SIZES);
+	else if (bounds->expects_new_keys && bounds->horizon == NULL && merger->statements == NULL)
 		merge.probes_left = PROBES_BEFORE_BETTING;
-	merge_runs(&merge, ordered, count, by_key);
+
+	outer = MemoryContextSwitchTo(merge.expressions->ecxt_per_tuple_memory);
+	if (layout->mode == MODE_APPEND)
+		run_append(&merge, changes, sorted, count);
+	else
+		merge_runs(&merge, by_key ? sorted : changes, count, by_key);
 	MemoryContextSwitchTo(outer);
 	merge_end(&merge);
 }
@@ -244,6 +260,27 @@ merge_changes(const Merger *merger, Bounds *bounds, Change **changes, int count)
 		else
 			merge_part(merger, bounds, changes + first, end - first);
 	}
+}
+
+Progress
+merge_read_progress(const Merger *merger, const Change *key)
+{
+	Merge merge = merge_begin(merger, NULL, 1);
+	Progress progress = run_read_progress(&merge, key);
+
+	merge_end(&merge);
+	return progress;
+}
+
+void
+merge_set_queue(const Merger *merger, const Change *key, int64 queue)
+{
+	Merge merge = merge_begin(merger, NULL, 1);
+
+	run_set_queue(&merge, key, queue);
+	merge_end(&merge);
+	if (queue != 0)
+		bounds_note_partial(merger->layout, &(Bounds){0});
 }
 
 bool

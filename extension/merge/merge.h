@@ -5,12 +5,13 @@
 #ifndef LWW_MERGE_H
 #define LWW_MERGE_H
 
+#include "map/expression.h"
 #include "merge/rule.h"
 
 typedef struct Merger Merger;
 
 /* Chooses how to write the table.  Lives in the current memory context. */
-extern Merger *merger_create(Relation table, const Layout *layout);
+extern Merger *merger_create(Relation table, const Layout *layout, Expression **combines);
 
 /* If so, no other row can be in the way of a change. */
 extern bool merger_is_direct(const Merger *merger);
@@ -30,6 +31,16 @@ extern void merge_screen(const Merger *merger, Change **changes, int count, int 
 
 /* Deletes all writes at or below the version, and returns how many rows left the table. */
 extern uint64 merge_clear_through(const Merger *merger, Bounds *bounds, const Change *version);
+
+/* How far a key's sequence has come, and its queue, or 0.  The caller holds the key's bucket. */
+typedef struct Progress
+{
+	int64 position;
+	int64 queue;
+} Progress;
+
+extern Progress merge_read_progress(const Merger *merger, const Change *key);
+extern void merge_set_queue(const Merger *merger, const Change *key, int64 queue);
 
 /* Has the key a row that is not marked as deleted? */
 extern bool merge_has_row(const Merger *merger, const Change *key);

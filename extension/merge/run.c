@@ -103,15 +103,25 @@ run_fetch_row(Merge *merge, const Change *key)
 			   : NULL;
 }
 
+const Change *
+run_probe_row(Merge *merge, const Change *key)
+{
+	const Change *row = run_fetch_row(merge, key);
+
+	if (row != NULL || merge->probes_left > 0)
+		merge->probes_left = row != NULL ? -1 : merge->probes_left - 1;
+	return row;
+}
+
 /* A whole row with a version is above any tombstone, which then matters only to a delete. */
-static bool
-needs_memo(const Merge *merge, const Change *row, Change **run, int count)
+bool
+run_needs_memo(const Merge *merge, const Change *row, Change **run, int count)
 {
 	bool needed = row == NULL || !has_version(merge->layout, row) || merge->layout->mark >= 0 ||
 				  merge->bounds->any_partial;
 
 	for (int i = 0; i < count; i++)
-		needed |= run[i]->is_delete || run[i]->is_partial;
+		needed |= run[i]->is_delete || (run[i]->is_partial && merge->layout->by_column);
 	return needed;
 }
 
@@ -140,15 +150,13 @@ may_have_tied(const Layout *layout, Change **run, int count)
 static bool
 try_run(Merge *merge, Change **run, int count)
 {
-	const Change *row = run_fetch_row(merge, run[0]);
-	bool has_memo = needs_memo(merge, row, run, count);
+	const Change *row = run_probe_row(merge, run[0]);
+	bool has_memo = run_needs_memo(merge, row, run, count);
 	Memo memo = has_memo ? tombstones_fetch(merge->tombstones, run[0]) : (Memo){0};
 	KeyState stored = {row, memo.tombstone};
 	KeyState wanted = stored;
 	const Change *lasting;
 
-	if (row != NULL || merge->probes_left > 0)
-		merge->probes_left = row != NULL ? -1 : merge->probes_left - 1;
 	if (needs_patches(&memo, run, count))
 		return run_merge_patches(merge, run, count, row, memo);
 	lasting = fold_run(merge, &wanted, run, count);
@@ -191,7 +199,8 @@ run_merge(Merge *merge, Change **run, int count)
 {
 	if (merge->probes_left == 0 && count == 1 && insert_unseen(merge, run[0]))
 		return;
-	while (!try_run(merge, run, count))
+	while (
+		!(merge->layout->mode == MODE_SEQUENCE ? run_merge_sequence : try_run)(merge, run, count))
 	{
 		CHECK_FOR_INTERRUPTS();
 		merge->table->refresh(merge->table);

@@ -10,6 +10,7 @@
 
 #include "nodes/execnodes.h"
 
+#include "merge/merge.h"
 #include "merge/rule.h"
 #include "merge/tombstones.h"
 
@@ -22,7 +23,9 @@ typedef struct Merge
 	Tombstones *tombstones;
 	ExprContext *expressions; /* its per-tuple memory is current, and reset for each run */
 	ExprState **fills;
-	int probes_left; /* before it bets that keys are new; negative if it never will */
+	Expression **combines;
+	MemoryContext scratch; /* for those */
+	int probes_left;       /* before it bets that keys are new; negative if it never will */
 	Change *stored;
 	Change *row; /* the whole row that is to be written */
 } Merge;
@@ -30,6 +33,10 @@ typedef struct Merge
 /* run.c */
 extern void run_merge(Merge *merge, Change **run, int count);
 extern const Change *run_fetch_row(Merge *merge, const Change *key);
+extern const Change *run_probe_row(Merge *merge,
+								   const Change *key); /* and counts it in probes_left */
+
+extern bool run_needs_memo(const Merge *merge, const Change *row, Change **run, int count);
 
 /* A row that a later change replaces is never written, but the table must still accept it. */
 extern void run_check_row(Merge *merge, const KeyState *state, const Change *lasting);
@@ -40,6 +47,14 @@ extern void run_check_row(Merge *merge, const KeyState *state, const Change *las
  */
 extern bool run_write_row(Merge *merge, const KeyState *stored, const Change *lasting,
 						  const KeyState *wanted);
+
+/* run_sequence.c; the first fails as run_write_row does. */
+extern bool run_merge_sequence(Merge *merge, Change **run, int count);
+extern Progress run_read_progress(Merge *merge, const Change *key);
+extern void run_set_queue(Merge *merge, const Change *key, int64 queue);
+
+/* run_append.c: all of a batch, and the same sorted by key if there is one. */
+extern void run_append(Merge *merge, Change **changes, Change **sorted, int count);
 
 /* run_patches.c */
 extern bool run_merge_patches(Merge *merge, Change **run, int count, const Change *row, Memo memo);

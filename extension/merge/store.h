@@ -41,8 +41,8 @@ struct Store
  * store_direct.c: index probes and table access method calls.  It fires no triggers and knows
  * no policies, so it serves only a table where nothing can tell.  It checks no partition bounds.
  */
-extern bool store_direct_can_serve(Relation table, Oid key_index);
-extern Store *store_direct_open(Oid relid, Oid key_index); /* invalid for the primary key */
+extern bool store_direct_can_serve(Relation table, Oid key_index, SinkMode mode);
+extern Store *store_direct_open(Oid relid, Oid key_index); /* without one it cannot fetch */
 
 /*
  * store_routed.c: a direct store for each partition.  It raises for any key that has no

@@ -59,15 +59,18 @@ has_other_constraint_index(Relation table, Oid key_index)
 	return found;
 }
 
-/* Foreign keys count as triggers.  Citus and TimescaleDB keep a table's rows elsewhere. */
+/*
+ * Foreign keys count as triggers.  Citus and TimescaleDB keep a table's rows elsewhere.  A log is
+ * written in order and in full, so other unique indexes cannot tell.
+ */
 bool
-store_direct_can_serve(Relation table, Oid key_index)
+store_direct_can_serve(Relation table, Oid key_index, SinkMode mode)
 {
 	Form_pg_class form = table->rd_rel;
 
 	return form->relkind == RELKIND_RELATION && form->relam == HEAP_TABLE_AM_OID &&
 		   table->trigdesc == NULL && !form->relrowsecurity && !form->relhassubclass &&
-		   !has_other_constraint_index(table, key_index) &&
+		   (mode == MODE_APPEND || !has_other_constraint_index(table, key_index)) &&
 		   !OidIsValid(get_extension_oid("citus", true)) &&
 		   !OidIsValid(get_extension_oid("timescaledb", true));
 }
@@ -78,7 +81,7 @@ begin_reading(DirectStore *direct)
 	CommandCounterIncrement();
 	direct->snapshot = RegisterSnapshot(GetLatestSnapshot());
 	direct->scan = NULL;
-	if (RelationGetNumberOfBlocks(direct->table) > 0)
+	if (direct->index != NULL && RelationGetNumberOfBlocks(direct->table) > 0)
 		direct->scan = index_beginscan(direct->table, direct->index, direct->snapshot,
 									   IndexRelationGetNumberOfKeyAttributes(direct->index), 0);
 }
@@ -259,7 +262,8 @@ direct_close(Store *store)
 	end_reading(direct);
 	ExecCloseIndices(direct->result);
 	ExecResetTupleTable(direct->estate->es_tupleTable, false);
-	index_close(direct->index, NoLock);
+	if (direct->index != NULL)
+		index_close(direct->index, NoLock);
 	table_close(direct->table, NoLock);
 	FreeExecutorState(direct->estate);
 	CommandCounterIncrement();
@@ -298,15 +302,14 @@ store_direct_open(Oid relid, Oid key_index)
 	};
 	direct->estate = estate;
 	direct->table = table_open(relid, RowExclusiveLock);
-	direct->index =
-		index_open(OidIsValid(key_index) ? key_index : RelationGetPrimaryKeyIndex(direct->table),
-				   RowExclusiveLock);
+	direct->index = OidIsValid(key_index) ? index_open(key_index, RowExclusiveLock) : NULL;
 	direct->result = makeNode(ResultRelInfo);
 	InitResultRelInfo(direct->result, direct->table, 0, NULL, 0);
 	ExecOpenIndices(direct->result, false);
 	direct->fetched = make_slot(direct);
 	direct->written = make_slot(direct);
-	prepare_scan_keys(direct);
+	if (direct->index != NULL)
+		prepare_scan_keys(direct);
 	begin_reading(direct);
 	MemoryContextSwitchTo(outer);
 	return &direct->store;

@@ -42,17 +42,18 @@ typedef struct RoutedStore
 	Leaf *current; /* of the last fetch */
 } RoutedStore;
 
-/* The partition's part of the key's index, if it can be written directly. */
-static Oid
-find_direct_index(Relation leaf, const Layout *layout)
+/* Also finds the partition's part of the key's index, if there is a key. */
+static bool
+can_write_directly(Relation leaf, const Layout *layout, Oid *index)
 {
 	ListCell *cell;
 
+	*index = InvalidOid;
 	foreach (cell, RelationGetIndexList(leaf))
-		if (list_member_oid(get_partition_ancestors(lfirst_oid(cell)), layout->key_index) &&
-			store_direct_can_serve(leaf, lfirst_oid(cell)))
-			return lfirst_oid(cell);
-	return InvalidOid;
+		if (list_member_oid(get_partition_ancestors(lfirst_oid(cell)), layout->key_index))
+			*index = lfirst_oid(cell);
+	return OidIsValid(*index) == OidIsValid(layout->key_index) &&
+		   store_direct_can_serve(leaf, *index, layout->mode);
 }
 
 /* A table that is itself a partition may be bounded by columns that the key lacks. */
@@ -68,7 +69,7 @@ store_routed_can_serve(Relation table, const Layout *layout)
 		Relation part = table_open(lfirst_oid(cell), NoLock);
 
 		can &= part->rd_rel->relkind == RELKIND_PARTITIONED_TABLE ||
-			   OidIsValid(find_direct_index(part, layout));
+			   can_write_directly(part, layout, &(Oid){0});
 		table_close(part, NoLock);
 	}
 	return can;
@@ -93,11 +94,11 @@ open_leaf(RoutedStore *routed, const ResultRelInfo *result)
 {
 	MemoryContext outer = MemoryContextSwitchTo(routed->state->ps.state->es_query_cxt);
 	Relation table = result->ri_RelationDesc;
-	Oid index = find_direct_index(table, routed->layout);
+	Oid index;
 	int natts = RelationGetNumberOfAttributes(table);
 
 	/* It was not locked until now.  Statements will take over. */
-	if (!OidIsValid(index))
+	if (!can_write_directly(table, routed->layout, &index))
 		ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
 				errmsg("partition \"%s\" has changed", RelationGetRelationName(table)));
 	if (routed->nleaves == MAX_OPEN_LEAVES)
@@ -114,7 +115,7 @@ open_leaf(RoutedStore *routed, const ResultRelInfo *result)
 }
 
 static Leaf *
-find_leaf(RoutedStore *routed, const Datum *key)
+find_leaf(RoutedStore *routed, const Datum *values, const bool *nulls)
 {
 	const Layout *layout = routed->layout;
 	EState *estate = routed->state->ps.state;
@@ -123,8 +124,8 @@ find_leaf(RoutedStore *routed, const Datum *key)
 
 	for (int i = 0; i < layout->ncolumns; i++)
 	{
-		slot->tts_values[i] = key[i];
-		slot->tts_isnull[i] = layout->columns[i].role != ROLE_KEY;
+		slot->tts_values[i] = values[i];
+		slot->tts_isnull[i] = nulls != NULL ? nulls[i] : layout->columns[i].role != ROLE_KEY;
 	}
 	ResetPerTupleExprContext(estate);
 	result = ExecFindPartition(routed->state, routed->state->rootResultRelInfo, routed->routing,
@@ -153,7 +154,7 @@ static bool
 routed_fetch(Store *store, const Datum *key, Datum *values, bool *nulls)
 {
 	RoutedStore *routed = (RoutedStore *) store;
-	Leaf *leaf = routed->current = take_row(find_leaf(routed, key), key, NULL);
+	Leaf *leaf = routed->current = take_row(find_leaf(routed, key, NULL), key, NULL);
 
 	if (!leaf->store->fetch(leaf->store, leaf->values, leaf->values, leaf->nulls))
 		return false;
@@ -169,11 +170,14 @@ routed_fetch(Store *store, const Datum *key, Datum *values, bool *nulls)
 	return true;
 }
 
-/* A row is only ever written for the key that was last fetched. */
+/* But in a log, a row is only ever written for the key that was last fetched. */
 static void
 routed_insert(Store *store, const Datum *values, const bool *nulls)
 {
-	Leaf *leaf = take_row(((RoutedStore *) store)->current, values, nulls);
+	RoutedStore *routed = (RoutedStore *) store;
+	Leaf *leaf = take_row(routed->layout->mode == MODE_APPEND ? find_leaf(routed, values, nulls)
+															  : routed->current,
+						  values, nulls);
 
 	leaf->store->insert(leaf->store, leaf->values, leaf->nulls);
 }
@@ -197,7 +201,7 @@ routed_delete(Store *store)
 static void
 routed_check(Store *store, const Datum *values, const bool *nulls)
 {
-	Leaf *leaf = take_row(find_leaf((RoutedStore *) store, values), values, nulls);
+	Leaf *leaf = take_row(find_leaf((RoutedStore *) store, values, nulls), values, nulls);
 
 	leaf->store->check(leaf->store, leaf->values, leaf->nulls);
 }

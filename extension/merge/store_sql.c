@@ -189,8 +189,13 @@ store_sql_prepare(const Layout *layout)
 	SPI_connect();
 	for (Statement statement = 0; statement < STATEMENT_COUNT; statement++)
 	{
-		int context = see_all_rows(statement == STATEMENT_SELECT);
-		SPIPlanPtr plan = SPI_prepare(statement_text(layout, statement), layout->ncolumns, types);
+		int context;
+		SPIPlanPtr plan;
+
+		if (layout->nkeys == 0 && statement != STATEMENT_INSERT)
+			continue;
+		context = see_all_rows(statement == STATEMENT_SELECT);
+		plan = SPI_prepare(statement_text(layout, statement), layout->ncolumns, types);
 
 		if (plan == NULL || SPI_keepplan(plan) != 0)
 			elog(ERROR, "could not prepare a statement: %s", SPI_result_code_string(SPI_result));

@@ -1,0 +1,162 @@
+/*
+ * gaps.c
+ *		Does what on_gap says about gaps that have lasted for gap_timeout.
+ *
+ * A gap may be old only because the sink is behind, or was stopped.  So when one is overdue we
+ * draw a ticket, and act only once all that was in the topics then has been read.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "utils/memutils.h"
+
+#include "apply/keys.h"
+#include "apply/sequence.h"
+#include "gaps.h"
+#include "merge/buckets.h"
+#include "slots.h"
+#include "status.h"
+#include "transaction.h"
+
+#define LOOK_INTERVAL_MS 1000
+#define TICKET_INTERVAL_MS 100
+#define KEYS_AT_ONCE 200
+
+typedef struct Watch
+{
+	int32 sink_id;
+	TimestampTz due_at;
+	TimestampTz overdue_at; /* when the ticket was drawn; 0 if there is none */
+	uint64 ticket;
+} Watch;
+
+static List *watches;
+
+bool
+gaps_reload(Oid owner)
+{
+	Rows rows = {0};
+	List *old = watches;
+	MemoryContext outer;
+	ListCell *cell;
+
+	if (catalog_exists())
+		rows = catalog_query("SELECT id FROM lww.sink s JOIN lww.sink_run r ON r.sink_id = s.id"
+							 " WHERE owner = $1 AND failure IS NULL AND on_gap <> 'wait'"
+							 " AND EXISTS (SELECT FROM lww.queued_record q WHERE q.sink_id = s.id)",
+							 arg_datum(REGROLEOID, owner));
+	outer = MemoryContextSwitchTo(TopMemoryContext);
+	watches = NIL;
+	for (uint64 row = 0; row < rows.count; row++)
+	{
+		Watch *watch = palloc(sizeof(Watch));
+
+		*watch = (Watch){rows_int4(rows, row, "id")};
+		foreach (cell, old)
+			if (((Watch *) lfirst(cell))->sink_id == watch->sink_id)
+				*watch = *(Watch *) lfirst(cell);
+		watches = lappend(watches, watch);
+	}
+	list_free_deep(old);
+	MemoryContextSwitchTo(outer);
+	return watches != NIL;
+}
+
+static Rows
+find_overdue(const Sink *sink, TimestampTz at, int limit)
+{
+	return catalog_query(
+		"SELECT key, key::text AS key_text, position FROM lww.queue WHERE sink_id = $1 AND id IN ("
+		" SELECT queue_id FROM lww.queued_record WHERE sink_id = $1"
+		" AND queued_at <= $2 - (SELECT gap_timeout FROM lww.sink WHERE id = $1)) LIMIT $3",
+		arg_int4(sink->id), arg_datum(TIMESTAMPTZOID, TimestampTzGetDatum(at)), arg_int8(limit));
+}
+
+/* Returns whether there may be more. */
+static bool
+skip_overdue(const Sink *sink, TimestampTz at)
+{
+	SinkPlan *plan = plan_open(sink, RowExclusiveLock);
+	bool any_skipped = false;
+	Tally tally = {0};
+	Rows rows;
+
+	check_constraints_at_once();
+	buckets_lock(plan->layout, ALL_BUCKETS);
+	rows = find_overdue(sink, at, KEYS_AT_ONCE);
+	for (uint64 row = 0; row < rows.count; row++)
+		any_skipped |= sequence_skip_gap(
+			plan, key_from_jsonb(plan->layout, DatumGetJsonbP(rows_datum(rows, row, "key").value)),
+			&tally);
+	plan_close(plan);
+	tally_store(sink, 0, &tally);
+	return any_skipped;
+}
+
+static void
+stop_if_overdue(const Sink *sink, TimestampTz at)
+{
+	Rows rows = find_overdue(sink, at, 1);
+
+	if (rows.count == 0)
+		return;
+	sink_set_failed(
+		sink,
+		psprintf(
+			"the sequence of key %s has had a gap after " INT64_FORMAT
+			" for longer than gap_timeout. See lww.gaps. Supply what is missing or call lww.skip_gap, and resume the sink.",
+			rows_text(rows, 0, "key_text"), rows_int8(rows, 0, "position")));
+	ereport(WARNING, errmsg("sink \"%s\" has stopped at a gap", sink->name),
+			errhint("The cause is in lww.status."));
+}
+
+static void
+look(void *arg)
+{
+	Watch *watch = arg;
+	Sink *sink = catalog_exists() ? sink_by_id(watch->sink_id, ShareLock) : NULL;
+	TimestampTz now = GetCurrentTimestamp();
+	Health health;
+
+	if (sink == NULL || sink->paused || sink->failure != NULL || sink->on_gap == GAP_WAIT)
+		return;
+	if (watch->overdue_at == 0)
+	{
+		if (find_overdue(sink, now, 1).count == 0)
+			return;
+		watch->overdue_at = now;
+		watch->ticket = sink->topics != NIL ? slot_request(sink->owner) : 0;
+	}
+	read_health(sink, &health);
+	if (health.activity.caught_up < watch->ticket)
+		watch->due_at = TimestampTzPlusMilliseconds(now, TICKET_INTERVAL_MS);
+	else if (sink->on_gap == GAP_SKIP && skip_overdue(sink, watch->overdue_at))
+		watch->due_at = now;
+	else
+	{
+		if (sink->on_gap == GAP_STOP)
+			stop_if_overdue(sink, watch->overdue_at);
+		watch->overdue_at = 0;
+	}
+}
+
+/* An error is for the sink's feed to report; here it only means another look later. */
+TimestampTz
+gaps_work(void)
+{
+	TimestampTz next = DT_NOEND;
+	ListCell *cell;
+
+	foreach (cell, watches)
+	{
+		Watch *watch = lfirst(cell);
+
+		if (GetCurrentTimestamp() >= watch->due_at)
+		{
+			watch->due_at = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), LOOK_INTERVAL_MS);
+			try_in_transaction(look, watch);
+		}
+		next = Min(next, watch->due_at);
+	}
+	return next;
+}
