@@ -65,6 +65,11 @@ def _binary(
 
 
 PLAIN = Form(_plain, {"version_columns": ["version"], "deleted_when": "value.deleted"})
+APPEND = Form(_plain, {"mode": "append"})
+SEQUENCE = Form(
+    _plain,
+    {**PLAIN.sink_arguments, "mode": "sequence", "columns": {"created": {"combine": "greatest"}}},
+)
 SPOILED = Form(_spoiled, {**PLAIN.sink_arguments, "max_parked": 10**9})
 DEBEZIUM = _debezium(envelopes.without_schema)
 DEBEZIUM_WITH_SCHEMA = _debezium(envelopes.with_schema)

@@ -28,7 +28,7 @@ class Table(NamedTuple):
         columns = ", ".join(
             f"{it.name} {it.type}{' NOT NULL' * (it.name == 'version')}" for it in self.columns
         )
-        table = f"CREATE TABLE {name} ({columns}, {self.constraints})"
+        table = f"CREATE TABLE {name} ({', '.join(filter(None, [columns, self.constraints]))})"
         if not self.hash_partitions:
             return table
         return f"{table} PARTITION BY HASH (id);" + "".join(
@@ -79,5 +79,6 @@ ORDERS = Table(
 WIDE = ORDERS.with_columns(*map(_filler, range(len(ORDERS.columns), 100)))
 LARGE = ORDERS.with_columns(Column("note", "text", _TEN_KILOBYTES))
 UUID_KEYED = ORDERS.with_columns(Column("id", "uuid", "md5(key::text)"))
+KEYLESS = ORDERS._replace(constraints="")
 PARTITIONED = ORDERS._replace(hash_partitions=8)
 CHECKED = ORDERS._replace(constraints="PRIMARY KEY (id), CHECK (amount >= 0)")

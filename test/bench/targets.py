@@ -49,6 +49,11 @@ def _of_throughput(session: Session) -> list[Target]:
             Target(f"{it}, 1 worker, times JSON", ratios(it, "lww-1", "lww-1", on="inserts"), 1)
             for it in ("avro", "protobuf")
         ),
+        *(
+            Target(f"{it}, times COPY", ratios(it, "lww-1", "copy"), 1)
+            for it in ("append", "append-keyless")
+        ),
+        Target("sequence, times upsert", ratios("sequence", "lww-1", "lww-1", on="counted"), 0.7),
     ]
 
 

@@ -18,6 +18,9 @@ ONE_KEY = "SELECT 1, n, 'upsert' FROM numbers"
 REUSED_KEYS = f"""
     SELECT {noise("n", 2)} % ({{records}} / 5), n,
            CASE WHEN {noise("n", 3)} % 20 = 0 THEN 'delete' ELSE 'upsert' END FROM numbers"""
+COUNTED = f"""
+    SELECT {noise("(n - 1) % ({records} / 5)", 2)}, (n - 1) / ({{records}} / 5) + 1, 'upsert'
+    FROM numbers"""
 OVERTAKEN = f"SELECT {_NEW_KEY}, n + {{records}}, 'stored' FROM numbers UNION ALL {NEW_KEYS}"
 SOME_BAD = f"""
     SELECT {_NEW_KEY}, n, CASE WHEN {noise("n", 3)} % 100 = 0 THEN 'bad' ELSE 'upsert' END
@@ -61,6 +64,14 @@ WORKLOADS = [
     CHURN,
     JDBC_INSERTS,
     JDBC_CHURN,
+    Workload("append", form=forms.APPEND, share=1, peers="copy lww-1"),
+    Workload(
+        "append-keyless", table=tables.KEYLESS, form=forms.APPEND, share=1, peers="copy lww-1"
+    ),
+    Workload("counted", COUNTED, NEWEST_OF_EACH_KEY, share=0.5, peers="lww-1"),
+    Workload(
+        "sequence", COUNTED, NEWEST_OF_EACH_KEY, form=forms.SEQUENCE, share=0.5, peers="lww-1"
+    ),
     Workload("debezium", form=forms.DEBEZIUM),
     Workload("debezium-schema", form=forms.DEBEZIUM_WITH_SCHEMA),
     Workload("replay", OVERTAKEN, NEWEST_OF_EACH_KEY, peers=_SINKS),

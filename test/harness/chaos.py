@@ -1,17 +1,20 @@
-"""Faults that strike two sinks under load, and the checks that they did no harm.
+"""Faults that strike sinks under load, and the checks that they did no harm.
 
-Each has two workers.  One's table is plain, so it is written directly.  The other's logs its
-writes by a trigger.  A seed fixes the records and the choices; the timing is the machine's.
+Two take upserts, with two workers each.  One's table is plain, so it is written directly; the
+other's logs its writes by a trigger.  A third adds up deltas, and a fourth appends.
+
+A seed fixes the records and the choices; the timing is the machine's.
 """
 
 import random
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from harness import model, orders
+from harness import ledger, model, orders
 from harness.database import Database
 from harness.disk import Disk, fillable_disk
 from harness.kafka import Kafka, running_kafka
@@ -21,7 +24,7 @@ from harness.postgres import PRELOADED, Postgres, Settings, running_postgres
 from harness.topic import Replicas, Topic
 from harness.verdict import expect_equal
 
-PLAIN, LOGGED = SINKS = ("plain", "logged")
+PLAIN, LOGGED, LEDGER, JOURNAL = SINKS = ("plain", "logged", "ledger", "journal")
 PARTITIONS = 6
 RECOVERY_SECONDS = 120
 
@@ -126,8 +129,8 @@ def terminate_worker(scene: Scene) -> None:
 
 
 def fill_disk(scene: Scene) -> None:
-    """The disk is full until lww.status says so of each table on it."""
-    struck = SINKS if scene.disk.tablespace != "pg_default" else (LOGGED,)
+    """The disk is full until lww.status says so of each table of upserts on it."""
+    struck = (PLAIN, LOGGED) if scene.disk.tablespace != "pg_default" else (LOGGED,)
     with scene.disk.full(scene.database, LOGGED):
         for sink in struck:
             _await_lack_of_space(scene, sink)
@@ -197,7 +200,10 @@ def run_chaos(servers: Servers, faults: Iterable[Fault], seed: int) -> Load:
                 scene.await_progress()
         for sink in SINKS:
             database.wait_for(sink, timeout=f"{RECOVERY_SECONDS} s")
-            _check_sink(database, sink, load)
+            _check_parked(database, sink, load)
+        for sink in (PLAIN, LOGGED):
+            _check_upserts(database, sink, load)
+        _check_ordered_modes(database, load)
         expect_equal("writes", orders.read_writes(database, LOGGED), model.writes(load.changes))
     topic.delete()
     crashes = re.findall(r".*terminated by signal (?!9:).*", servers.postgres.log()[log_start:])
@@ -215,16 +221,30 @@ def _create_sinks(servers: Servers, database: Database, topic: Topic) -> None:
     database.create_kafka_server("kafka", servers.kafka.bootstrap_servers)
     with database.transaction():
         database.execute(f"SET LOCAL default_tablespace = {servers.disk.tablespace}")
-        for sink in SINKS:
+        for sink in (PLAIN, LOGGED):
             orders.create_sink(database, topic, name=sink, workers=2)
+        ledger.create_sink(database, topic, workers=2, max_buffered=10**7)
+        database.execute(f"CREATE TABLE {JOURNAL} (version bigint)")
+        source = {"server": "kafka", "topics": [topic.name], "merge_by": "timestamp"}
+        database.call("create_sink", JOURNAL, target=JOURNAL, mode="append", **source)
         orders.log_writes(database, LOGGED)
 
 
-def _check_sink(database: Database, sink: str, load: Load) -> None:
+def _check_parked(database: Database, sink: str, load: Load) -> None:
     parked = database.rows("SELECT value, attempts FROM lww.parked WHERE sink = %s", sink)
     attempts = {row[0]: row[1] for row in parked}
     expect_equal(f"parked by {sink}", attempts, dict.fromkeys(load.bad_values, 1))
 
+
+def _check_ordered_modes(database: Database, load: Load) -> None:
+    accounts, waiting = ledger.expected(load.deltas)
+    expect_equal("accounts", ledger.read(database), accounts)
+    expect_equal("deltas behind gaps", database.status(LEDGER)["buffered_now"], waiting)
+    appended = Counter(row[0] for row in database.rows(f"TABLE {JOURNAL}"))
+    expect_equal("appended", appended, Counter(it.version for it in load.changes))
+
+
+def _check_upserts(database: Database, sink: str, load: Load) -> None:
     newest = {key: only for key, [only] in model.greatest(load.changes).items()}
     tombstones = {key: it for key, it in newest.items() if it.deleted}
     rows = model.last_writer_wins(load.changes)

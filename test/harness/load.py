@@ -3,13 +3,14 @@
 import itertools
 import random
 import threading
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
+from harness.ledger import Delta
 from harness.model import Change
-from harness.orders import STATUSES, as_record
+from harness.orders import STATUSES
 from harness.topic import Record, Topic
 
 BURST_RECORDS = 200
@@ -26,23 +27,25 @@ EXACTLY_ONCE = {
 }
 
 
-def endless_changes(chance: random.Random) -> Iterator[Change]:
-    """Changes of which some come late and some twice.
+def endless_changes(chance: random.Random) -> Iterator[tuple[Change, int]]:
+    """Changes, each with its number within its key, of which some come late and some twice.
 
     The range of keys moves on, so that the table keeps growing and a lost write stays lost.
     """
-    delayed: deque[Change] = deque()
+    delayed: deque[tuple[Change, int]] = deque()
+    counts: Counter[int] = Counter()
     for version in itertools.count(1):
         key = version // 4 + chance.randrange(ACTIVE_KEYS)
         if chance.random() < 0.15:
             change = Change(key, version, deleted=True)
         else:
             change = Change(key, version, chance.choice(STATUSES))
+        counts[key] += 1
         now, later = chance.choices([(True, False), (False, True), (True, True)], [8, 1, 1])[0]
         if now:
-            yield change
+            yield change, counts[key]
         if later:
-            delayed.append(change)
+            delayed.append((change, counts[key]))
         if len(delayed) > ACTIVE_KEYS // 4:
             yield delayed.popleft()
 
@@ -50,6 +53,7 @@ def endless_changes(chance: random.Random) -> Iterator[Change]:
 class Load:
     def __init__(self) -> None:
         self.changes: list[Change] = []
+        self.deltas: list[Delta] = []  # the same, as a ledger sees them
         self.bad_values: list[bytes] = []
 
     def __len__(self) -> int:
@@ -59,9 +63,11 @@ class Load:
         source = endless_changes(chance)
         with topic.producer(EXACTLY_ONCE) as send:
             while not stop.wait(BURST_SECONDS):
-                for change in itertools.islice(source, BURST_RECORDS):
+                for change, seq in itertools.islice(source, BURST_RECORDS):
                     self.changes.append(change)
-                    send(as_record(change))
+                    self.deltas.append(Delta(change.id, seq, change.version, change.deleted))
+                    value = change._asdict() | {"seq": seq}
+                    send(Record(value, key={"id": change.id}))
                     if len(self.changes) % BAD_EVERY == 0:
                         self.bad_values.append(b"not JSON %d" % len(self.changes))
                         send(Record(self.bad_values[-1], key=change.id))

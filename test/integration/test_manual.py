@@ -17,7 +17,7 @@ def cells(output):
     return [[cell.strip() for cell in line.split("|")] for line in TABLE.findall(output)]
 
 
-@pytest.mark.parametrize("page", ["mapping.md", "tables.md", "formats.md"])
+@pytest.mark.parametrize("page", ["mapping.md", "tables.md", "formats.md", "order.md"])
 def test_the_examples_of_a_page_give_the_results_that_it_shows(postgres, db, page):
     examples = EXAMPLE.findall((CHECKOUT / "docs" / page).read_text())
     psql = [postgres.bindir / "psql", "--no-psqlrc", "--set=ON_ERROR_STOP=1", db.name]
