@@ -38,11 +38,18 @@ SELECT try('gappy', delta(2, 5));
 SELECT lww.forget('gappy', '2'), lww.apply('gappy', delta(2, 1));
 SELECT count(*) FROM lww.gaps WHERE sink = 'gappy';
 
+-- A discarded number is still taken for as long as the sequence has not gone past it.
+SELECT * FROM lww.apply_batch('gappy', records('{"id":2,"seq":2,"balance":"x"}'));
+SELECT lww.discard('gappy', ARRAY(SELECT id FROM lww.parked WHERE sink = 'gappy' AND kind = 'bad'));
+SELECT lww.apply('gappy', delta(2, 2));
+SELECT log, (SELECT count(*) FROM lww.skips WHERE sink = 'gappy' AND key = '{"id": 2}') FROM gappy WHERE id = 2;
+
 -- What has no meaning for deltas is refused.
 \set VERBOSITY terse
 SELECT lww.set_floor('gappy', '5');
 CALL lww.backfill('gappy', 'SELECT 1 AS id, 1 AS seq');
 SELECT lww.alter_sink('gappy', mode => 'upsert');
+SELECT lww.alter_sink('gappy', first_sequence => 0);
 SELECT lww.create_sink('gappy_too', 'gappy', version_columns => '{seq}', mode => 'sequence');
 CREATE TABLE timed_deltas (id int PRIMARY KEY, at timestamptz);
 SELECT lww.create_sink('timed_deltas', 'timed_deltas', version_columns => '{at}', mode => 'sequence');

@@ -3,7 +3,8 @@
  *		Does what on_gap says about gaps that have lasted for gap_timeout.
  *
  * A gap may be old only because the sink is behind, or was stopped.  So when one is overdue we
- * draw a ticket, and act only once all that was in the topics then has been read.
+ * draw a ticket, and act only once all that was in the topics then has been read.  A record that
+ * has come, and is parked until some other row does, is not missing: the sweeper will land it.
  */
 #include "postgres.h"
 
@@ -21,6 +22,9 @@
 #define LOOK_INTERVAL_MS 1000
 #define TICKET_INTERVAL_MS 100
 #define KEYS_AT_ONCE 200
+
+/* Many waiting records make a look slow, and it holds every bucket. */
+#define REST_FACTOR 9
 
 typedef struct Watch
 {
@@ -63,43 +67,36 @@ gaps_reload(Oid owner)
 }
 
 static Rows
-find_overdue(const Sink *sink, TimestampTz at, int limit)
+find_overdue(const Sink *sink, TimestampTz at, Arg except, int limit)
 {
 	return catalog_query(
 		"SELECT key, key::text AS key_text, position FROM lww.queue WHERE sink_id = $1 AND id IN ("
 		" SELECT queue_id FROM lww.queued_record WHERE sink_id = $1"
-		" AND queued_at <= $2 - (SELECT gap_timeout FROM lww.sink WHERE id = $1)) LIMIT $3",
-		arg_int4(sink->id), arg_datum(TIMESTAMPTZOID, TimestampTzGetDatum(at)), arg_int8(limit));
+		" AND queued_at <= $2 - (SELECT gap_timeout FROM lww.sink WHERE id = $1))"
+		" AND id NOT IN (SELECT unnest($4)) LIMIT $3",
+		arg_int4(sink->id), arg_datum(TIMESTAMPTZOID, TimestampTzGetDatum(at)), arg_int8(limit),
+		except);
 }
 
 /* Returns whether there may be more. */
 static bool
-skip_overdue(const Sink *sink, TimestampTz at)
+skip_gaps(SinkPlan *plan, Rows rows)
 {
-	SinkPlan *plan = plan_open(sink, RowExclusiveLock);
 	bool any_skipped = false;
 	Tally tally = {0};
-	Rows rows;
 
 	check_constraints_at_once();
-	buckets_lock(plan->layout, ALL_BUCKETS);
-	rows = find_overdue(sink, at, KEYS_AT_ONCE);
 	for (uint64 row = 0; row < rows.count; row++)
 		any_skipped |= sequence_skip_gap(
 			plan, key_from_jsonb(plan->layout, DatumGetJsonbP(rows_datum(rows, row, "key").value)),
 			&tally);
-	plan_close(plan);
-	tally_store(sink, 0, &tally);
+	tally_store(plan->sink, 0, &tally);
 	return any_skipped;
 }
 
 static void
-stop_if_overdue(const Sink *sink, TimestampTz at)
+stop_at_gap(const Sink *sink, Rows rows)
 {
-	Rows rows = find_overdue(sink, at, 1);
-
-	if (rows.count == 0)
-		return;
 	sink_set_failed(
 		sink,
 		psprintf(
@@ -108,6 +105,23 @@ stop_if_overdue(const Sink *sink, TimestampTz at)
 			rows_text(rows, 0, "key_text"), rows_int8(rows, 0, "position")));
 	ereport(WARNING, errmsg("sink \"%s\" has stopped at a gap", sink->name),
 			errhint("The cause is in lww.status."));
+}
+
+/* Returns whether there may be more to do. */
+static bool
+act_on_overdue(const Sink *sink, TimestampTz at)
+{
+	SinkPlan *plan = plan_open(sink, RowExclusiveLock);
+	bool any_skipped;
+	Rows rows;
+
+	buckets_lock(plan->layout, ALL_BUCKETS);
+	rows = find_overdue(sink, at, sequence_waiting_queues(plan), KEYS_AT_ONCE);
+	any_skipped = sink->on_gap == GAP_SKIP && skip_gaps(plan, rows);
+	plan_close(plan);
+	if (sink->on_gap == GAP_STOP && rows.count > 0)
+		stop_at_gap(sink, rows);
+	return any_skipped;
 }
 
 static void
@@ -122,7 +136,7 @@ look(void *arg)
 		return;
 	if (watch->overdue_at == 0)
 	{
-		if (find_overdue(sink, now, 1).count == 0)
+		if (find_overdue(sink, now, arg_array(INT8OID, NULL, 0), 1).count == 0)
 			return;
 		watch->overdue_at = now;
 		watch->ticket = sink->topics != NIL ? slot_request(sink->owner) : 0;
@@ -130,12 +144,11 @@ look(void *arg)
 	read_health(sink, &health);
 	if (health.activity.caught_up < watch->ticket)
 		watch->due_at = TimestampTzPlusMilliseconds(now, TICKET_INTERVAL_MS);
-	else if (sink->on_gap == GAP_SKIP && skip_overdue(sink, watch->overdue_at))
+	else if (act_on_overdue(sink, watch->overdue_at))
 		watch->due_at = now;
 	else
 	{
-		if (sink->on_gap == GAP_STOP)
-			stop_if_overdue(sink, watch->overdue_at);
+		watch->due_at = Max(watch->due_at, now + (GetCurrentTimestamp() - now) * REST_FACTOR);
 		watch->overdue_at = 0;
 	}
 }

@@ -52,6 +52,7 @@ queue_close(const Queue *queue)
 					  QUEUE_ARGS(queue));
 }
 
+/* A skip is final only once the sequence has gone past it.  Until then the record undoes it. */
 Outcome
 queue_add(const Queue *queue, int64 number, const Record *record)
 {
@@ -60,13 +61,15 @@ queue_add(const Queue *queue, int64 number, const Record *record)
 
 	record_to_args(record, args);
 	rows = catalog_run(
-		"WITH q AS (SELECT skipped @> $11 AS was_skipped FROM lww.queue WHERE (sink_id, id) = ($8, $9)),"
-		" added AS (INSERT INTO lww.queued_record (" RECORD_COLUMNS ", sink_id, queue_id, sequence)"
-		"  SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $11 FROM q WHERE $11 > $10 AND NOT was_skipped"
-		"  ON CONFLICT DO NOTHING RETURNING 1)"
-		" SELECT was_skipped, EXISTS (TABLE added) AS is_added FROM q",
+		"WITH added AS (INSERT INTO lww.queued_record (" RECORD_COLUMNS
+		", sink_id, queue_id, sequence)"
+		"  SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $11 WHERE $11 > $10 ON CONFLICT DO NOTHING RETURNING 1),"
+		" undone AS (UPDATE lww.queue SET skipped = skipped - int8multirange(int8range($11, $11, '[]'))"
+		"  WHERE (sink_id, id) = ($8, $9) AND $11 > $10 AND skipped @> $11)"
+		" SELECT $11 <= $10 AND skipped @> $11 AS is_too_late, EXISTS (TABLE added) AS is_added"
+		" FROM lww.queue WHERE (sink_id, id) = ($8, $9)",
 		args, lengthof(args));
-	return rows_bool(rows, 0, "was_skipped") ? OUTCOME_PARKED
+	return rows_bool(rows, 0, "is_too_late") ? OUTCOME_PARKED
 		   : rows_bool(rows, 0, "is_added")  ? OUTCOME_BUFFERED
 											 : OUTCOME_DUPLICATE;
 }

@@ -31,7 +31,7 @@ extern Queue queue_open(const SinkPlan *plan, const Change *key);
 /* Removes it if it holds nothing any more. */
 extern void queue_close(const Queue *queue);
 
-/* Returns OUTCOME_BUFFERED, OUTCOME_DUPLICATE, or OUTCOME_PARKED if its number was skipped. */
+/* Returns OUTCOME_BUFFERED, OUTCOME_DUPLICATE, or OUTCOME_PARKED if it comes too late. */
 extern Outcome queue_add(const Queue *queue, int64 number, const Record *record);
 
 /* Those that can be applied now, up to a batch, as a List of Queued; and removing them. */

@@ -9,6 +9,7 @@
 
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
+#include "utils/array.h"
 #include "utils/memutils.h"
 
 #include "apply/parked.h"
@@ -89,8 +90,7 @@ conclude(Settlement *settlement, const Queued *queued, const Verdict *result)
 	settlement->has_parked |= result->fault != NULL;
 }
 
-/* Maps the records, and returns how many of them, from the first, give the changes that they did.
- */
+/* Returns how many of the records, from the first, still map to their key and number. */
 static int
 map_ready(const Settlement *settlement, List *ready, Change **changes, Fault **fault)
 {
@@ -239,13 +239,55 @@ typedef struct Identification
 } Identification;
 
 static void
-identify(void *arg)
+map_identity(void *arg)
 {
 	Identification *parked = arg;
 	int level = settings_pin_conversion();
 
 	parked->change = mapping_key_and_version(parked->plan->mapping, &parked->record);
 	settings_restore(level);
+}
+
+/* The key and number of a row of lww.parked_record, or NULL if it does not show them. */
+static const Change *
+identify(SinkPlan *plan, Rows rows, uint64 row)
+{
+	Identification parked = {plan, record_from_row(rows, row)};
+	ErrorData *error = try_in_subtransaction(map_identity, &parked);
+
+	if (error != NULL && fault_kind(error, true) != FAULT_BAD)
+		ReThrowError(error);
+	return error == NULL ? parked.change : NULL;
+}
+
+Arg
+sequence_waiting_queues(SinkPlan *plan)
+{
+	MemoryContext outer = CurrentMemoryContext;
+	MemoryContext context = AllocSetContextCreate(outer, "lww waiting", ALLOCSET_DEFAULT_SIZES);
+	ArrayBuildState *queues = initArrayResult(INT8OID, outer, false);
+	int64 after = 0;
+
+	MemoryContextSwitchTo(context);
+	for (Rows rows; (rows = catalog_query("SELECT * FROM lww.parked_record WHERE sink_id = $1"
+										  " AND kind = 'waiting' AND id > $2 ORDER BY id LIMIT 100",
+										  arg_int4(plan->sink->id), arg_int8(after)))
+						.count > 0;
+		 MemoryContextReset(context))
+	{
+		for (uint64 row = 0; row < rows.count; row++)
+		{
+			const Change *change = identify(plan, rows, row);
+			Progress progress = change ? merge_read_progress(plan->merger, change) : (Progress){0};
+
+			if (progress.queue != 0 && change_sequence(plan->layout, change) > progress.position)
+				accumArrayResult(queues, Int64GetDatum(progress.queue), false, INT8OID, outer);
+		}
+		after = rows_int8(rows, rows.count - 1, "id");
+	}
+	MemoryContextSwitchTo(outer);
+	MemoryContextDelete(context);
+	return arg_array(INT8OID, queues->dvalues, queues->nelems);
 }
 
 void
@@ -259,14 +301,11 @@ sequence_skip_parked(SinkPlan *plan, Arg ids)
 		arg_int4(plan->sink->id), ids);
 	for (uint64 row = 0; row < rows.count; row++)
 	{
-		Identification parked = {plan, record_from_row(rows, row)};
-		ErrorData *error = try_in_subtransaction(identify, &parked);
+		const Change *change = identify(plan, rows, row);
 		Tally uncounted = {0};
 		Settlement settlement = {plan, .tally = &uncounted};
 
-		if (error != NULL && fault_kind(error, true) != FAULT_BAD)
-			ReThrowError(error);
-		if (error != NULL)
+		if (change == NULL)
 		{
 			ereport(NOTICE,
 					errmsg("parked record " INT64_FORMAT " does not show its key and number",
@@ -274,8 +313,8 @@ sequence_skip_parked(SinkPlan *plan, Arg ids)
 					errhint("If it leaves a gap in lww.gaps, close that with lww.skip_gap."));
 			continue;
 		}
-		settlement.queue = queue_open(plan, parked.change);
-		queue_skip_number(&settlement.queue, change_sequence(plan->layout, parked.change));
+		settlement.queue = queue_open(plan, change);
+		queue_skip_number(&settlement.queue, change_sequence(plan->layout, change));
 		release_and_close(&settlement);
 	}
 }

@@ -17,6 +17,9 @@ extern bool sequence_settle(SinkPlan *plan, const Record *records, Verdict *verd
 /* Gives up on the key's first gap.  Returns whether it had one. */
 extern bool sequence_skip_gap(SinkPlan *plan, const Change *key, Tally *tally);
 
+/* The ids, as a bigint[], of the queues whose next record has come and is parked as waiting. */
+extern Arg sequence_waiting_queues(SinkPlan *plan);
+
 /* Before parked records are discarded: gives up on the numbers of those that show theirs. */
 extern void sequence_skip_parked(SinkPlan *plan, Arg ids);
 

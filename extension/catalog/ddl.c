@@ -162,6 +162,9 @@ follow_rename(const Target *target, const RenameStmt *rename)
 	catalog_run("UPDATE lww.target SET key_columns = array_replace(key_columns, $2, $3),"
 				" version_columns = array_replace(version_columns, $2, $3) WHERE id = $1",
 				args, lengthof(args));
+	catalog_run("UPDATE lww.queue SET key = key - $2 || jsonb_build_object($3, key -> $2)"
+				" WHERE key ? $2 AND sink_id IN (SELECT id FROM lww.sink WHERE target_id = $1)",
+				args, lengthof(args));
 	catalog_run(
 		"UPDATE lww.sink SET exclude = array_replace(exclude, $2, $3),"
 		" soft_delete = CASE soft_delete WHEN $2 THEN $3 ELSE soft_delete END,"

@@ -287,6 +287,12 @@ sink_redefine(FunctionCallInfo fcinfo, const Sink *old)
 	}
 	retarget(fcinfo, old);
 	sink = store_settings(fcinfo, old->id, false);
+	if (sink->first_sequence != old->first_sequence)
+		ereport(
+			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED), errmsg("cannot change first_sequence"),
+			errdetail(
+				"Keys that have begun without their first records would take those for duplicates."),
+			errhint("Drop the sink, delete the rows that it has written, and create it again."));
 	catalog_query("DELETE FROM lww.sink_field WHERE sink_id = $1", arg_int4(sink->id));
 	if (call_text(fcinfo, "merge_by") != NULL)
 		catalog_query("UPDATE lww.sink_source SET merged_until = NULL WHERE sink_id = $1",
@@ -303,7 +309,6 @@ sink_undefine(const Sink *sink)
 {
 	Arg id = arg_int4(sink->id);
 	uint64 parked = catalog_query("DELETE FROM lww.parked_record WHERE sink_id = $1", id).count;
-
 	uint64 queued = catalog_query("DELETE FROM lww.queued_record WHERE sink_id = $1", id).count;
 
 	if (queued > 0)

@@ -269,7 +269,6 @@ target_attach(Oid relid, List *key_columns, List *version_columns, int32 sink_id
 		if (same_names(stored.key_columns, wanted.key_columns, false) &&
 			same_names(stored.version_columns, version_columns, true) &&
 			(version_columns == NIL || get_rel_name(stored.tombstones) != NULL))
-
 			wanted.id = stored.id;
 		else
 		{

@@ -3,6 +3,8 @@
 import json
 import random
 
+import pytest
+
 from checks import status_once
 from harness import ledger
 from harness.ledger import Account, Delta, as_record
@@ -91,3 +93,36 @@ def test_wait_shows_an_overdue_gap_and_a_full_buffer_stops_the_sink(db, topic):
     db.call("resume", "ledger")
     db.wait_for("ledger")
     assert ledger.read(db)[1].log == [1, 2, 3, 4, 5]
+
+
+@pytest.mark.parametrize("on_gap", ["skip", "stop"])
+def test_a_delta_that_waits_for_another_row_is_no_gap(db, topic, on_gap):
+    ledger.create_sink(db, topic, on_gap=on_gap, gap_timeout="0")
+    db.execute("CREATE TABLE owners AS SELECT 2::bigint AS id")
+    db.execute("ALTER TABLE owners ADD PRIMARY KEY (id)")
+    db.execute("ALTER TABLE ledger ADD FOREIGN KEY (id) REFERENCES owners")
+    send(topic, 1, 2, 3)
+    db.wait_for("ledger")
+
+    # A true gap that comes later shows when on_gap has had its look at both.
+    send(topic, 2, key=2)
+    if on_gap == "stop":
+        assert 'key {"id": 2}' in status_once(db, "failed", "ledger")["last_error"]
+        db.call("skip_gap", "ledger", key={"id": 2})
+        db.call("resume", "ledger")
+    eventually(lambda: 2 in ledger.read(db))
+    assert db.rows("SELECT key FROM lww.skips") == [({"id": 2},)]
+
+    db.execute("INSERT INTO owners VALUES (1)")
+    eventually_equals(lambda: ledger.read(db).get(1), Account(3, 6, [1, 2, 3]))
+
+
+def test_a_gap_is_skipped_after_its_key_column_is_renamed(db, topic):
+    ledger.create_sink(db, topic)
+    send(topic, 2)
+    db.wait_for("ledger")
+    db.execute("ALTER TABLE ledger RENAME id TO account")
+    assert db.value("SELECT key FROM lww.gaps") == {"account": 1}
+
+    db.call("alter_sink", "ledger", on_gap="skip", gap_timeout="0")
+    eventually_equals(lambda: ledger.read(db), {1: Account(2, 2, [2])})
