@@ -30,9 +30,16 @@ CREATE TRIGGER drop_odd BEFORE INSERT ON diary FOR EACH ROW EXECUTE FUNCTION dro
 SELECT * FROM lww.apply_batch('diary', records('{"day":1}', '{"day":2}'));
 SELECT tableoid::regclass, count(*) FROM diary GROUP BY 1 ORDER BY 1;
 
+-- Equal records are separate entries, also while parked: this is the second for day 3.
+DROP TRIGGER drop_odd ON diary;
+SELECT lww.apply('diary', '{"day":3}');
+CREATE TABLE diary_3 PARTITION OF diary FOR VALUES IN (3);
+SELECT * FROM lww.retry('diary');
+
 -- A record must have what it is to be merged by.
 SELECT lww.alter_sink('journal', merge_by => 'value.at');
 SELECT try('journal', '{"what":"e"}'), try('journal', '{"what":"e","at":"soon"}'), try('journal', '{"what":"e","at":"2024-01-01T00:00:00Z"}');
+SELECT try('journal', '{"what":"e","at":"007"}'), try('journal', '{"what":"e","at":true}'), try('journal', '{"what":"e","at":1e99999}');
 
 \set VERBOSITY terse
 SELECT lww.alter_sink('journal', workers => 2);

@@ -75,6 +75,29 @@ lww_create_sink(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
+static void
+forget_removed_topics(const Sink *sink)
+{
+	List *removed = NIL;
+	ListCell *cell;
+
+	foreach (cell, offsets_load(sink->id, SLOWEST_WORKER))
+	{
+		const char *topic = ((Position *) lfirst(cell))->topic;
+
+		if (topics_include(sink->topics, topic) || strings_contain(removed, topic))
+			continue;
+		removed = lappend(removed, (char *) topic);
+		offsets_forget_topic(sink->id, topic);
+		if (sink->mode == MODE_APPEND && sink->target.key_columns == NIL)
+			ereport(
+				WARNING,
+				errmsg("sink \"%s\" forgets how far it has read topic \"%s\"", sink->name, topic),
+				errhint(
+					"It has no event id. If you add the topic again, give start_from, or its records are inserted again."));
+	}
+}
+
 Datum
 lww_alter_sink(PG_FUNCTION_ARGS)
 {
@@ -86,9 +109,7 @@ lww_alter_sink(PG_FUNCTION_ARGS)
 
 	check_sink(sink, sink->target.id != old->target.id);
 	shard_advise(sink, old->shard);
-	foreach (cell, offsets_load(sink->id, SLOWEST_WORKER))
-		if (!topics_include(sink->topics, ((Position *) lfirst(cell))->topic))
-			offsets_forget_topic(sink->id, ((Position *) lfirst(cell))->topic);
+	forget_removed_topics(sink);
 	foreach (cell, sink->topics)
 		if (!strings_contain(old->topics, lfirst(cell)))
 			added = lappend(added, lfirst(cell));

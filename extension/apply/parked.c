@@ -4,7 +4,6 @@
  */
 #include "postgres.h"
 
-#include "apply/sequence.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "utils/datum.h"
@@ -13,6 +12,7 @@
 #include "apply/lost_delete.h"
 #include "apply/parked.h"
 #include "apply/restart.h"
+#include "apply/sequence.h"
 #include "apply/stored_record.h"
 #include "merge/buckets.h"
 #include "merge/rule.h"
@@ -23,7 +23,7 @@ static const char *const kind_names[] = {
 void
 parked_add(const Sink *sink, const Record *record, const Fault *fault)
 {
-	Arg args[RECORD_NATTS + 5];
+	Arg args[RECORD_NATTS + 6];
 
 	if (fault->kind == FAULT_WAITING)
 		sink_call_worker(sink);
@@ -34,6 +34,8 @@ parked_add(const Sink *sink, const Record *record, const Fault *fault)
 	args[RECORD_NATTS + 3] = arg_text(fault->reason);
 	/* That several workers come upon it is one attempt. */
 	args[RECORD_NATTS + 4] = arg_datum(BOOLOID, sink->workers > 1);
+	/* In a log, only an event id or an offset can tell that two equal records are one. */
+	args[RECORD_NATTS + 5] = arg_datum(BOOLOID, sink->target.key_columns == NIL);
 
 	/* The place alone would not do: a topic that is made again uses its offsets again. */
 	catalog_run(
@@ -41,7 +43,8 @@ parked_add(const Sink *sink, const Record *record, const Fault *fault)
 		", sink_id, kind, sqlstate, reason, digest)"
 		" VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, sha256(convert_to(ROW("
 		"  encode(sha256($1), 'hex'), encode(sha256($2), 'hex'), $3, $4, $5, $6,"
-		"  extract(epoch FROM $7))::text, 'UTF8')))"
+		"  extract(epoch FROM $7))::text"
+		"  || CASE WHEN $13 AND $6 IS NULL THEN gen_random_uuid()::text ELSE '' END, 'UTF8')))"
 		" ON CONFLICT (sink_id, digest) DO UPDATE"
 		" SET kind = $9, sqlstate = $10, reason = $11, attempts = p.attempts + (p.reason <> $11 OR NOT $12)::int",
 		args, lengthof(args));

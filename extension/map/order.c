@@ -39,13 +39,25 @@ order_parse(Paths *paths, const char *text)
 	}
 }
 
+#define is_text(value) ((value)->kind == VALUE_STRING || (value)->kind == VALUE_BYTES)
+
+/* Counters are often padded with zeros to sort as text, which JSON's numbers do not allow. */
+static bool
+is_digits(const Value *value)
+{
+	for (size_t i = 0; i < value->len; i++)
+		if (value->text[i] < '0' || value->text[i] > '9')
+			return false;
+	return value->len > 0 && value->len <= MAX_DIGITS;
+}
+
 static bool
 is_number(const Value *value)
 {
-	if (value->kind != VALUE_NUMBER)
-		value = value->kind == VALUE_STRING || value->kind == VALUE_BYTES
-					? json_try_parse((Bytes){value->text, value->len})
-					: NULL;
+	if (is_text(value) && is_digits(value))
+		return true;
+	if (is_text(value))
+		value = json_try_parse((Bytes){value->text, value->len});
 	return value != NULL && value->kind == VALUE_NUMBER && value->len <= MAX_DIGITS &&
 		   strlen(value->text + strcspn(value->text, "eE")) <= strlen("e+99");
 }
@@ -67,6 +79,10 @@ order_read(const Order *order)
 		value = encoding_resolve(value, NUMERICOID);
 	if (!encoding_is_epoch(value->encoding) && is_number(value))
 		return value->text;
+	if (value->encoding == ENCODING_NONE && !is_text(value))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("record cannot be ordered by its %s", order->text),
+				errdetail("That must be a time, or a number of up to %d digits.", MAX_DIGITS));
 	time = DatumGetTimestampTz(convert(order->to_time, value).value);
 	return psprintf(INT64_FORMAT,
 					Min(time, PG_INT64_MAX - UNIX_TO_POSTGRES_USECS) + UNIX_TO_POSTGRES_USECS);

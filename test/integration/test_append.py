@@ -8,6 +8,7 @@ from datetime import timedelta
 from pathlib import Path
 
 import pytest
+from confluent_kafka import Producer
 
 from checks import status_once
 from harness.clients import Sender
@@ -60,7 +61,10 @@ def test_a_locked_table_and_a_killed_worker_leave_each_record_once(own_server, t
         other.execute("LOCK log")
         topic.produce(map(timed, range(100_000)))
         status_once(db, "retrying", "log")
-    writing = "SELECT pid FROM pg_stat_activity WHERE backend_xid IS NOT NULL AND application_name = 'lww_sink'"
+
+    # Only once some rows are committed could a restart insert them again.
+    writing = """SELECT pid FROM pg_stat_activity WHERE backend_xid IS NOT NULL
+                 AND application_name = 'lww_sink' AND EXISTS (TABLE log)"""
     server.kill_process(eventually(lambda: db.rows(writing), interval=0.001)[0][0])
     db.wait_for("log")
     assert numbers(db) == list(range(100_000))
@@ -78,6 +82,37 @@ def test_a_seek_backwards_says_that_it_inserts_again_unless_there_is_an_event_id
     [warning] = [it for it in db.notices if it.startswith("WARNING")]
     assert 'sink "log" will insert up to 3 records again' in warning
     assert (numbers(db), numbers(db, "events")) == ([0, 1, 1] * 2, [0, 1])
+
+
+def test_removing_a_topic_says_that_it_would_be_inserted_again(db, kafka, topic):
+    removed = kafka.create_topic(partitions=2)
+    create_log(db, topic, removed)
+    create_log(db, topic, removed, name="events", constraint="PRIMARY KEY")
+    for name in ("log", "events"):
+        db.call("alter_sink", name, topics=[topic.name])
+
+    [warning] = [it for it in db.notices if it.startswith("WARNING")]
+    assert f'sink "log" forgets how far it has read topic "{removed.name}"' in warning
+
+
+def test_aborted_records_and_an_added_partition_do_not_hold_a_merge_up(db, kafka):
+    topics = [kafka.create_topic(), kafka.create_topic()]
+    settings = {"bootstrap.servers": topics[0].bootstrap_servers}
+    producer = Producer(settings | {"transactional.id": topics[0].name})
+    producer.init_transactions(30)
+    for first, end in enumerate([producer.commit_transaction, producer.abort_transaction] * 2):
+        producer.begin_transaction()
+        for n in (2 * first, 2 * first + 1):
+            producer.produce(topics[n % 2].name, f'{{"n": {n}}}', timestamp=1000 + n)
+        assert producer.flush(30) == 0
+        end(30)
+    create_log(db, *topics, merge_by="timestamp", merge_wait="0.2 s")
+    db.wait_for("log")
+
+    topics[1].add_partitions(1)
+    topics[1].produce([timed(8)._replace(partition=1)])
+    db.wait_for("log")
+    assert numbers(db) == [0, 1, 4, 5, 8]
 
 
 @pytest.mark.parametrize("consumer", ["steady", "jittery", "outpaced"])
