@@ -507,17 +507,27 @@ BEGIN ATOMIC
 	SELECT t.topic, t.records, t.keys, t.split_keys, t.late, t.repeats, t.ties, t.stale, t.resurrected, t.missing, t.unreadable,
 		   nullif(concat_ws('; ',
 			   CASE WHEN t.split_keys = 0 THEN NULL
+					WHEN sample.keyless * 2 > cardinality(sample.keys)
+						THEN 'records have no Kafka key, so those of one row go to several partitions'
+					-- Some partitioner fits a handful of keys by chance.
+					WHEN t.split_keys < 10 THEN 'keys were seen in several partitions, but too few to tell why'
 					WHEN before IS NULL OR after IS NULL OR before = after
 						THEN 'a key''s records go to several partitions, by no known partitioner'
+					WHEN before.partitions = 1
+						THEN format('partitions were added: keys moved from 1 partition to %s (%s)', after.partitions, after.partitioner)
+					WHEN before.partitioner = after.partitioner AND before.partitions > after.partitions
+						THEN format('a producer uses only some partitions: keys moved from %s partitions to %s (%s)', before.partitions, after.partitions, after.partitioner)
 					WHEN before.partitioner = after.partitioner
 						THEN format('partitions were added: keys moved from %s partitions to %s (%s)', before.partitions, after.partitions, after.partitioner)
 					ELSE format('the partitioner changed: keys moved from %s with %s partitions to %s with %s',
 								before.partitioner, before.partitions, after.partitioner, after.partitions) END,
 			   CASE WHEN t.resent > 0 THEN 'old versions were sent again, as by a replay or from a dead-letter queue' END,
 			   CASE WHEN t.overtaken > 0 THEN 'records overtook others within a partition, as with several producers or with retries' END,
+			   CASE WHEN t.ties > 0 THEN 'different records of a key share a version, which cannot order them' END,
 			   CASE WHEN t.unreadable > 0 THEN format('some records could not be read: %s', t.problem) END), '')
 	FROM by_topic t,
-	LATERAL (SELECT array_agg(raw_key) AS keys, array_agg(first_partition) AS firsts, array_agg(last_partition) AS lasts
+	LATERAL (SELECT array_agg(raw_key) AS keys, array_agg(first_partition) AS firsts, array_agg(last_partition) AS lasts,
+					count(*) - count(raw_key) AS keyless
 			 FROM (SELECT * FROM by_key k WHERE k.topic = t.topic AND is_split AND row_key IS NOT NULL LIMIT 200) some_keys) sample,
 	lww.audit_routing(sample.keys, sample.firsts, t.partitions) before,
 	lww.audit_routing(sample.keys, sample.lasts, t.partitions) after

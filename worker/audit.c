@@ -57,6 +57,8 @@ typedef struct Audit
 	/* The topic, and the batch of its records, that are in hand. */
 	const SurveyTopic *topic;
 	TimestampTz *arrivals; /* by partition */
+	int64 unreadable;
+	StringInfoData first_problem;
 	const Record *records;
 	int count;
 	int current;
@@ -153,6 +155,8 @@ put_batch(Audit *audit, const Record *records, int count)
 			ReThrowError(error);
 		begin_row(audit, &records[audit->current++]);
 		set(audit, OUT_PROBLEM, CStringGetTextDatum(fault_describe(error, NULL)));
+		if (audit->unreadable++ == 0)
+			appendStringInfoString(&audit->first_problem, fault_describe(error, NULL));
 		audit->values += OUT_COUNT;
 		audit->nulls += OUT_COUNT;
 	}
@@ -172,6 +176,8 @@ read_topic(Audit *audit, const KafkaOptions *options)
 	int64 done = 0;
 	Record *records;
 
+	audit->unreadable = 0;
+	initStringInfo(&audit->first_problem);
 	audit->arrivals = palloc(topic->npartitions * sizeof(TimestampTz));
 	for (int i = 0; i < topic->npartitions; i++)
 	{
@@ -196,6 +202,15 @@ read_topic(Audit *audit, const KafkaOptions *options)
 	}
 	if (done == 0)
 		put_batch(audit, NULL, 0);
+
+	/* The cause may quote a record, which does not belong in the log. */
+	if (audit->unreadable > 0)
+		ereport(WARNING,
+				errmsg("audit: could not read " INT64_FORMAT " of the " INT64_FORMAT
+					   " records of topic \"%s\"",
+					   audit->unreadable, done, topic->name),
+				errdetail_log("The caller has been told why."),
+				errdetail("The first: %s", audit->first_problem.data));
 	if (has_reported || done >= 100000)
 		ereport(NOTICE, errmsg("audit: read all " INT64_FORMAT
 							   " records of topic \"%s\"; sorting comes next",

@@ -18,9 +18,15 @@ from harness.topic import Record
 CAUSES = {
     disorder.in_order: None,
     disorder.partitions_added: "partitions were added: keys moved from 6 partitions to 8 (murmur2)",
-    disorder.dead_letters_resent: "old versions were sent again, as by a replay or from a dead-letter queue",
-    disorder.lagging_producer: "records overtook others within a partition, as with several producers or with retries",
-    disorder.keys_rerouted: "the partitioner changed: keys moved from murmur2 with 6 partitions to crc32 with 6",
+    disorder.dead_letters_resent: (
+        "old versions were sent again, as by a replay or from a dead-letter queue"
+    ),
+    disorder.lagging_producer: (
+        "records overtook others within a partition, as with several producers or with retries"
+    ),
+    disorder.keys_rerouted: (
+        "the partitioner changed: keys moved from murmur2 with 6 partitions to crc32 with 6"
+    ),
 }
 
 
@@ -91,11 +97,51 @@ def test_ties_unreadable_records_and_an_empty_topic_are_reported(db, kafka, topi
     assert set(rows[empty.name].values()) == {empty.name, 0, None}
 
 
+def test_no_cause_is_named_that_the_topic_does_not_show(db, kafka):
+    def cause(records, **more):
+        topic = kafka.create_topic(partitions=3)
+        topic.produce(records)
+        return audit(db, topic, **more)[0]["likely_cause"]
+
+    def change(key, version, partition, **more):
+        return Record({"id": key, "version": version, **more}, str(key), None, partition, version)
+
+    assert "too few" in cause([change("é", 1, 1), change("é", 2, 2)])
+    keyless = [change(key, n, n)._replace(key=None) for key in range(20) for n in (1, 2)]
+    assert "have no Kafka key" in cause(keyless, key="value.id")
+    query = "SELECT lww.partition_for(%s::text, %s)"
+    narrowed = [
+        change(key, version, db.value(query, str(key), count))
+        for version, count in ((1, 3), (2, 2))
+        for key in range(60)
+    ]
+    assert "uses only some partitions: keys moved from 3 partitions to 2" in cause(narrowed)
+    assert "share a version" in cause([change(1, 1, 0, deleted=True), change(1, 1, 0)])
+
+
+def test_a_topic_that_had_one_partition_is_not_said_to_have_changed_its_partitioner(db, topic):
+    for version in (1, 2):
+        records = (Record({"version": version}, key=str(it)) for it in range(100))
+        topic.produce(records, partitioner="consistent")
+        topic.add_partitions(2)
+    cause = "partitions were added: keys moved from 1 partition to 3 (crc32)"
+    assert audit(db, topic)[0]["likely_cause"] == cause
+
+
+def test_jumps_are_not_silent_about_records_that_cannot_be_read(db, topic):
+    orders.send(topic, [Change(1, 2), Change(1, 1)])
+    assert db.rows("SELECT * FROM lww.audit_jumps('kafka', %s, 'value.typo')", [topic.name]) == []
+    [warning] = db.notices
+    assert f'2 of the 2 records of topic "{topic.name}"' in warning
+    assert "no value.typo" in warning
+
+
 def test_the_offending_records_are_listed_with_their_jumps(db, topic):
     orders.send(
         topic, [Change(1, it) for it in (10, 30, 20, 40, 40)] + [Change(2, 1), Change(2, 9)]
     )
-    query = "SELECT kafka_offset, row_key, jump, direction FROM lww.audit_jumps('kafka', %s, 'value.version')"
+    query = """SELECT kafka_offset, row_key, jump, direction
+               FROM lww.audit_jumps('kafka', %s, 'value.version')"""
     assert db.rows(query, [topic.name]) == [
         (1, '{"id":1}', 20, "forwards"),
         (2, '{"id":1}', -10, "backwards"),
