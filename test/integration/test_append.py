@@ -54,6 +54,14 @@ def timed(n, at=None, **more):
     return Record({"n": n, **more}, timestamp_ms=1000 + (n if at is None else at))
 
 
+def transactional_producer(topic):
+    settings = {"bootstrap.servers": topic.bootstrap_servers, "linger.ms": 0}
+    producer = Producer(settings | {"transactional.id": topic.name})
+    producer.init_transactions(30)
+    producer.list_topics(topic.name, 30)
+    return producer
+
+
 def test_a_locked_table_and_a_killed_worker_leave_each_record_once(own_server, topic):
     server, db = own_server()
     create_log(db, topic)
@@ -97,9 +105,7 @@ def test_removing_a_topic_says_that_it_would_be_inserted_again(db, kafka, topic)
 
 def test_aborted_records_and_an_added_partition_do_not_hold_a_merge_up(db, kafka):
     topics = [kafka.create_topic(), kafka.create_topic()]
-    settings = {"bootstrap.servers": topics[0].bootstrap_servers}
-    producer = Producer(settings | {"transactional.id": topics[0].name})
-    producer.init_transactions(30)
+    producer = transactional_producer(topics[0])
     for first, end in enumerate([producer.commit_transaction, producer.abort_transaction] * 2):
         producer.begin_transaction()
         for n in (2 * first, 2 * first + 1):
@@ -120,7 +126,7 @@ def test_aborted_records_and_an_added_partition_do_not_hold_a_merge_up(db, kafka
 def test_a_counter_over_two_live_topics_shows_no_jump(db, kafka, ratio, consumer):
     count = 800
     topics = [kafka.create_topic(partitions=2, config=APPEND_TIME) for _ in range(2)]
-    create_log(db, *topics, merge_by="timestamp", merge_wait="0.2 s")
+    create_log(db, *topics, merge_by="timestamp", merge_wait="2 s")
     if consumer in SLOWNESS:
         db.execute(f"""
             CREATE FUNCTION slow() RETURNS trigger LANGUAGE plpgsql
@@ -128,12 +134,16 @@ def test_a_counter_over_two_live_topics_shows_no_jump(db, kafka, ratio, consumer
             CREATE TRIGGER slow AFTER INSERT ON log FOR EACH ROW EXECUTE FUNCTION slow()""")
     db.wait_for("log")
 
-    # Each is acknowledged before the next, so the broker's times follow the counter.
-    sender = Sender(topics[0], {"linger.ms": 0})
-    for n in range(count):
-        topic = topics[n % (ratio + 1) == 0]
-        sender.producer.produce(topic.name, f'{{"n": {n}}}', partition=n // 7 % 2)
-        assert sender.producer.flush(30) == 0
+    # Each is acknowledged before the next, so the broker's times follow the counter.  Those of the
+    # second topic show only at a commit, or they would arrive in order without any merge.
+    producers = [Sender(topics[0], {"linger.ms": 0}).producer, transactional_producer(topics[1])]
+    for first in range(0, count, 50):
+        producers[1].begin_transaction()
+        for n in range(first, first + 50):
+            which = n % (ratio + 1) == 0
+            producers[which].produce(topics[which].name, f'{{"n": {n}}}', partition=n // 7 % 2)
+            assert producers[which].flush(30) == 0
+        producers[1].commit_transaction(30)
     db.wait_for("log")
     assert (jumps(db, count), db.status("log")["late"]) == (0, 0)
 
