@@ -19,6 +19,17 @@ SELECT * FROM lww.apply_batch('happenings', records('{"id":"bbbbbbbb-0000-0000-0
 SELECT lww.apply('happenings', '{"id":"aaaaaaaa-0000-0000-0000-000000000000"}');
 SELECT array_agg(what ORDER BY line) FROM happenings;
 
+-- Rows keep their order in the heap, and every index finds each of them.
+CREATE TABLE indexed_log (id text PRIMARY KEY, n int UNIQUE, big text);
+SELECT lww.create_sink('indexed_log', 'indexed_log', mode => 'append');
+SELECT * FROM lww.apply_batch('indexed_log', records(VARIADIC ARRAY(
+	SELECT json_build_object('id', md5(n::text), 'n', least(n, 2499), 'big', repeat('x', n % 3 * 3000))::text FROM generate_series(1, 2500) n)));
+SELECT bool_and(n = place) FROM (SELECT n, row_number() OVER (ORDER BY ctid) AS place FROM indexed_log) numbered;
+SET enable_seqscan = off;
+SELECT count(*) FROM generate_series(1, 2500) g WHERE (SELECT n FROM indexed_log WHERE id = md5(g::text)) = g
+	AND (SELECT length(big) FROM indexed_log WHERE n = g) = g % 3 * 3000;
+RESET enable_seqscan;
+
 -- Partitions need no key, and a trigger sees each row.
 CREATE TABLE diary (day int, what text) PARTITION BY LIST (day);
 CREATE TABLE diary_1 PARTITION OF diary FOR VALUES IN (1);

@@ -86,8 +86,12 @@ merger_is_direct(const Merger *merger)
 static Store *
 open_table(const Merger *merger, int nchanges)
 {
+	const Layout *layout = merger->layout;
+
 	if (merger->statements == NULL)
-		return store_direct_open(merger->layout->relid, merger->layout->key_index);
+		return store_direct_open(layout->relid, layout->key_index,
+								 layout->mode == MODE_APPEND && layout->nkeys > 0 ? layout->keys
+																				  : NULL);
 	if (merger->is_routed && nchanges > 1)
 		return store_routed_open(merger->layout);
 	return store_sql_open(merger->statements);

@@ -42,7 +42,13 @@ struct Store
  * no policies, so it serves only a table where nothing can tell.  It checks no partition bounds.
  */
 extern bool store_direct_can_serve(Relation table, Oid key_index, SinkMode mode);
-extern Store *store_direct_open(Oid relid, Oid key_index); /* without one it cannot fetch */
+
+/*
+ * Without an index it cannot fetch.  With "index_order", rows reach the indexes only at the close,
+ * sorted by that column.  So a log keeps its order in the heap, and still visits each index page
+ * once.
+ */
+extern Store *store_direct_open(Oid relid, Oid key_index, const SortColumn *index_order);
 
 /*
  * store_routed.c: a direct store for each partition.  It raises for any key that has no

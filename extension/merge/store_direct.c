@@ -16,6 +16,7 @@
 #include "executor/executor.h"
 #include "executor/nodeModifyTable.h"
 #include "storage/bufmgr.h"
+#include "miscadmin.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
@@ -24,6 +25,13 @@
 
 #define BUFFERED_ROWS 1000
 #define BUFFERED_BYTES (256 * 1024)
+
+/* A row that is in the heap, and in no index yet. */
+typedef struct Unindexed
+{
+	Datum key;
+	HeapTuple tuple;
+} Unindexed;
 
 typedef struct DirectStore
 {
@@ -40,6 +48,9 @@ typedef struct DirectStore
 	TupleTableSlot *buffer[BUFFERED_ROWS];
 	int nbuffered;
 	size_t buffered_bytes;
+
+	const SortColumn *index_order; /* or NULL */
+	StringInfoData unindexed;      /* an array of Unindexed */
 } DirectStore;
 
 static bool
@@ -159,6 +170,45 @@ insert_index_entries(DirectStore *direct, TupleTableSlot *slot, bool is_update)
 }
 
 static void
+postpone_indexing(DirectStore *direct, TupleTableSlot *slot)
+{
+	MemoryContext outer = MemoryContextSwitchTo(direct->estate->es_query_cxt);
+	Unindexed row = {.tuple = ExecCopySlotHeapTuple(slot)};
+
+	row.tuple->t_self = slot->tts_tid;
+	row.key = heap_getattr(row.tuple, direct->index_order->column + 1, slot->tts_tupleDescriptor,
+						   &(bool){false});
+	appendBinaryStringInfo(&direct->unindexed, (char *) &row, sizeof(row));
+	MemoryContextSwitchTo(outer);
+}
+
+static int
+compare_unindexed(const void *a, const void *b, void *order)
+{
+	return ApplySortComparator(((const Unindexed *) a)->key, false, ((const Unindexed *) b)->key,
+							   false, order);
+}
+
+static void
+index_in_order(DirectStore *direct)
+{
+	Unindexed *rows = (Unindexed *) direct->unindexed.data;
+	int count = direct->unindexed.len / sizeof(Unindexed);
+	TupleTableSlot *slot = ExecAllocTableSlot(&direct->estate->es_tupleTable,
+											  RelationGetDescr(direct->table), &TTSOpsHeapTuple);
+
+	qsort_arg(rows, count, sizeof(Unindexed), compare_unindexed,
+			  (void *) &direct->index_order->order);
+	for (int i = 0; i < count; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		ExecStoreHeapTuple(rows[i].tuple, slot, false);
+		slot->tts_tableOid = RelationGetRelid(direct->table);
+		insert_index_entries(direct, slot, false);
+	}
+}
+
+static void
 flush_inserts(DirectStore *direct)
 {
 	MemoryContext outer;
@@ -171,7 +221,10 @@ flush_inserts(DirectStore *direct)
 	MemoryContextSwitchTo(outer);
 	for (int i = 0; i < direct->nbuffered; i++)
 	{
-		insert_index_entries(direct, direct->buffer[i], false);
+		if (direct->index_order != NULL)
+			postpone_indexing(direct, direct->buffer[i]);
+		else
+			insert_index_entries(direct, direct->buffer[i], false);
 		ExecClearTuple(direct->buffer[i]);
 	}
 	direct->nbuffered = 0;
@@ -259,6 +312,8 @@ direct_close(Store *store)
 	DirectStore *direct = (DirectStore *) store;
 
 	flush_inserts(direct);
+	if (direct->index_order != NULL)
+		index_in_order(direct);
 	end_reading(direct);
 	ExecCloseIndices(direct->result);
 	ExecResetTupleTable(direct->estate->es_tupleTable, false);
@@ -285,7 +340,7 @@ prepare_scan_keys(DirectStore *direct)
 }
 
 Store *
-store_direct_open(Oid relid, Oid key_index)
+store_direct_open(Oid relid, Oid key_index, const SortColumn *index_order)
 {
 	EState *estate = CreateExecutorState();
 	MemoryContext outer = MemoryContextSwitchTo(estate->es_query_cxt);
@@ -301,6 +356,8 @@ store_direct_open(Oid relid, Oid key_index)
 		.close = direct_close,
 	};
 	direct->estate = estate;
+	direct->index_order = index_order;
+	initStringInfo(&direct->unindexed);
 	direct->table = table_open(relid, RowExclusiveLock);
 	direct->index = OidIsValid(key_index) ? index_open(key_index, RowExclusiveLock) : NULL;
 	direct->result = makeNode(ResultRelInfo);

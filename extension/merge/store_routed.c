@@ -105,7 +105,7 @@ open_leaf(RoutedStore *routed, const ResultRelInfo *result)
 		close_leaves(routed);
 	routed->leaves[routed->nleaves] = (Leaf){
 		.result = result,
-		.store = store_direct_open(RelationGetRelid(table), index),
+		.store = store_direct_open(RelationGetRelid(table), index, NULL),
 		.from_root = build_attrmap_by_name(routed->layout->desc, RelationGetDescr(table)),
 		.values = palloc0(natts * sizeof(Datum)),
 		.nulls = palloc(natts * sizeof(bool)),

@@ -43,7 +43,7 @@ tombstones_open(const Layout *layout)
 
 	*tombstones = (Tombstones){
 		.layout = layout,
-		.store = store_direct_open(layout->tombstones, layout->tombstones_index),
+		.store = store_direct_open(layout->tombstones, layout->tombstones_index, NULL),
 		.fetched = change_create(layout),
 		.values = palloc(natts * sizeof(Datum)),
 		.nulls = palloc(natts * sizeof(bool)),
