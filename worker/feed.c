@@ -23,7 +23,6 @@ feed_create(const Sink *sink, MemoryContext context)
 	feed->context = context;
 	feed->sink = sink;
 	feed->stretch_limit = FIRST_STRETCH;
-	feed->new_keys_to_expect = FEED_MAX_RECORDS / 2;
 	feed->published = (Activity){.revision = sink->revision, .pid = MyProcPid, .lag = -1};
 	feed->run_context = AllocSetContextCreate(context, "lww topics", ALLOCSET_START_SMALL_SIZES);
 	feed->pending_context =

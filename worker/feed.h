@@ -13,6 +13,7 @@
 #include "backoff.h"
 #include "kafka/consumer.h"
 #include "kafka/survey.h"
+#include "apply/bet.h"
 
 /*
  * A worker takes what has arrived, so a batch is this large only when it is behind.  Then many
@@ -74,10 +75,9 @@ struct Feed
 	MemoryContext context;
 	const Sink *sink;
 	struct Cluster *cluster;
-	bool retired;             /* the sink has changed, and the worker should let this feed go */
-	int stretch_limit;        /* records that one transaction can take in good time */
-	int64 new_keys;           /* inserted since a record last found anything there */
-	int64 new_keys_to_expect; /* after as many, more are expected */
+	bool retired;      /* the sink has changed, and the worker should let this feed go */
+	int stretch_limit; /* records that one transaction can take in good time */
+	Bet bet;
 	Activity published;
 
 	/* Since it last started; in run_context. */

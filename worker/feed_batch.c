@@ -187,22 +187,15 @@ feed_repair_is_through(const Feed *feed)
 	return true;
 }
 
-/* A wrong guess can leave a batch of dead tuples, so each makes the next much less likely. */
 static void
 apply_stretch(SinkPlan *plan, const Stretch *stretch, Tally *tally)
 {
 	Feed *feed = stretch->feed;
-	bool expects_new = feed->new_keys >= feed->new_keys_to_expect;
 
 	plan->worker = worker_number;
 	apply_or_park(plan, feed->pending + stretch->first, stretch->count,
-				  BATCH_OWN_KEYS | (expects_new ? BATCH_EXPECT_NEW : 0), tally);
-	feed->new_keys += tally->counts[OUTCOME_INSERTED];
-	if (tally_total(tally) > tally->counts[OUTCOME_INSERTED] + tally->counts[OUTCOME_SKIPPED])
-	{
-		feed->new_keys = 0;
-		feed->new_keys_to_expect *= expects_new ? 8 : 1;
-	}
+				  BATCH_OWN_KEYS | (bet_is_on(&feed->bet) ? BATCH_EXPECT_NEW : 0), tally);
+	bet_settle(&feed->bet, tally);
 }
 
 static void

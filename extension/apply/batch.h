@@ -19,8 +19,7 @@
 #define BATCH_RAISE 0x01 /* a bad record is an error */
 #define BATCH_IGNORE_HORIZON 0x02
 #define BATCH_OWN_KEYS 0x04   /* leave the keys that are not of the plan's worker to the others */
-#define BATCH_EXPECT_NEW 0x08 /* faster if no key has a row; if one has, it may leave dead tuples  \
-							   */
+#define BATCH_EXPECT_NEW 0x08 /* faster if no key has a row; else it may leave dead tuples */
 
 typedef struct Verdict
 {

@@ -98,12 +98,16 @@ lww_apply_batch(PG_FUNCTION_ARGS)
 	outer = MemoryContextSwitchTo(context);
 	for (int first = 0, count; first < total; first += count)
 	{
+		Tally own = {0};
+
 		count = read_batch(elements + first, total - first, records);
 
 		/* A later batch might want a lower bucket, and break the lock order. */
 		if (first == 0 && count < total)
 			buckets_lock(plan->layout, ALL_BUCKETS);
-		apply_or_park(plan, records, count, 0, &tally);
+		apply_or_park(plan, records, count, bet_is_on(&plan->bet) ? BATCH_EXPECT_NEW : 0, &own);
+		bet_settle(&plan->bet, &own);
+		tally_add(&tally, &own);
 		MemoryContextReset(context);
 	}
 	MemoryContextSwitchTo(outer);

@@ -83,12 +83,9 @@ follow_key_updates(SinkPlan *plan, int64 just_parked, Tally *tally)
 			plan,
 			&(Retry){ALL_PARKED, .only_waiting = true, .only_sqlstate = ERRCODE_NO_DATA_FOUND},
 			&round);
-		round.counts[OUTCOME_PARKED] = landed = 0;
-		for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
-		{
-			tally->counts[outcome] += round.counts[outcome];
-			landed += round.counts[outcome];
-		}
+		round.counts[OUTCOME_PARKED] = 0;
+		landed = tally_total(&round);
+		tally_add(tally, &round);
 		tally->counts[OUTCOME_PARKED] -= Min(landed, just_parked);
 		just_parked -= Min(landed, just_parked);
 	} while (landed > 0);

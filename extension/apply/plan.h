@@ -9,6 +9,7 @@
 #include "catalog/role.h"
 #include "map/mapping.h"
 #include "merge/merge.h"
+#include "apply/bet.h"
 
 typedef struct SinkPlan
 {
@@ -17,6 +18,7 @@ typedef struct SinkPlan
 	Mapping *mapping;
 	Merger *merger;
 	Shard *shard;
+	Bet bet;          /* of lww.apply_batch */
 	int worker;       /* for BATCH_OWN_KEYS; the caller sets it */
 	char *deferrable; /* the table's constraints that are, as SET CONSTRAINTS lists them */
 	char *deferred;   /* those of them that start out so */

@@ -30,6 +30,13 @@ tally_total(const Tally *tally)
 }
 
 void
+tally_add(Tally *sum, const Tally *tally)
+{
+	for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+		sum->counts[outcome] += tally->counts[outcome];
+}
+
+void
 tally_store(const Sink *sink, int worker, const Tally *tally)
 {
 	Arg args[OUTCOME_COUNT + 5] = {

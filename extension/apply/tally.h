@@ -18,6 +18,7 @@ typedef struct Tally
 extern const char *const outcome_names[OUTCOME_COUNT];
 
 extern int64 tally_total(const Tally *tally);
+extern void tally_add(Tally *sum, const Tally *tally); /* the counts */
 
 /* Adds it to the sink's counters in lww.status. */
 extern void tally_store(const Sink *sink, int worker, const Tally *tally);
