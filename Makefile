@@ -3,9 +3,9 @@ MODULEDIR = extension
 DATA = extension/lww_sink.control $(wildcard extension/lww_sink--*.sql)
 PGFILEDESC = "lww_sink - Kafka into tables, last writer wins"
 
-C_SOURCES = $(sort $(wildcard extension/*/*.c worker/*.c worker/*/*.c))
+C_SOURCES = $(sort $(filter-out worker/relay/%,$(wildcard extension/*/*.c worker/*.c worker/*/*.c)))
 CXX_SOURCES = $(wildcard extension/*/*.cpp)
-HEADER_FILES = $(wildcard extension/*/*.h worker/*.h worker/*/*.h)
+HEADER_FILES = $(filter-out worker/relay/%,$(wildcard extension/*/*.h worker/*.h worker/*/*.h))
 OBJS = $(C_SOURCES:.c=.o) $(CXX_SOURCES:.cpp=.o)
 
 PG_CPPFLAGS = -I$(srcdir)/extension -I$(srcdir)/worker
@@ -34,6 +34,13 @@ all install installcheck:
 endif
 
 $(OBJS): $(HEADER_FILES)
+
+WITH_RELAY = all install uninstall clean tidy
+.PHONY: $(addprefix relay-,$(WITH_RELAY))
+$(foreach target,$(WITH_RELAY),$(eval $(target): relay-$(target)))
+relay-install: relay-all
+$(addprefix relay-,$(WITH_RELAY)): relay-%:
+	$(MAKE) -C worker/relay PG_CONFIG='$(PG_CONFIG)' $*
 
 .PHONY: tidy
 tidy: $(addsuffix .tidy,$(C_SOURCES) $(CXX_SOURCES))

@@ -55,12 +55,20 @@ load_partition(void *paths)
 	return partition < 0 ? NULL : value_from_integer(partition, ENCODING_NONE);
 }
 
+/* Other brokers' sequence numbers can outgrow a bigint.  Then the relay sends them in a header. */
 static const Value *
-load_offset(void *paths)
+load_offset(void *arg)
 {
-	int64 offset = ((Paths *) paths)->record->offset;
+	Paths *paths = arg;
+	const Record *record = paths->record;
 
-	return offset < 0 ? NULL : value_from_integer(offset, ENCODING_NONE);
+	if (record->offset >= 0)
+		return value_from_integer(record->offset, ENCODING_NONE);
+	for (int i = record->nheaders - 1; i >= 0; i--)
+		if (bytes_equal_text(record->headers[i].name, "lww.offset") &&
+			record->headers[i].value.data != NULL)
+			return json_decode(record->headers[i].value, "header \"lww.offset\"");
+	return NULL;
 }
 
 static const Value *

@@ -1,0 +1,30 @@
+/*
+ * batch.h
+ *		The messages of one transaction, as an lww.record[] in PostgreSQL's binary form.
+ */
+#ifndef LWW_RELAY_BATCH_H
+#define LWW_RELAY_BATCH_H
+
+#include "lib/stringinfo.h"
+
+#include "message.h"
+
+typedef struct Batch
+{
+	StringInfoData array;
+	int count;
+	int limit;
+	int receipts; /* how many of its messages the source is waiting to hear about */
+} Batch;
+
+extern Batch batch_create(int limit);
+extern void batch_reset(Batch *batch);
+extern bool batch_is_full(const Batch *batch);
+
+/* Copies the message, and frees its headers. */
+extern void batch_add(Batch *batch, Message *message);
+
+/* The array, for a database in which lww.record has this OID. */
+extern Bytes batch_seal(Batch *batch, Oid record_type);
+
+#endif

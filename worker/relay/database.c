@@ -1,0 +1,195 @@
+/*
+ * database.c
+ *		Calls lww.apply_batch without blocking, so that the source is tended meanwhile.
+ */
+#include "postgres_fe.h"
+
+#include <poll.h>
+
+#include "libpq-fe.h"
+
+#include "database.h"
+#include "options.h"
+#include "report.h"
+
+/* A message is acknowledged on the strength of its commit, so that must be durable. */
+#define PREPARE_SESSION                                                                                          \
+	"SET search_path = pg_catalog; SET default_transaction_isolation = 'read committed';"                        \
+	" SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';" \
+	" SELECT to_regtype('lww.record')::oid"
+
+#define TAKES_REPEATS "(mode <> 'append' OR key_columns <> '{}')"
+#define CHECK_SINK "SELECT " TAKES_REPEATS " FROM lww.sinks WHERE name = $1"
+
+/* The sink may have been paused, altered or replaced since the check.  Then there are no rows. */
+#define APPLY                                                                                      \
+	"SELECT outcome, count FROM (SELECT name FROM lww.sinks"                                       \
+	" WHERE name = $1 AND " TAKES_REPEATS                                                          \
+	" AND ($3 OR NOT paused) LIMIT 1) s, lww.apply_batch(name, $2)"
+
+#define FLUSH_TIMEOUT_MS 100
+
+static PGconn *connection;
+static Oid record_type;
+static PGresult *answer; /* to the batch in hand; an error, once there has been one */
+
+/* The same classes pass as in the server's fault_kind().  An error of libpq's own has no code. */
+static Verdict
+judge_error(const PGresult *result)
+{
+	static const char *const passing[] = {"08", "40",    "53",    "57",   "58",
+										  "72", "55P03", "55006", "25006"};
+	const char *sqlstate = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+	const char *message = PQresultErrorMessage(result);
+
+	fail("%s", message[0] != '\0' ? message : PQerrorMessage(connection));
+	for (size_t i = 0; i < lengthof(passing); i++)
+		if (sqlstate == NULL || strncmp(sqlstate, passing[i], strlen(passing[i])) == 0)
+			return VERDICT_TRY_AGAIN;
+	return PQstatus(connection) == CONNECTION_OK ? VERDICT_REFUSED : VERDICT_TRY_AGAIN;
+}
+
+static Verdict
+prepare_session(void)
+{
+	PGresult *result = PQexec(connection, PREPARE_SESSION);
+	Verdict verdict = VERDICT_REFUSED;
+
+	if (PQresultStatus(result) != PGRES_TUPLES_OK)
+		verdict = judge_error(result);
+	else if ((record_type = atooid(PQgetvalue(result, 0, 0))) == InvalidOid)
+		fail("database \"%s\" does not have the extension lww_sink", PQdb(connection));
+	else
+		verdict = VERDICT_OK;
+	PQclear(result);
+	return verdict;
+}
+
+static Verdict
+check_sink(void)
+{
+	PGresult *result = PQexecParams(connection, CHECK_SINK, 1, NULL, &options.sink, NULL, NULL, 0);
+	Verdict verdict = VERDICT_REFUSED;
+
+	if (PQresultStatus(result) != PGRES_TUPLES_OK)
+		verdict = judge_error(result);
+	else if (PQntuples(result) == 0)
+		fail("role \"%s\" has no sink \"%s\" in database \"%s\"", PQuser(connection), options.sink,
+			 PQdb(connection));
+	else if (PQgetvalue(result, 0, 0)[0] != 't')
+		fail(
+			"sink \"%s\" appends without an event id, so a message that is delivered again would be inserted twice; give it key_columns",
+			options.sink);
+	else
+		verdict = VERDICT_OK;
+	PQclear(result);
+	return verdict;
+}
+
+/* What stands before "dbname" is a default, which a connection string overrides. */
+Verdict
+database_open(void)
+{
+	const char *names[] = {"connect_timeout", "keepalives_idle",           "dbname",
+						   "client_encoding", "fallback_application_name", NULL};
+	const char *values[] = {getenv("PGCONNECT_TIMEOUT") != NULL ? NULL : "10",
+							"30",
+							options.dbname,
+							"UTF8",
+							"lww_relay",
+							NULL};
+	const char *encoding;
+	Verdict verdict;
+
+	connection = PQconnectdbParams(names, values, true);
+	if (PQstatus(connection) != CONNECTION_OK)
+		return judge_error(NULL);
+	encoding = PQparameterStatus(connection, "server_encoding");
+	database_is_utf8 = encoding != NULL && strcmp(encoding, "UTF8") == 0;
+	if ((verdict = prepare_session()) == VERDICT_OK)
+		verdict = check_sink();
+	PQsetnonblocking(connection, true);
+	return verdict;
+}
+
+void
+database_close(void)
+{
+	PQclear(answer);
+	PQfinish(connection);
+	answer = NULL;
+	connection = NULL;
+}
+
+static bool
+wait_for_socket(short events, int timeout_ms)
+{
+	return poll(&(struct pollfd){PQsocket(connection), events}, 1, timeout_ms) > 0;
+}
+
+Verdict
+database_send(Batch *batch, bool even_if_paused)
+{
+	Bytes array = batch_seal(batch, record_type);
+	const char *values[] = {options.sink, array.data, even_if_paused ? "t" : "f"};
+
+	if (!PQsendQueryParams(connection, APPLY, 3, NULL, values, (int[]){0, array.len, 0},
+						   (int[]){0, 1, 0}, 0))
+		return judge_error(NULL);
+
+	/* The server cannot begin until it has it all. */
+	while (PQflush(connection) > 0 && wait_for_socket(POLLOUT, FLUSH_TIMEOUT_MS))
+		continue;
+	return VERDICT_BUSY;
+}
+
+static Verdict
+judge_answer(void)
+{
+	Verdict verdict;
+
+	if (PQresultStatus(answer) != PGRES_TUPLES_OK)
+		return judge_error(answer);
+	for (int row = 0; row < PQntuples(answer); row++)
+		report_count(PQgetvalue(answer, row, 0), strtoll(PQgetvalue(answer, row, 1), NULL, 10));
+	if (PQntuples(answer) > 0)
+		return VERDICT_OK;
+	if ((verdict = check_sink()) != VERDICT_OK)
+		return verdict;
+	fail("sink \"%s\" is paused", options.sink);
+	return VERDICT_TRY_AGAIN;
+}
+
+/* The rows come before the commit, which can still fail.  Only the end of the results counts. */
+Verdict
+database_await(int timeout_ms)
+{
+	int unsent = PQflush(connection);
+
+	if (unsent >= 0)
+		wait_for_socket(POLLIN | (unsent > 0 ? POLLOUT : 0), timeout_ms);
+	if (unsent < 0 || !PQconsumeInput(connection))
+		return judge_error(NULL);
+
+	while (!PQisBusy(connection))
+	{
+		PGresult *result = PQgetResult(connection);
+		Verdict verdict;
+
+		if (result != NULL && (answer == NULL || PQresultStatus(answer) == PGRES_TUPLES_OK))
+		{
+			PQclear(answer);
+			answer = result;
+		}
+		else if (result != NULL)
+			PQclear(result);
+		else
+		{
+			verdict = judge_answer();
+			PQclear(answer);
+			answer = NULL;
+			return verdict;
+		}
+	}
+	return VERDICT_BUSY;
+}

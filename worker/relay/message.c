@@ -1,0 +1,100 @@
+/*
+ * message.c
+ *		Gathers a message's headers in the JSON form that lww.record takes.
+ *
+ * Whatever a header holds, the database must accept it as jsonb, or the whole batch would fail.
+ */
+#include "postgres_fe.h"
+
+#include "common/base64.h"
+#include "mb/pg_wchar.h"
+
+#include "message.h"
+
+/* The path "offset" reads this header, where a record has no offset of its own. */
+#define WIDE_OFFSET_HEADER "lww.offset"
+
+bool database_is_utf8;
+
+bool
+is_database_text(Bytes bytes)
+{
+	for (size_t i = 0; i < bytes.len; i++)
+		if (bytes.data[i] == '\0' || IS_HIGHBIT_SET(bytes.data[i]))
+			return database_is_utf8 &&
+				   pg_encoding_verifymbstr(PG_UTF8, bytes.data, bytes.len) == bytes.len;
+	return true;
+}
+
+Bytes
+bytes_of_text(const char *text)
+{
+	return (Bytes){text, text != NULL ? strlen(text) : 0};
+}
+
+Bytes
+bytes_of_json(json_object *value)
+{
+	if (json_object_is_type(value, json_type_string))
+		return (Bytes){json_object_get_string(value), json_object_get_string_len(value)};
+	return bytes_of_text(
+		value == NULL ? NULL
+					  : json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE));
+}
+
+static char *
+to_base64(const char *prefix, Bytes bytes)
+{
+	int room = pg_b64_enc_len(bytes.len);
+	char *text = pg_malloc0(strlen(prefix) + room + 1);
+
+	pg_b64_encode((const void *) bytes.data, bytes.len, stpcpy(text, prefix), room);
+	return text;
+}
+
+static json_object *
+header_value(Bytes value)
+{
+	json_object *wrapper;
+	char *text;
+
+	if (value.data == NULL)
+		return NULL;
+	if (is_database_text(value))
+		return json_object_new_string_len(value.data, value.len);
+	wrapper = json_object_new_object();
+	text = to_base64("", value);
+	json_object_object_add(wrapper, "base64", json_object_new_string(text));
+	free(text);
+	return wrapper;
+}
+
+/* Each name has an array of its values, since a header may repeat. */
+void
+message_add_header(Message *message, Bytes name, Bytes value)
+{
+	char *member = is_database_text(name) ? pnstrdup(name.len > 0 ? name.data : "", name.len)
+										  : to_base64("base64:", name);
+	json_object *values;
+
+	if (message->headers == NULL)
+		message->headers = json_object_new_object();
+	if (!json_object_object_get_ex(message->headers, member, &values))
+	{
+		values = json_object_new_array_ext(1);
+		json_object_object_add(message->headers, member, values);
+	}
+	json_object_array_add(values, header_value(value));
+	free(member);
+}
+
+void
+message_set_offset(Message *message, const char *digits)
+{
+	errno = 0;
+	message->offset = strtoll(digits, NULL, 10);
+	if (errno != ERANGE)
+		return;
+	message->offset = -1;
+	message_add_header(message, bytes_of_text(WIDE_OFFSET_HEADER), bytes_of_text(digits));
+}

@@ -1,0 +1,20 @@
+/*
+ * report.h
+ *		What the relay tells its user: why something failed, and what became of the messages.
+ */
+#ifndef LWW_RELAY_REPORT_H
+#define LWW_RELAY_REPORT_H
+
+/* Notes why a step has failed, for the loop to show.  Returns false, for the step to return. */
+extern bool fail(const char *format, ...) pg_attribute_printf(1, 2);
+extern const char *last_problem(void);
+
+extern void report_count(const char *outcome, int64 count);
+
+/* On a terminal, a line that is kept up to date; elsewhere, one a minute.  "share" may be < 0. */
+extern void report_progress(double share);
+extern void report_totals(void);
+
+extern int64 now_ms(void);
+
+#endif

@@ -1,0 +1,210 @@
+/*
+ * source_file.c
+ *		A file or a pipe, with a message on each line.
+ *
+ * A line's topic is the file's name and its offset is its number, so a parked one can be found.
+ */
+#include "postgres_fe.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "kcat.h"
+#include "source.h"
+
+#define READ_SIZE (256 * 1024)
+#define MAX_LINE_MB 64
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
+/* Other kinds of file, each of whose lines would be parked. */
+static const struct
+{
+	const char *start;
+	const char *problem;
+} strangers[] = {
+	{"\xFF\xFE", "it is in UTF-16; convert it to UTF-8"},
+	{"\xFE\xFF", "it is in UTF-16; convert it to UTF-8"},
+	{"\x1F\x8B", "it is compressed with gzip; pipe it through zcat"},
+	{"\x28\xB5\x2F\xFD", "it is compressed with zstd; pipe it through zstdcat"},
+	{"[{", "it is a JSON array; pipe it through jq -c '.[]'"},
+};
+
+static int input = -1;
+static const char *name;
+static off_t size; /* 0 if unknown */
+static off_t bytes_read;
+static bool is_at_end;
+static int64 line_number;
+static bool has_had_message;
+
+/* From its cursor on, what is yet to be taken; "searched" bytes of that have no newline. */
+static StringInfoData buffer;
+static int searched;
+
+static bool
+file_open(void)
+{
+	bool is_stdin = strcmp(options.source, "-") == 0;
+	struct stat status;
+
+	name = is_stdin ? "stdin" : options.source;
+	input = is_stdin ? STDIN_FILENO : open(name, O_RDONLY);
+	if (input < 0 || fstat(input, &status) != 0)
+		return fail("could not open file \"%s\": %m", name);
+	size = S_ISREG(status.st_mode) ? status.st_size : 0;
+	initStringInfo(&buffer);
+	return true;
+}
+
+static void
+file_close(void)
+{
+	if (input > STDIN_FILENO)
+		close(input);
+	input = -1;
+}
+
+static bool
+refuse_line(const char *problem)
+{
+	return fail("%s, line " INT64_FORMAT ": %s", name, line_number, problem);
+}
+
+static bool
+starts_with(Bytes line, const char *prefix)
+{
+	return line.len >= strlen(prefix) && memcmp(line.data, prefix, strlen(prefix)) == 0;
+}
+
+static const char *
+identify_stranger(Bytes line)
+{
+	for (size_t i = 0; i < lengthof(strangers); i++)
+		if (starts_with(line, strangers[i].start))
+			return strangers[i].problem;
+	if (line.len == 1 && (line.data[0] == '[' || line.data[0] == '{'))
+		return "its JSON is spread over several lines; pipe it through jq -c";
+	return NULL;
+}
+
+/* Files that were joined can have a byte order mark on any line. */
+static Bytes
+trim(Bytes line)
+{
+	if (starts_with(line, BYTE_ORDER_MARK))
+		line = (Bytes){line.data + strlen(BYTE_ORDER_MARK), line.len - strlen(BYTE_ORDER_MARK)};
+	while (line.len > 0 && isspace((unsigned char) line.data[line.len - 1]))
+		line.len--;
+	return line;
+}
+
+static bool
+has_format(const char *format)
+{
+	return options.format != NULL && strcmp(options.format, format) == 0;
+}
+
+static bool
+take_line(Batch *batch, Bytes line)
+{
+	Message message = MESSAGE_OF(name);
+	const char *problem = NULL;
+	json_object *envelope;
+
+	line_number++;
+	if ((message.value = line = trim(line)).len == 0)
+		return true;
+	if (!has_had_message && (problem = identify_stranger(line)) != NULL)
+		return refuse_line(problem);
+	has_had_message = true;
+	message.offset = line_number;
+
+	envelope = has_format("lines") ? NULL : kcat_parse(line);
+	if (envelope == NULL && has_format("kcat"))
+		problem = "this is not one of kcat's envelopes";
+	else if (envelope != NULL && !has_format("kcat") && kcat_is_doubtful(envelope))
+		problem =
+			"this may be a row or one of kcat's envelopes; give --format=lines or --format=kcat";
+	else if (envelope != NULL)
+		problem = kcat_unwrap(envelope, &message);
+	if (problem == NULL)
+		batch_add(batch, &message);
+	json_object_put(envelope);
+	return problem == NULL || refuse_line(problem);
+}
+
+static bool
+read_more(void)
+{
+	ssize_t count;
+
+	buffer.len -= buffer.cursor;
+	if (buffer.cursor > 0)
+		memmove(buffer.data, buffer.data + buffer.cursor, buffer.len);
+	buffer.cursor = 0;
+	enlargeStringInfo(&buffer, READ_SIZE);
+
+	count = read(input, buffer.data + buffer.len, READ_SIZE);
+	if (count < 0)
+		return errno == EINTR || errno == EAGAIN || fail("could not read file \"%s\": %m", name);
+	is_at_end = count == 0;
+	buffer.len += count;
+	bytes_read += count;
+	return true;
+}
+
+static bool
+file_fetch(Batch *batch, bool may_wait)
+{
+	while (!batch_is_full(batch) && (!is_at_end || buffer.cursor < buffer.len))
+	{
+		const char *start = buffer.data + buffer.cursor;
+		int available = buffer.len - buffer.cursor;
+		const char *newline = memchr(start + searched, '\n', available - searched);
+		int len = newline != NULL ? newline - start : available;
+
+		if (len > MAX_LINE_MB * 1024 * 1024)
+		{
+			line_number++;
+			return refuse_line("it is longer than " CppAsString2(MAX_LINE_MB) " MB");
+		}
+		searched = newline != NULL || is_at_end ? 0 : available;
+		if (newline != NULL || is_at_end)
+		{
+			buffer.cursor += len + (newline != NULL);
+			if (!take_line(batch, (Bytes){start, len}))
+				return false;
+		}
+		else if (poll(&(struct pollfd){input, POLLIN}, 1,
+					  may_wait && batch->count == 0 ? SOURCE_WAIT_MS : 0) <= 0)
+			break;
+		else if (!read_more())
+			return false;
+	}
+	return true;
+}
+
+static bool
+file_check_empty(bool *is_empty)
+{
+	*is_empty = is_at_end;
+	return true;
+}
+
+static double
+file_share_read(void)
+{
+	return size > 0 ? Min((double) bytes_read / size, 1) : -1;
+}
+
+const Source file_source = {
+	.batch_size = 10000,
+	.is_file = true,
+	.open = file_open,
+	.close = file_close,
+	.fetch = file_fetch,
+	.check_empty = file_check_empty,
+	.share_read = file_share_read,
+};
