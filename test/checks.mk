@@ -7,5 +7,5 @@ fuzz:
 	@$(RUN_MODULE) fuzz $(call option,SECONDS,seconds) $(call option,INPUT,input)
 
 sanitize:
-	@$(PROVIDE) build servers oracle linters sanitizers
+	@$(PROVIDE) build servers queues oracle linters sanitizers
 	@$(RUN_MODULE) sanitize $(call option,ONLY,only)

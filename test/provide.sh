@@ -1,6 +1,7 @@
 #!/bin/bash
-# Installs what is missing of the named groups (build, servers, oracle, linters, sanitizers,
-# mariadb, bench) on Debian 12, and says so.  With nothing missing it needs no privileges.
+# Installs what is missing of the named groups (build, servers, queues, oracle, linters,
+# sanitizers, mariadb, bench, pulsar) on Debian 12, and says so.  With nothing missing it needs no
+# privileges.
 set -euo pipefail
 
 # shellcheck source=test/tools.sh
@@ -23,10 +24,15 @@ packages_of() {
 	case $1 in
 	build)
 		echo build-essential librdkafka-dev libsimdjson-dev libcurl4-openssl-dev libprotoc-dev
+		echo libpq-dev libjson-c-dev librabbitmq-dev libssl-dev
 		have_postgres || echo postgresql-15 postgresql-server-dev-15
 		;;
 	servers)
 		echo openjdk-17-jre-headless maven openssl python3-psycopg python3-confluent-kafka python3-pytest
+		;;
+	queues)
+		echo erlang-{base,crypto,eldap,inets,mnesia,os-mon,public-key,runtime-tools,ssl,syntax-tools,tools,xmerl}
+		echo python3-pika python3-botocore kcat
 		;;
 	oracle)
 		echo protobuf-compiler python3-venv
@@ -83,6 +89,36 @@ install_oracle() {
 	touch "$ORACLE_VENV/complete"
 }
 
+install_pulsar_producer() {
+	echo "Installing pulsar-client with pip into $PULSAR_PYTHON"
+	"$RUFF_VENV/bin/pip" install --quiet --upgrade --target "$PULSAR_PYTHON.partial" pulsar-client==3.13.0
+	mv "$PULSAR_PYTHON.partial" "$PULSAR_PYTHON"
+}
+
+# Installed, it would run as a service, and listen on every interface.
+unpack_rabbitmq() {
+	echo "Unpacking Debian's rabbitmq-server into $RABBITMQ"
+	rm -rf "$RABBITMQ.partial"
+	mkdir "$RABBITMQ.partial"
+	(cd "$RABBITMQ.partial" && apt-get -qq download rabbitmq-server 2>/dev/null && dpkg --extract ./*.deb .)
+	mv "$RABBITMQ.partial" "$RABBITMQ"
+}
+
+# For what Debian lacks.  The environment has its path built in, so the mark comes last.
+install_from_conda_forge() {
+	local directory=$1
+	shift
+	[[ -f $directory/complete ]] && return
+	if ! command -v micromamba >/dev/null; then
+		echo "$* comes from conda-forge, which needs micromamba on the PATH." >&2
+		exit 1
+	fi
+	echo "Installing $* with micromamba into $directory"
+	rm -rf "$directory"
+	micromamba create --yes --quiet --prefix "$directory" --override-channels --channel conda-forge "$@" >/dev/null
+	touch "$directory/complete"
+}
+
 if [[ $PG_CONFIG != pg_config ]] && ! have_postgres; then
 	echo "PG_CONFIG=$PG_CONFIG does not lead to a PostgreSQL server and its headers." >&2
 	exit 1
@@ -110,4 +146,11 @@ if [[ " $* " == *" linters "* && ! -x $RUFF ]]; then
 fi
 if [[ " $* " == *" oracle "* && ! -f $ORACLE_VENV/complete ]]; then
 	install_oracle
+fi
+if [[ " $* " == *" queues "* && ! -d $RABBITMQ ]]; then
+	unpack_rabbitmq
+fi
+if [[ " $* " == *" pulsar "* ]]; then
+	install_from_conda_forge "$PULSAR_CLIENT" libpulsar=4.1.0
+	[[ -d $PULSAR_PYTHON ]] || install_pulsar_producer
 fi

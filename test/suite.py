@@ -4,13 +4,14 @@ import argparse
 import os
 import re
 import subprocess
+import sys
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from harness.installation import CHECKOUT, MAKE, staged_installation
-from harness.jars import jars
+from harness.jars import CACHE, jars
 from harness.postgres import running_postgres
 from harness.process import HarnessError, exit_with
 
@@ -61,25 +62,40 @@ def run_regress() -> Counter[str]:
     return with_exit_code(tally, make.returncode)
 
 
+def run_pytest(directory: Path, selection: str) -> Counter[str]:
+    results = PytestResults()
+    exit_code = pytest.main([str(directory), "--verbose", "-k", selection], plugins=[results])
+    return with_exit_code(Counter(results.verdicts.values()), exit_code)
+
+
+def run_pulsar(selection: str) -> Counter[str]:
+    jars("pulsar")
+    os.environ["PULSAR_PREFIX"] = str(CACHE / "libpulsar")
+    sys.path.append(str(CACHE / "pulsar-client"))
+    return run_pytest(INTEGRATION / "with_pulsar.py", selection)
+
+
 def run_integration(selection: str) -> Counter[str]:
     plugins = ("debezium-postgres", "debezium-jdbc", "apicurio-converter")
-    for name in ("kafka", "connect", "apicurio", *plugins):
+    for name in ("kafka", "connect", "apicurio", "elasticmq", *plugins):
         jars(name)  # now, or pytest would hide the word that they are being fetched
-    results = PytestResults()
-    exit_code = pytest.main([str(INTEGRATION), "--verbose", "-k", selection], plugins=[results])
-    return with_exit_code(Counter(results.verdicts.values()), exit_code)
+    return run_pytest(INTEGRATION, selection)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default="", help="regress, or an expression for pytest's -k")
-    only = parser.parse_args().only
+    parser.add_argument("--pulsar", action="store_true", help="only the tests that need Pulsar")
+    arguments = parser.parse_args()
+    only = arguments.only
 
     tally: Counter[str] = Counter()
     try:
-        if only in ("", "regress"):
+        if arguments.pulsar:
+            tally += run_pulsar(only)
+        elif only in ("", "regress"):
             tally += run_regress()
-        if only != "regress":
+        if only != "regress" and not arguments.pulsar:
             tally += run_integration(only)
     except HarnessError as error:
         print(error)

@@ -12,15 +12,19 @@ PROVIDE = PG_CONFIG='$(PG_CONFIG)' test/provide.sh
 given = $(filter command line,$(origin $(1)))
 option = $(if $(call given,$(1)),--$(2)="$$$(1)")
 
-.PHONY: test test-mariadb soak demo bench lint
+.PHONY: test test-mariadb test-pulsar soak demo bench lint
 
 test:
-	@$(PROVIDE) build servers oracle linters
+	@$(PROVIDE) build servers queues oracle linters
 	@$(RUN_MODULE) suite $(call option,ONLY,only)
 
 test-mariadb:
 	@$(PROVIDE) build servers mariadb
 	@$(RUN_MODULE) mariadb $(call option,SEED,seed)
+
+test-pulsar:
+	@$(PROVIDE) build servers queues linters pulsar
+	@$(RUN_MODULE) suite --pulsar $(call option,ONLY,only)
 
 soak:
 	@$(PROVIDE) build servers
@@ -35,10 +39,10 @@ demo:
 		$(call option,VERSION_TYPE,version-type) $(call option,DELETED_WHEN,deleted-when)
 
 bench:
-	@$(PROVIDE) build servers bench
+	@$(PROVIDE) build servers queues bench
 	@$(RUN_MODULE) bench $(call option,RECORDS,records) $(call option,REPEATS,repeats) \
 		$(call option,ONLY,only) $(call option,PEERS,peers)
 
 lint:
-	@$(PROVIDE) build servers linters
+	@$(PROVIDE) build servers queues linters
 	@PG_CONFIG='$(PG_CONFIG)' test/lint.sh

@@ -1,4 +1,4 @@
-# Where provide.sh puts the tools that come from pip.
+# Where provide.sh puts the tools that apt-get does not install.
 # shellcheck shell=bash disable=SC2034
 
 PG_CONFIG=${PG_CONFIG:-pg_config}
@@ -7,6 +7,9 @@ RUFF_VERSION=0.17.8
 RUFF_VENV=$CACHE/ruff-$RUFF_VERSION
 RUFF=$RUFF_VENV/bin/ruff
 
-# harness/oracle.py finds the venv by the same rule.
+# The harness finds these by the same rules.
+RABBITMQ=$CACHE/rabbitmq
+PULSAR_CLIENT=$CACHE/libpulsar
+PULSAR_PYTHON=$CACHE/pulsar-client
 ORACLE_PINS=$(dirname "${BASH_SOURCE[0]}")/oracle/requirements.txt
 ORACLE_VENV=$CACHE/oracle-$(sha256sum "$ORACLE_PINS" | cut -c 1-12)

@@ -11,6 +11,7 @@ from harness.installation import staged_installation
 from harness.kafka import running_kafka
 from harness.postgres import PRELOADED, Settings, running_postgres
 from harness.process import reserved_port
+from harness.rabbitmq import RabbitMQ, running_rabbitmq
 from harness.topic import Topic
 
 PARTITIONS = 6
@@ -46,6 +47,10 @@ class Lab:
                 CONNECT_JVM_OPTIONS,
             )
         )
+
+    @cached_property
+    def rabbitmq(self) -> RabbitMQ:
+        return self._stack.enter_context(running_rabbitmq())
 
     def conninfo(self, database: str = "postgres") -> str:
         """For libpq in another program."""

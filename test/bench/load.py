@@ -36,6 +36,7 @@ class Load(NamedTuple):
     stored: Path | None = None
     expected: Digest | None = None
     bad_records: int = 0
+    lines: Path | None = None  # the values, as JSON Lines
 
 
 @contextmanager
@@ -44,14 +45,17 @@ def prepared(lab: Lab, workload: Workload, records: int) -> Iterator[Load]:
     if shutil.disk_usage(directory).free < records * DISK_BYTES_PER_RECORD:
         raise HarnessError(f"{directory} has too little room for {records:,} records")
     history = History(lab, workload, records)
-    upserts, stored = directory / "upserts.csv", directory / "stored.csv"
+    upserts, stored, lines = (directory / it for it in ("upserts.csv", "stored.csv", "lines"))
 
     def write_files_and_model(topic: Topic) -> Load:
         history.write_csv("stored", stored)
         if "copy" in workload.peers.split():
             history.write_csv("upsert", upserts)
+        if "relay" in workload.peers:
+            with history.sent() as changes, lines.open("wb") as file:
+                file.writelines(value + b"\n" for _kind, _key, value in changes)
         model = history.expected(), history.count("bad")
-        return Load(workload, records, topic, upserts, stored, *model)
+        return Load(workload, records, topic, upserts, stored, *model, lines)
 
     with lab.topic() as topic:
         with ThreadPoolExecutor() as pool:
@@ -62,6 +66,7 @@ def prepared(lab: Lab, workload: Workload, records: int) -> Iterator[Load]:
         os.sync()  # or the kernel would write all this out during the first run
         yield load.result()
     upserts.unlink(missing_ok=True)
+    lines.unlink(missing_ok=True)
     stored.unlink()
 
 

@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from bench import relays
 from bench.jdbc import jdbc_sink
 from bench.lab import Lab
 from bench.load import Load
@@ -25,6 +26,7 @@ class Peer(NamedTuple):
     start: Callable[[Lab, Database, Load], AbstractContextManager[Started]]
     compares_versions: bool = True
     needs_warming: bool = False  # as a JVM does
+    fills_table: bool = True
 
 
 @contextmanager
@@ -97,4 +99,9 @@ PEERS = {
     "jdbc-2": _jdbc("JDBC sink, 2 tasks", 2),
     "lww-1": Peer("lww_sink, 1 worker", partial(lww_sink, 1)),
     "lww-2": Peer("lww_sink, 2 workers", partial(lww_sink, 2)),
+    "relay-file": Peer("lww_relay, file", relays.relay_from_file),
+    "relay-rabbitmq": Peer("lww_relay, RabbitMQ", relays.relay_from_rabbitmq),
+    "acknowledger": Peer(
+        "RabbitMQ, only acknowledging", relays.only_acknowledging, fills_table=False
+    ),
 }

@@ -54,6 +54,12 @@ def _of_throughput(session: Session) -> list[Target]:
             for it in ("append", "append-keyless")
         ),
         Target("sequence, times upsert", ratios("sequence", "lww-1", "lww-1", on="counted"), 0.7),
+        Target("a file, times Kafka", ratios("file", "relay-file", "lww-1"), 0.6),
+        Target(
+            "RabbitMQ, times only acknowledging",
+            ratios("rabbitmq", "relay-rabbitmq", "acknowledger"),
+            0.7,
+        ),
     ]
 
 

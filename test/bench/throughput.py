@@ -62,7 +62,8 @@ def _run(session: Session, load: Load, peer: str) -> Run:
     with new_target(session.lab, load) as database:
         with PEERS[peer].start(session.lab, database, load) as started:
             run = time_until(load.records, started, database)
-        check_target(database, load, peer)
+        if PEERS[peer].fills_table:
+            check_target(database, load, peer)
     return run
 
 

@@ -80,4 +80,6 @@ WORKLOADS = [
     Workload("large", table=tables.LARGE, share=0.01),
     Workload("uuid", table=tables.UUID_KEYED),
     Workload("partitioned", table=tables.PARTITIONED),
+    Workload("file", share=1, peers="lww-1 relay-file"),
+    Workload("rabbitmq", peers="acknowledger relay-rabbitmq"),
 ]

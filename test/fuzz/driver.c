@@ -3,8 +3,8 @@
  *		Runs libFuzzer inside a backend, on the mapping of every sink.  Only in "make fuzz".
  *
  * An input is up to four lines: a sink's name, the key, the value of header "h", and the value,
- * which runs to the end.  An empty key or header, or a missing value, is null.  Some names stand for no
- * sink: see SchemaTrial.
+ * which runs to the end.  An empty key or header, or a missing value, is null.  Some names stand
+ * for no sink: see SchemaTrial.
  *
  * Beside a crash or a sanitizer's report, these are findings:
  *

@@ -9,14 +9,17 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NoReturn
 
+from harness.polling import eventually
+
 Command = Sequence[str | Path]
 
 SERVER_USER = "nobody"  # PostgreSQL refuses to run as root
+START_SECONDS = 120
 STOP_SECONDS = 60
 CLEAN_UP_SECONDS = 5
 
@@ -113,7 +116,12 @@ class Daemon:
     """
 
     def __init__(
-        self, command: Command, log: Path, orphan_signal: signal.Signals, keep_user: bool = True
+        self,
+        command: Command,
+        log: Path,
+        orphan_signal: signal.Signals,
+        keep_user: bool = True,
+        environment: Mapping[str, str] | None = None,
     ) -> None:
         self._log = log
         command = ["setpriv", f"--pdeathsig={orphan_signal.name}", *command]
@@ -121,6 +129,7 @@ class Daemon:
             self._process = subprocess.Popen(
                 command if keep_user else unprivileged(command),
                 cwd=log.parent,
+                env={**os.environ, **(environment or {})},
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
@@ -133,9 +142,22 @@ class Daemon:
 
     def check_running(self) -> None:
         if not self.is_running():
-            tail = self._log.read_text(errors="replace")[-4000:]
+            tail = self.log()[-4000:]
             raise HarnessError(f"the server exited; {self._log} ends:\n{tail}")
 
-    def stop(self, how: signal.Signals) -> None:
+    def wait_until(self, is_ready: Callable[[], object]) -> None:
+        def probe() -> object:
+            self.check_running()
+            return is_ready()
+
+        eventually(probe, timeout=START_SECONDS, interval=0.1)
+
+    def log(self) -> str:
+        return self._log.read_text(errors="replace")
+
+    def wait(self) -> int:
+        return self._process.wait(STOP_SECONDS)
+
+    def stop(self, how: signal.Signals) -> int:
         self._process.send_signal(how)
-        self._process.wait(STOP_SECONDS)
+        return self.wait()

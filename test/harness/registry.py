@@ -7,10 +7,9 @@ from contextlib import closing, contextmanager, suppress
 
 from harness.broker import JVM_OPTIONS
 from harness.jars import jars
-from harness.polling import DEADLINE_SECONDS, eventually
+from harness.polling import DEADLINE_SECONDS
 from harness.process import Daemon, reserved_port, scratch_directory
 
-START_SECONDS = 120
 CONFLUENT_PATH = "/apis/ccompat/v6"
 
 
@@ -37,12 +36,8 @@ def running_registry() -> Iterator[Registry]:
         daemon = Daemon(command, directory / "registry.log", orphan_signal=signal.SIGKILL)
         registry = Registry(port)
 
-        def is_ready() -> bool:
-            daemon.check_running()
-            return registry.answers()
-
         try:
-            eventually(is_ready, timeout=START_SECONDS, interval=0.2)
+            daemon.wait_until(registry.answers)
             yield registry
         finally:
             daemon.stop(signal.SIGKILL)

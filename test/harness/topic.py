@@ -149,8 +149,8 @@ class Topic:
             try:
                 producer.produce(
                     self.name,
-                    _encode(record.value),
-                    _encode(record.key),
+                    encode(record.value),
+                    encode(record.key),
                     partition=record.partition,
                     timestamp=record.timestamp_ms,
                     headers=dict(record.headers or {}),
@@ -175,7 +175,7 @@ class Topic:
         return {"bootstrap.servers": self.bootstrap_servers, "logger": logging.getLogger("kafka")}
 
 
-def _encode(payload: object) -> bytes | str | None:
+def encode(payload: object) -> bytes | str | None:
     if payload is None or isinstance(payload, bytes | str):
         return payload
     return json.dumps(payload, separators=(",", ":"))

@@ -11,8 +11,9 @@ from harness.installation import staged_installation
 from harness.kafka import running_kafka
 from harness.postgres import PRELOADED, running_postgres
 from harness.registry import running_registry
+from harness.relay import running_relay
 
-pytest.register_assert_rewrite("checks")
+pytest.register_assert_rewrite("checks", "relay_checks")
 
 SHOWN_LOG_CHARACTERS = 6000
 
@@ -107,6 +108,22 @@ def own_server(bindir, kafka):
 
     with ExitStack() as stack:
         yield create
+
+
+@pytest.fixture
+def start_relay(postgres):
+    """Starts lww_relay on a queue, for the sink "orders" unless the options name another."""
+
+    def start(database, queue, *options, server=postgres, **environment):
+        arguments = [f"--dbname={database.name}", "--sink=orders", *options, *queue.arguments]
+        relay = stack.enter_context(
+            running_relay(server, arguments, {**queue.environment, **environment})
+        )
+        stack.callback(lambda: print(relay.log()))
+        return relay
+
+    with ExitStack() as stack:
+        yield start
 
 
 @pytest.fixture

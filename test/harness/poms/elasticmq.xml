@@ -1,0 +1,23 @@
+<!-- ElasticMQ, which stands in for SQS; see jars.py. -->
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>lww_sink</groupId>
+  <artifactId>test-elasticmq</artifactId>
+  <version>1</version>
+  <packaging>pom</packaging>
+  <dependencies>
+    <dependency>
+      <groupId>org.elasticmq</groupId>
+      <artifactId>elasticmq-server_2.13</artifactId>
+      <version>1.7.1</version>
+    </dependency>
+  </dependencies>
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.6.1</version>
+      </plugin>
+    </plugins>
+  </build>
+</project>

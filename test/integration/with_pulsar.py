@@ -1,0 +1,60 @@
+"""lww_relay against real Pulsar.  Only "make test-pulsar" runs these."""
+
+import secrets
+
+import pytest
+
+from checks import placed
+from harness import orders
+from harness.pulsar_broker import running_pulsar, signed_token
+from harness.topic import Record
+from relay_checks import finish, relay_parts, survive_everything
+
+
+@pytest.fixture(scope="module")
+def pulsar():
+    with running_pulsar() as broker:
+        yield broker
+
+
+@pytest.mark.parametrize("kind", ["shared", "key_shared"])
+def test_competing_relays_and_kills_leave_the_models_table(
+    own_server, start_relay, pulsar, kind, seed
+):
+    topic = pulsar.create_queue(kind)
+    survive_everything(own_server, start_relay, topic, seed, can_reorder=kind == "shared")
+
+
+def test_key_properties_place_and_time_reach_their_paths(db, start_relay, pulsar):
+    topic = pulsar.create_queue()
+    first, second = relay_parts(
+        db, start_relay, topic, Record(None, "k", {"h": "é"}, timestamp_ms=5000), Record(None, "k")
+    )
+
+    assert (first[:3], first[4]) == (("k", "é", topic.name), 5000)
+    assert first[3] < second[3]
+    assert second[4] > 5000
+
+
+def test_an_empty_payload_is_a_delete(db, start_relay, pulsar):
+    topic = pulsar.create_queue()
+    orders.create_sink(db, columns={"version": ["value.version", "header.version"]})
+    topic.send([Record(None, {"id": 1}, {"version": "2"})])
+    assert finish(start_relay(db, topic, "--until-empty")) == {"deleted": 1}
+
+
+def test_tls_and_tokens_work_and_their_faults_are_named(db, start_relay, pulsar):
+    topic = pulsar.create_queue()
+    orders.create_sink(db)
+    topic.send(map(orders.as_record, placed(1)))
+    trust = f"--ca-file={pulsar.authority.certificate}"
+
+    for url, options, token, cause in [
+        ("pulsar://127.0.0.1:port", [], pulsar.token, "not of the form"),
+        (pulsar.tls_url, [], pulsar.token, "certificate verify failed"),
+        (pulsar.tls_url, [trust], signed_token(secrets.token_bytes(32)), "wrong token"),
+    ]:
+        topic.arguments[-1] = url
+        relay = start_relay(db, topic, "--until-empty", *options, LWW_RELAY_PASSWORD=token)
+        assert (relay.wait(), cause in relay.log()) == (1, True), relay.log()
+    assert finish(start_relay(db, topic, "--until-empty", trust)) == {"inserted": 1}
