@@ -12,19 +12,23 @@
 #include "options.h"
 #include "report.h"
 
-/* A message is acknowledged on the strength of its commit, so that must be durable. */
-#define PREPARE_SESSION                                                                                          \
-	"SET search_path = pg_catalog; SET default_transaction_isolation = 'read committed';"                        \
-	" SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';" \
-	" SELECT to_regtype('lww.record')::oid"
+/* Every name is qualified, since the table's triggers need the session's own search_path. */
+#define EQUALS " OPERATOR(pg_catalog.=) "
 
-#define TAKES_REPEATS "(mode <> 'append' OR key_columns <> '{}')"
-#define CHECK_SINK "SELECT " TAKES_REPEATS " FROM lww.sinks WHERE name = $1"
+/* A message is acknowledged on the strength of its commit, so that must be durable. */
+#define PREPARE_SESSION                                                                            \
+	"SET default_transaction_isolation = 'read committed';"                                        \
+	" SELECT pg_catalog.set_config('synchronous_commit', 'on', false)"                             \
+	" WHERE pg_catalog.current_setting('synchronous_commit')" EQUALS "'off';"                      \
+	" SELECT pg_catalog.to_regtype('lww.record')::pg_catalog.oid"
+
+#define TAKES_REPEATS "NOT (mode" EQUALS "'append' AND key_columns" EQUALS "'{}')"
+#define FROM_SINK " FROM lww.sinks WHERE name" EQUALS "$1"
+#define CHECK_SINK "SELECT " TAKES_REPEATS FROM_SINK
 
 /* The sink may have been paused, altered or replaced since the check.  Then there are no rows. */
 #define APPLY                                                                                      \
-	"SELECT outcome, count FROM (SELECT name FROM lww.sinks"                                       \
-	" WHERE name = $1 AND " TAKES_REPEATS                                                          \
+	"SELECT outcome, count FROM (SELECT name" FROM_SINK " AND " TAKES_REPEATS                      \
 	" AND ($3 OR NOT paused) LIMIT 1) s, lww.apply_batch(name, $2)"
 
 #define FLUSH_TIMEOUT_MS 100
