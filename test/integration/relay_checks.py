@@ -1,6 +1,7 @@
 """What every broker's relay must get through."""
 
 import os
+import shlex
 import signal
 from collections import Counter
 from contextlib import contextmanager, suppress
@@ -8,9 +9,10 @@ from contextlib import contextmanager, suppress
 import psycopg
 
 from harness import orders
+from harness.manual import example
 from harness.model import last_writer_wins
 from harness.polling import eventually, eventually_equals
-from harness.relay import counts_in
+from harness.relay import counts_in, running_relay
 from harness.topic import Record
 
 PART = 300
@@ -121,3 +123,21 @@ def relay_parts(db, start_relay, queue, *records, options=()):
     assert counts == {"inserted": len(records), "parked": 1}
     assert db.rows("SELECT value FROM lww.parked") == [(b"not JSON",)]
     return db.rows("SELECT key, h, topic, place, at FROM parts ORDER BY id")
+
+
+def follow_manual(postgres, db, heading, swaps, environment):
+    """Runs that section's command on the manual's sink.  Its source must hold order 1."""
+    db.execute(example("relay.md", "RabbitMQ, Pulsar, SQS and files", "sql"))
+    command = example("relay.md", heading, "sh")
+    for printed, ours in (swaps | {"--dbname shop": f"--dbname {db.name}"}).items():
+        assert printed in command
+        command = command.replace(printed, ours)
+    program, *arguments = shlex.split(command)
+    assert program == "lww_relay"
+    assert "://" not in command or "127.0.0.1" in arguments[-1]
+
+    with running_relay(postgres, arguments, environment) as relay:
+        eventually(lambda: orders.read_table(db) or not relay.is_running())
+        if "://" in command:
+            relay.stop(signal.SIGTERM)
+        assert finish(relay) == {"inserted": 1}

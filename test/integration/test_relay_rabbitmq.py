@@ -13,7 +13,14 @@ from harness.model import last_writer_wins
 from harness.polling import eventually, eventually_equals
 from harness.rabbitmq import PASSWORD, USER, running_rabbitmq
 from harness.topic import Record
-from relay_checks import await_relays, finish, mid_batch, relay_parts, survive_everything
+from relay_checks import (
+    await_relays,
+    finish,
+    follow_manual,
+    mid_batch,
+    relay_parts,
+    survive_everything,
+)
 
 HEARTBEAT_SECONDS = 1
 
@@ -142,3 +149,12 @@ def test_tls_and_passwords_work_and_their_faults_are_named(
         status, output = run(host, *options)
         assert (status, cause in output) == (1, True), output
     assert run("localhost", trust, f"--password-file={tmp_path}/password") == (0, "1 inserted\n")
+
+
+def test_the_manuals_command_works(postgres, db, rabbitmq, queue):
+    send(queue, placed(1))
+    swaps = {
+        "--queue orders": f"--queue {queue.name}",
+        "localhost:5672": f"127.0.0.1:{rabbitmq.port}",
+    }
+    follow_manual(postgres, db, "RabbitMQ", swaps, queue.environment)
