@@ -4,6 +4,7 @@ import json
 import signal
 import threading
 import time
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
@@ -16,9 +17,15 @@ from harness import orders
 from harness.elasticmq import CREDENTIALS, SqsQueue, running_elasticmq
 from harness.polling import eventually
 from harness.topic import Record
-from relay_checks import finish, mid_batch, relay_parts, survive_everything
+from relay_checks import finish, follow_manual, mid_batch, relay_parts, survive_everything
 
 WIDE_NUMBER = 18849496460467696128
+MESSAGE = {
+    "Body": '{"id": 1, "version": 1}',
+    "ReceiptHandle": "r",
+    "Attributes": {"SequenceNumber": str(WIDE_NUMBER)},
+}
+SESSION = {"AWS_REGION": "eu-west-1", "AWS_SESSION_TOKEN": "token"}
 
 
 @pytest.fixture(scope="module")
@@ -56,8 +63,15 @@ def test_messages_stay_hidden_while_their_batch_is_open(db, start_relay, elastic
     assert finish(relay) == {"inserted": 1}
 
 
+def test_the_manuals_command_works(postgres, db, elasticmq):
+    queue = elasticmq.create_queue("fifo")
+    queue.send([Record({"id": 1, "version": 1}, "k")])
+    printed = "https://sqs.eu-west-1.amazonaws.com/123456789012/orders.fifo"
+    follow_manual(postgres, db, "SQS", {printed: queue.url}, queue.environment)
+
+
 class Amazon(BaseHTTPRequestHandler):
-    """Checks each signature with Amazon's own library, and has one message."""
+    """Checks each signature with Amazon's own library, and gives one message at a time."""
 
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
@@ -66,6 +80,10 @@ class Amazon(BaseHTTPRequestHandler):
             if b"WaitTime" in body and self.server.messages
             else {}
         )
+        if self.headers["X-Amz-Target"] == f"AmazonSQS.{self.server.forbidden}":
+            self.server.refusals += 1
+            self.server.messages.append(MESSAGE)
+            answer = {"__type": "AccessDenied", "message": f"Request {self.server.refusals}."}
         if not self.is_signed(body):
             answer = {"__type": "SignatureDoesNotMatch", "message": "Check your key."}
         self.send_response(403 if "__type" in answer else 200)
@@ -90,6 +108,17 @@ class Amazon(BaseHTTPRequestHandler):
         pass
 
 
+@contextmanager
+def amazon_queue(forbidden=None):
+    with HTTPServer(("127.0.0.1", 0), Amazon) as amazon:
+        amazon.messages, amazon.forbidden, amazon.refusals = [MESSAGE], forbidden, 0
+        threading.Thread(target=amazon.serve_forever, args=(0.02,)).start()
+        try:
+            yield SqsQueue(amazon, f"http://127.0.0.1:{amazon.server_port}/123/orders.fifo")
+        finally:
+            amazon.shutdown()
+
+
 def test_requests_are_signed_and_a_128_bit_sequence_number_is_the_offset(db, start_relay):
     db.execute("CREATE TABLE orders (id int PRIMARY KEY, version numeric)")
     db.call(
@@ -99,17 +128,30 @@ def test_requests_are_signed_and_a_128_bit_sequence_number_is_the_offset(db, sta
         version_columns=["version"],
         columns={"version": "offset"},
     )
-    session = {"AWS_REGION": "eu-west-1", "AWS_SESSION_TOKEN": "token"}
-    with HTTPServer(("127.0.0.1", 0), Amazon) as amazon:
-        number = {"SequenceNumber": str(WIDE_NUMBER)}
-        amazon.messages = [{"Body": '{"id": 1}', "ReceiptHandle": "r", "Attributes": number}]
-        threading.Thread(target=amazon.serve_forever, args=(0.02,)).start()
-        queue = SqsQueue(None, f"http://127.0.0.1:{amazon.server_port}/123/orders.fifo")
-        try:
-            refused = start_relay(db, queue, **session, AWS_SECRET_ACCESS_KEY="wrong")
-            assert refused.wait() == 1
-            assert "SignatureDoesNotMatch: Check your key." in refused.log()
-            assert finish(start_relay(db, queue, "--until-empty", **session)) == {"inserted": 1}
-        finally:
-            amazon.shutdown()
+    with amazon_queue() as queue:
+        refused = start_relay(db, queue, **SESSION, AWS_SECRET_ACCESS_KEY="wrong")
+        assert refused.wait() == 1
+        assert "SignatureDoesNotMatch: Check your key." in refused.log()
+        assert finish(start_relay(db, queue, "--until-empty", **SESSION)) == {"inserted": 1}
     assert db.value("SELECT version FROM orders") == WIDE_NUMBER
+
+
+@pytest.mark.parametrize("action", ["ReceiveMessage", "DeleteMessageBatch"])
+def test_a_lasting_fault_is_logged_once(db, start_relay, action):
+    orders.create_sink(db)
+    with amazon_queue(forbidden=action) as queue:
+        relay = start_relay(db, queue, "--batch-size=1", **SESSION)
+        eventually(lambda: queue.broker.refusals >= 4)
+        assert (relay.log().count("AccessDenied"), "is back" in relay.log()) == (1, False)
+        queue.broker.forbidden = None
+        eventually(lambda: "the source is back" in relay.log())
+        relay.stop(signal.SIGKILL)
+
+
+def test_credentials_in_the_url_are_refused_and_not_printed(db, start_relay):
+    orders.create_sink(db)
+    with amazon_queue() as queue:
+        queue.arguments = [queue.url.replace("//", "//id:hunter2@")]
+        relay = start_relay(db, queue, "--until-empty", **SESSION)
+        assert relay.wait() == 1
+    assert ("AWS_ACCESS_KEY_ID" in relay.log(), "hunter2" in relay.log()) == (True, False)

@@ -41,14 +41,28 @@ typedef struct Relay
 	Batch gathering;
 	Batch applying;
 	bool is_sent;
+	bool cannot_acknowledge; /* so a fetch that works does not show that the source is back */
 	int empty_checks;
 	char *fatal_problem;
 } Relay;
 
+/* Timings, ports and process ids differ at each attempt. */
+static bool
+differs_only_in_numbers(const char *a, const char *b)
+{
+	for (;; a++, b++)
+	{
+		a += strspn(a, "0123456789");
+		b += strspn(b, "0123456789");
+		if (*a != *b || *a == '\0')
+			return *a == *b;
+	}
+}
+
 static void
 link_fail(Link *link)
 {
-	if (link->problem == NULL || strcmp(link->problem, last_problem()) != 0)
+	if (link->problem == NULL || !differs_only_in_numbers(link->problem, last_problem()))
 		pg_log_warning("waiting for %s: %s", link->name, last_problem());
 	free(link->problem);
 	link->problem = pg_strdup(last_problem());
@@ -131,7 +145,8 @@ gather(Relay *relay)
 	if (!relay->to_source.is_open || batch_is_full(&relay->gathering) ||
 		!check_source(relay, source->fetch(&relay->gathering, is_idle)))
 		return;
-	link_has_worked(&relay->to_source);
+	if (!relay->cannot_acknowledge)
+		link_has_worked(&relay->to_source);
 
 	if (is_idle && relay->gathering.count == 0 && !stop_requested &&
 		(options.until_empty || source->is_file))
@@ -186,7 +201,7 @@ await_commit(Relay *relay)
 	/* The database need not wait while we acknowledge. */
 	goes_on = send_next(relay);
 	if (receipts > 0 && source->acknowledge != NULL)
-		check_source(relay, source->acknowledge(receipts));
+		relay->cannot_acknowledge = !check_source(relay, source->acknowledge(receipts));
 	return goes_on;
 }
 

@@ -198,6 +198,9 @@ sqs_open(void)
 	const char *ca_file = options.ca_file != NULL ? options.ca_file : environment("AWS_CA_BUNDLE");
 	int64 visibility;
 
+	if (strchr(options.source, '@') != NULL)
+		return fail(
+			"a queue's URL holds no credentials; use AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY");
 	if (key_id == NULL || secret == NULL)
 		return fail("SQS needs AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY in the environment");
 	if ((easy = curl_easy_init()) == NULL)
