@@ -4,6 +4,7 @@ import base64
 import hmac
 import http.client
 import itertools
+import os
 import secrets
 import signal
 from collections.abc import Iterable, Iterator, Mapping
@@ -116,6 +117,15 @@ class Pulsar:
     def kill(self) -> None:
         if self._daemon is not None:
             self._daemon.stop(signal.SIGKILL)
+
+    @contextmanager
+    def frozen(self) -> Iterator[None]:
+        assert self._daemon is not None
+        os.kill(self._daemon.pid, signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            os.kill(self._daemon.pid, signal.SIGCONT)
 
     def create_queue(self, kind: str = "shared") -> PulsarTopic:
         """Two partitions, and a subscription that keeps what is sent before a relay comes."""

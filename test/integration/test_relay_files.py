@@ -1,11 +1,14 @@
 """lww_relay on files and pipes, and its command line."""
 
+import bz2
 import gzip
 import json
+import lzma
 import os
 import pty
 import signal
 import subprocess
+from contextlib import ExitStack
 
 import pytest
 
@@ -16,6 +19,7 @@ from harness.polling import eventually
 from harness.process import run
 from harness.relay import as_bytes, counts_in
 from harness.topic import Record
+from relay_checks import await_relays, follow_manual
 
 ROW = b'{"id": 1, "version": 1}'
 ENVELOPE = {"topic": "t", "partition": 0, "offset": 0, "key": None, "payload": ROW.decode()}
@@ -29,16 +33,20 @@ def relay(postgres, db):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         environment = postgres.client_environment | {"PGDATABASE": db.name}
         command = [postgres.bindir / "lww_relay", *arguments]
-        return subprocess.Popen(command, env=environment, **(pipes | options))
+        process = subprocess.Popen(command, env=environment, **(pipes | options))
+        stack.enter_context(process)
+        stack.callback(process.kill)
+        return process
 
-    return start
+    with ExitStack() as stack:
+        yield start
 
 
 @pytest.fixture
 def load(relay):
     def feed(data, *arguments):
-        with relay(*(arguments or ["--sink=orders", "-"])) as process:
-            output, errors = process.communicate(data, timeout=30)
+        process = relay(*(arguments or ["--sink=orders", "-"]))
+        output, errors = process.communicate(data, timeout=30)
         return process.returncode, output.decode(), errors.decode()
 
     return feed
@@ -99,7 +107,11 @@ def envelope(**more):
 REFUSED = {
     "UTF-16": ROW.decode().encode("utf-16"),
     "gzip": gzip.compress(ROW),
+    "bzip2": bz2.compress(ROW),
+    "xz": lzma.compress(ROW),
     "JSON array": b"[" + ROW + b"]",
+    "jq -c '.[]'": b" [ " + ROW + b" ]",
+    "-c '.[]'": json.dumps([{"id": 1}], indent=2).encode(),
     "several lines": json.dumps({"id": 1}, indent=2).encode(),
     "--format=lines or --format=kcat": envelope(),
     "could not decode": envelope(broker=1, payload=None, payload_error="unknown schema"),
@@ -119,20 +131,55 @@ def test_what_would_be_misread_is_refused_with_its_cause(db, load):
 
 def test_a_pipe_is_applied_as_it_comes_and_a_signal_before_its_end_is_no_success(db, relay):
     orders.create_sink(db)
-    with relay("--sink=orders", "-") as process:
-        process.stdin.write(ROW + b"\n")
-        process.stdin.flush()
-        eventually(lambda: orders.read_table(db))
-        process.send_signal(signal.SIGTERM)
-        assert (process.wait(30), process.stdout.read()) == (3, b"1 inserted\n")
+    process = relay("--sink=orders", "-")
+    process.stdin.write(ROW + b"\n")
+    process.stdin.flush()
+    eventually(lambda: orders.read_table(db))
+    process.send_signal(signal.SIGTERM)
+    assert (process.wait(30), process.stdout.read()) == (3, b"1 inserted\n")
+
+
+def test_a_named_pipe_is_waited_for_until_a_writer_or_a_signal_comes(db, relay, tmp_path):
+    orders.create_sink(db)
+    for name in ("idle", "fed"):
+        os.mkfifo(tmp_path / name)
+    idle, fed = (relay("--sink=orders", tmp_path / name) for name in ("idle", "fed"))
+    await_relays(db, 2, "state = 'idle' AND query LIKE '%lww.sinks%'")
+    idle.send_signal(signal.SIGTERM)
+    assert idle.wait(10) == 3
+    assert fed.poll() is None
+    (tmp_path / "fed").write_bytes(ROW)
+    assert (fed.wait(10), fed.stdout.read()) == (0, b"1 inserted\n")
+
+
+def test_a_closed_standard_input_is_an_error(db, relay):
+    orders.create_sink(db)
+    process = relay("--sink=orders", "-", preexec_fn=lambda: os.close(0))
+    assert process.wait(10) == 1
+    assert b"Bad file descriptor" in process.stderr.read()
+
+
+def test_a_trigger_has_the_sessions_search_path(db, load):
+    orders.create_sink(db)
+    db.execute("""
+        CREATE TABLE audit (id int);
+        CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql
+        AS 'BEGIN INSERT INTO audit VALUES (NEW.id); RETURN NULL; END';
+        CREATE TRIGGER note AFTER INSERT ON orders FOR EACH ROW EXECUTE FUNCTION note()""")
+    assert load(ROW) == (0, "1 inserted\n", "")
+    assert db.rows("SELECT id FROM audit") == [(1,)]
+
+
+def test_the_manuals_command_works(postgres, db, tmp_path):
+    (tmp_path / "rows").write_bytes(ROW)
+    follow_manual(postgres, db, "Files", {"orders.jsonl": f"{tmp_path}/rows"}, {})
 
 
 def test_a_terminal_is_shown_the_progress(db, relay, tmp_path):
     orders.create_sink(db)
     (tmp_path / "rows").write_bytes(ROW)
     screen, terminal = pty.openpty()
-    with relay("--sink=orders", tmp_path / "rows", stderr=terminal) as process:
-        assert process.wait(30) == 0
+    assert relay("--sink=orders", tmp_path / "rows", stderr=terminal).wait(30) == 0
     os.close(terminal)
     assert b"100%: 1 inserted" in os.read(screen, 1000)
     os.close(screen)
@@ -165,6 +212,10 @@ def test_the_command_line_follows_libpq_and_names_its_mistakes(postgres, db, loa
         ("--sink=orders amqp://127.0.0.1", 2, "needs --queue"),
         ("--sink=orders kafka://127.0.0.1", 2, 'no source of the kind "kafka"'),
         ("--sink=orders --batch-size=0 -", 2, "--batch-size"),
+        ("--sink=orders --password-file=f -", 2, "--password-file is only for"),
+        ("--sink=orders -qq --key-shared amqp://127.0.0.1:1", 2, "only for Pulsar"),
+        ("--sink=orders -qq --ca-file=f amqp://127.0.0.1:1", 2, "does not use TLS"),
+        ("--sink=orders --cert-file=f --key-file=f https://127.0.0.1:1/1/q", 2, "only for"),
         ("--sink=nope -", 1, 'no sink "nope"'),
         (f"--sink=orders {tmp_path}/absent", 1, "No such file"),
         (f"--sink=orders {tmp_path}", 1, "Is a directory"),
@@ -181,3 +232,21 @@ def test_the_command_line_follows_libpq_and_names_its_mistakes(postgres, db, loa
     services.write_text(f"[shop]\nhost={postgres.directory}\nuser=postgres\ndbname={db.name}\n")
     command = [postgres.bindir / "lww_relay", "--dbname=service=shop", "--sink=orders", os.devnull]
     assert run(["env", f"PGSERVICEFILE={services}", *command]) == "no messages\n"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "-qq --password=hunter2 amqp://127.0.0.1:1",
+        "-qq amqp://relay:hunter2@127.0.0.1:1/",
+        "amqp:/relay:hunter2@127.0.0.1:1/",
+    ],
+)
+def test_a_password_in_the_wrong_place_is_not_printed(db, load, arguments):
+    orders.create_sink(db)
+    status, output, errors = load(b"", "--sink=orders", *arguments.split())
+    assert (status in (1, 2), "error" in errors, "hunter2" in output + errors) == (
+        True,
+        True,
+        False,
+    )

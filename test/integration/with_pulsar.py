@@ -1,6 +1,7 @@
 """lww_relay against real Pulsar.  Only "make test-pulsar" runs these."""
 
 import secrets
+import time
 
 import pytest
 
@@ -8,7 +9,9 @@ from checks import placed
 from harness import orders
 from harness.pulsar_broker import running_pulsar, signed_token
 from harness.topic import Record
-from relay_checks import finish, relay_parts, survive_everything
+from relay_checks import await_relays, finish, follow_manual, relay_parts, survive_everything
+
+SILENCE_SECONDS = 3
 
 
 @pytest.fixture(scope="module")
@@ -51,6 +54,8 @@ def test_tls_and_tokens_work_and_their_faults_are_named(db, start_relay, pulsar)
 
     for url, options, token, cause in [
         ("pulsar://127.0.0.1:port", [], pulsar.token, "not of the form"),
+        ("pulsar://[::1", [], pulsar.token, "not of the form"),
+        ("pulsar://127.0.0.1:1/?token=t", [], pulsar.token, "not of the form"),
         (pulsar.tls_url, [], pulsar.token, "certificate verify failed"),
         (pulsar.tls_url, [trust], signed_token(secrets.token_bytes(32)), "wrong token"),
     ]:
@@ -58,3 +63,21 @@ def test_tls_and_tokens_work_and_their_faults_are_named(db, start_relay, pulsar)
         relay = start_relay(db, topic, "--until-empty", *options, LWW_RELAY_PASSWORD=token)
         assert (relay.wait(), cause in relay.log()) == (1, True), relay.log()
     assert finish(start_relay(db, topic, "--until-empty", trust)) == {"inserted": 1}
+
+
+def test_a_slow_subscription_is_not_taken_for_silence(db, start_relay, pulsar):
+    topic = pulsar.create_queue()
+    orders.create_sink(db)
+    with pulsar.frozen():
+        relay = start_relay(db, topic, "--until-empty")
+        await_relays(db, 1, f"state_change < now() - interval '{SILENCE_SECONDS + 0.5} s'")
+        thawed_at = time.monotonic()
+    assert finish(relay) == {}
+    assert time.monotonic() - thawed_at >= SILENCE_SECONDS
+
+
+def test_the_manuals_command_works(postgres, db, pulsar):
+    topic = pulsar.create_queue()
+    topic.send(map(orders.as_record, placed(1)))
+    swaps = {"default/orders": f"default/{topic.name}", "pulsar://localhost:6650": pulsar.url}
+    follow_manual(postgres, db, "Pulsar", swaps, topic.environment)

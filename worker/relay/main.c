@@ -4,6 +4,9 @@
  */
 #include "postgres_fe.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "common/logging.h"
 #include "getopt_long.h"
 
@@ -81,6 +84,7 @@ parse_options(int argc, char **argv)
 		{"format", required_argument, NULL, 'F'},
 		{"subscription", required_argument, NULL, 'S'},
 		{"key-shared", no_argument, NULL, 'Y'},
+		{"password", optional_argument, NULL, 'W'}, /* or it would pass for --password-file */
 		{"password-file", required_argument, NULL, 'P'},
 		{"ca-file", required_argument, NULL, 'A'},
 		{"cert-file", required_argument, NULL, 'C'},
@@ -117,6 +121,8 @@ parse_options(int argc, char **argv)
 			case 'H':
 				fputs(usage, stdout);
 				exit(0);
+			case 'W':
+				refuse_usage("give the password in LWW_RELAY_PASSWORD or in --password-file");
 			case '?':
 				refuse_usage(NULL);
 			default:
@@ -143,6 +149,24 @@ check_options(const Source *source)
 		refuse_usage("--format can be auto, lines or kcat");
 	if ((options.cert_file == NULL) != (options.key_file == NULL))
 		refuse_usage("--cert-file and --key-file must be given together");
+	if (!source->signs_in && options.password_file != NULL)
+		refuse_usage("--password-file is only for RabbitMQ and Pulsar");
+	if (!source->signs_in && options.cert_file != NULL)
+		refuse_usage("--cert-file is only for RabbitMQ and Pulsar");
+	if (!source->subscribes && (options.subscription != NULL || options.key_shared))
+		refuse_usage("--subscription and --key-shared are only for Pulsar");
+	if (!source_uses_tls(options.source) && (options.ca_file != NULL || options.cert_file != NULL))
+		refuse_usage(
+			"this source does not use TLS; --ca-file and --cert-file need amqps://, pulsar+ssl:// or https://");
+}
+
+/* A connection must not get the number of a closed stream.  Reading standard input still fails. */
+static void
+occupy_closed_streams(void)
+{
+	for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+		if (fcntl(stream, F_GETFD) < 0 && open("/dev/null", O_WRONLY) < 0)
+			pg_fatal("could not open /dev/null: %m");
 }
 
 /* A second signal ends the process at once, which is safe at any time. */
@@ -160,6 +184,7 @@ main(int argc, char **argv)
 	const Source *source;
 
 	pg_logging_init(argv[0]);
+	occupy_closed_streams();
 	parse_options(argc, argv);
 	if ((source = source_find(options.source)) == NULL)
 		refuse_usage(last_problem());

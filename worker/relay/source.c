@@ -24,11 +24,12 @@ static const struct
 {
 	const char *prefix;
 	const Source *source;
+	bool uses_tls;
 	const char *client;
 } schemes[] = {
-	{"amqp://", AMQP, "librabbitmq"},   {"amqps://", AMQP, "librabbitmq"},
-	{"pulsar://", PULSAR, "libpulsar"}, {"pulsar+ssl://", PULSAR, "libpulsar"},
-	{"http://", &sqs_source},           {"https://", &sqs_source},
+	{"amqp://", AMQP, false, "librabbitmq"},   {"amqps://", AMQP, true, "librabbitmq"},
+	{"pulsar://", PULSAR, false, "libpulsar"}, {"pulsar+ssl://", PULSAR, true, "libpulsar"},
+	{"http://", &sqs_source, false},           {"https://", &sqs_source, true},
 };
 
 volatile sig_atomic_t stop_requested;
@@ -51,6 +52,15 @@ source_find(const char *location)
 		return &file_source;
 	fail("there is no source of the kind \"%.*s\"", (int) (scheme_end - location), location);
 	return NULL;
+}
+
+bool
+source_uses_tls(const char *location)
+{
+	for (size_t i = 0; i < lengthof(schemes); i++)
+		if (strncmp(location, schemes[i].prefix, strlen(schemes[i].prefix)) == 0)
+			return schemes[i].uses_tls;
+	return false;
 }
 
 bool

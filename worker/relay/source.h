@@ -22,6 +22,8 @@ typedef struct Source
 {
 	int batch_size;   /* unless the command line gives one */
 	bool needs_queue; /* --queue */
+	bool signs_in;    /* --password-file and --cert-file */
+	bool subscribes;  /* --subscription and --key-shared */
 	bool is_file;     /* it has an end, and cannot be opened again */
 
 	bool (*open)(void);
@@ -46,6 +48,7 @@ extern const Source sqs_source;
 
 /* NULL, after fail(), if there is none for that location. */
 extern const Source *source_find(const char *location);
+extern bool source_uses_tls(const char *location);
 
 /* The broker's password or token, read afresh, in malloc's memory; NULL if none is given. */
 extern bool source_password(char **password);

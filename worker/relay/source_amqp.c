@@ -350,6 +350,7 @@ amqp_check_empty(bool *is_empty)
 const Source amqp_source = {
 	.batch_size = 2000,
 	.needs_queue = true,
+	.signs_in = true,
 	.open = amqp_open,
 	.close = amqp_close,
 	.fetch = amqp_fetch,

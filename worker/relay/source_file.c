@@ -28,7 +28,10 @@ static const struct
 	{"\xFE\xFF", "it is in UTF-16; convert it to UTF-8"},
 	{"\x1F\x8B", "it is compressed with gzip; pipe it through zcat"},
 	{"\x28\xB5\x2F\xFD", "it is compressed with zstd; pipe it through zstdcat"},
-	{"[{", "it is a JSON array; pipe it through jq -c '.[]'"},
+	{"\xFD\x37zXZ", "it is compressed with xz; pipe it through xzcat"},
+	{"BZh", "it is compressed with bzip2; pipe it through bzcat"},
+	{"\x04\x22\x4D\x18", "it is compressed with lz4; pipe it through lz4cat"},
+	{"PK\x03\x04", "it is a zip archive; pipe it through unzip -p"},
 };
 
 static int input = -1;
@@ -50,7 +53,13 @@ file_open(void)
 	struct stat status;
 
 	name = is_stdin ? "stdin" : options.source;
-	input = is_stdin ? STDIN_FILENO : open(name, O_RDONLY);
+
+	/* Opening a named pipe would otherwise wait for its writer, through any signal. */
+	input = is_stdin ? STDIN_FILENO : open(name, O_RDONLY | O_NONBLOCK);
+
+	/* A mistyped URL may hold a password, so it is not repeated. */
+	if (input < 0 && strchr(name, ':') != NULL && strchr(name, '@') != NULL)
+		return fail("could not open the source as a file: %m; a URL has \"://\" after its scheme");
 	if (input < 0 || fstat(input, &status) != 0)
 		return fail("could not open file \"%s\": %m", name);
 	size = S_ISREG(status.st_mode) ? status.st_size : 0;
@@ -78,14 +87,26 @@ starts_with(Bytes line, const char *prefix)
 	return line.len >= strlen(prefix) && memcmp(line.data, prefix, strlen(prefix)) == 0;
 }
 
+static Bytes
+skip_space(Bytes line)
+{
+	while (line.len > 0 && isspace((unsigned char) line.data[0]))
+		line = (Bytes){line.data + 1, line.len - 1};
+	return line;
+}
+
 static const char *
 identify_stranger(Bytes line)
 {
 	for (size_t i = 0; i < lengthof(strangers); i++)
 		if (starts_with(line, strangers[i].start))
 			return strangers[i].problem;
-	if (line.len == 1 && (line.data[0] == '[' || line.data[0] == '{'))
+	line = skip_space(line);
+	if (line.len == 1 && line.data[0] == '{')
 		return "its JSON is spread over several lines; pipe it through jq -c";
+	if (starts_with(line, "[") &&
+		(line.len == 1 || starts_with(skip_space((Bytes){line.data + 1, line.len - 1}), "{")))
+		return "it is a JSON array; pipe it through jq -c '.[]'";
 	return NULL;
 }
 

@@ -110,6 +110,22 @@ subscribe(void)
 	return result == pulsar_result_Ok || fail_to_subscribe(result);
 }
 
+/* Of the name or the bracketed IPv6 address that starts there; 0 if there is neither. */
+static size_t
+length_of_host(const char *at)
+{
+	size_t len = 0;
+
+	if (at[0] == '[')
+	{
+		len = strspn(at + 1, "0123456789abcdefABCDEF:.");
+		return len > 0 && at[len + 1] == ']' ? len + 2 : 0;
+	}
+	while (isalnum((unsigned char) at[len]) || (at[len] != '\0' && strchr(".-_", at[len]) != NULL))
+		len++;
+	return len;
+}
+
 /* The client meets a URL that it cannot parse with a C++ exception, which would abort us. */
 static bool
 check_url(void)
@@ -118,13 +134,14 @@ check_url(void)
 
 	do
 	{
-		size_t host = at[0] == '[' ? strcspn(at, "]") : strcspn(at, ":,/@");
+		size_t host = length_of_host(at);
 		long port = 1;
-		char *end = (char *) at + host + (at[host] == ']');
+		char *end = (char *) at + host;
 
 		if (*end == ':' && isdigit((unsigned char) end[1]))
 			port = strtol(end + 1, &end, 10);
-		if (host == 0 || port < 1 || port > PG_UINT16_MAX || strchr(",/", *end) == NULL)
+		if (host == 0 || port < 1 || port > PG_UINT16_MAX ||
+			(*end != ',' && *end != '\0' && strcmp(end, "/") != 0))
 			return fail("the URL is not of the form pulsar://HOST:PORT");
 		at = end;
 	} while (*at++ == ',');
@@ -144,8 +161,10 @@ pulsar_open(void)
 	create_client(token);
 	free(token);
 	receipts = pg_malloc(2 * options.batch_size * sizeof(*receipts));
+	if (!subscribe())
+		return false;
 	heard_at = now_ms();
-	return subscribe();
+	return true;
 }
 
 /* Closing the consumer sends the acknowledgements that the client has been holding back. */
@@ -264,6 +283,8 @@ pulsar_check_empty(bool *is_empty)
 const Source pulsar_source = {
 	.batch_size = 2000,
 	.needs_queue = true,
+	.signs_in = true,
+	.subscribes = true,
 	.open = pulsar_open,
 	.close = pulsar_close,
 	.fetch = pulsar_fetch,
