@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 
 import psycopg
 
+from checks import placed
 from harness import orders
 from harness.manual import example
 from harness.model import last_writer_wins
@@ -47,6 +48,12 @@ def part_of_history(number, seed):
     return [it._replace(id=it.id + number * PART) for it in history]
 
 
+def part_at_risk(number, seed):
+    """A history overwrites its first messages, so their loss would not show.  These come first."""
+    only_once = placed(*range(number * PART + PART // 2, (number + 1) * PART))
+    return [*only_once, *part_of_history(number, seed)[: PART // 2]]
+
+
 def race_two_relays(db, start, queue, history, can_reorder):
     """The messages are sent in order and once, so any that is outdated has been overtaken."""
     fast, slow = start(), start()
@@ -74,7 +81,7 @@ def race_two_relays(db, start, queue, history, can_reorder):
 def survive_everything(own_server, start_relay, queue, seed, can_reorder=True):
     server, db = own_server()
     orders.create_sink(db)
-    parts = [part_of_history(number, seed) for number in range(4)]
+    parts = [part_of_history(0, seed), *(part_at_risk(number, seed) for number in (1, 2, 3))]
 
     def start(*options):
         return start_relay(db, queue, SMALL_BATCHES, *options, server=server)
@@ -83,6 +90,8 @@ def survive_everything(own_server, start_relay, queue, seed, can_reorder=True):
 
     doomed = start()
     with mid_batch(db, queue, parts[1]):
+        # An acknowledgement that came too early needs time to arrive; Pulsar's client groups them.
+        await_relays(db, 1, "wait_event_type = 'Lock' AND query_start < now() - interval '0.5 s'")
         doomed.stop(signal.SIGKILL)
         db.execute(f"SELECT pg_terminate_backend(pid, 30000) {RELAYS}")
     relays = [start(), start()]
