@@ -12,6 +12,7 @@
 #include "catalog/offsets.h"
 #include "shmem.h"
 #include "slots.h"
+#include "compat.h"
 
 typedef struct Key
 {
@@ -37,8 +38,7 @@ attach(void)
 	dshash_parameters parameters = {
 		.key_size = sizeof(Key),
 		.entry_size = sizeof(Entry),
-		.compare_function = dshash_memcmp,
-		.hash_function = dshash_memhash,
+		DSHASH_PLAIN_KEYS,
 		.tranche_id = shared->tranche,
 	};
 	MemoryContext outer;

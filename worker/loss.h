@@ -6,6 +6,7 @@
 #define LWW_LOSS_H
 
 #include "feed.h"
+#include "compat.h"
 
 /*
  * Compares a topic with its survey, in a transaction.  Raises, or moves the stored offsets to
@@ -17,7 +18,7 @@ extern void loss_review_topic(Topic *topic, const SurveyTopic *found);
 extern char *loss_in_gap(const Topic *topic, const Partition *partition, int64 offset);
 
 /* Raises that the sink stops for this loss. */
-extern void pg_attribute_noreturn() loss_refuse(const Sink *sink, const char *what);
-extern void pg_attribute_noreturn() loss_refuse_offset_versions(const char *what);
+pg_noreturn extern void loss_refuse(const Sink *sink, const char *what);
+pg_noreturn extern void loss_refuse_offset_versions(const char *what);
 
 #endif

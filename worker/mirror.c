@@ -25,6 +25,7 @@
 #include "catalog/role.h"
 #include "mirror_topic.h"
 #include "topics.h"
+#include "compat.h"
 
 PG_FUNCTION_INFO_V1(lww_mirror);
 
@@ -121,7 +122,7 @@ find_or_create_schema(const char *name)
 	if (!OidIsValid(schema))
 		run_as_caller(psprintf("CREATE SCHEMA %s", quote_identifier(name)));
 	schema = get_namespace_oid(name, false);
-	if (pg_namespace_aclcheck(schema, GetUserId(), ACL_CREATE) != ACLCHECK_OK)
+	if (object_aclcheck(NamespaceRelationId, schema, GetUserId(), ACL_CREATE) != ACLCHECK_OK)
 		aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_SCHEMA, name);
 
 	/* Calls take turns, so that each finds the sinks of the last.  Other DDL does not wait. */

@@ -15,6 +15,7 @@
 #include "mirror_topic.h"
 #include "reader.h"
 #include "registry/schemas.h"
+#include "compat.h"
 
 /* From the end of each partition.  After a purge at the source, compaction leaves only nulls there.
  */
@@ -29,8 +30,8 @@ typedef struct Sample
 	Blueprint blueprint;
 } Sample;
 
-static void
-pg_attribute_noreturn() skip_because(const char *reason, const char *hint)
+pg_noreturn static void
+skip_because(const char *reason, const char *hint)
 {
 	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE), errmsg("%s", reason),
 			hint ? errhint("%s", hint) : 0);

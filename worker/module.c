@@ -18,6 +18,7 @@
 #include "catalog/sink.h"
 #include "launcher.h"
 #include "slots.h"
+#include "compat.h"
 
 PG_MODULE_MAGIC;
 
@@ -57,7 +58,7 @@ clear_database(const char *name, LOCKMODE mode)
 	Oid database = get_database_oid(name, true);
 
 	if (!OidIsValid(database) || database == MyDatabaseId || RecoveryInProgress() ||
-		!pg_database_ownercheck(database, GetUserId()))
+		!object_ownercheck(DatabaseRelationId, database, GetUserId()))
 		return;
 	LockSharedObject(DatabaseRelationId, database, 0, mode);
 	slots_evict(database);

@@ -13,6 +13,7 @@
 #include "utils/memutils.h"
 
 #include "slots.h"
+#include "compat.h"
 
 int worker_number;
 
@@ -140,10 +141,10 @@ note_fatal_error(ErrorData *error)
 	if (error->elevel == FATAL && error->message != NULL && my_slot != NULL &&
 		!LWLockHeldByMe(shared->lock))
 	{
+		char *message = pg_clean_ascii(error->message, 0);
+
 		LWLockAcquire(shared->lock, LW_EXCLUSIVE);
-		snprintf(my_slot->problem, sizeof(my_slot->problem), "the worker stopped: %s",
-				 error->message);
-		pg_clean_ascii(my_slot->problem);
+		snprintf(my_slot->problem, sizeof(my_slot->problem), "the worker stopped: %s", message);
 		LWLockRelease(shared->lock);
 	}
 	if (next_log_hook != NULL)

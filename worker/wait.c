@@ -17,6 +17,7 @@
 #include "slots.h"
 #include "status.h"
 #include "topics.h"
+#include "compat.h"
 
 PG_FUNCTION_INFO_V1(lww_wait_for);
 
@@ -45,8 +46,8 @@ check_can_advance(const Sink *sink)
 				errmsg("sink \"%s\" cannot run: %s", name, slot_problem(sink->owner, 0)));
 }
 
-static void
-pg_attribute_noreturn() report_timeout(const Sink *sink)
+pg_noreturn static void
+report_timeout(const Sink *sink)
 {
 	Health health;
 

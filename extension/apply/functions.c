@@ -18,6 +18,7 @@
 #include "apply/sequence.h"
 #include "catalog/define.h"
 #include "merge/buckets.h"
+#include "compat.h"
 
 PG_FUNCTION_INFO_V1(lww_apply);
 PG_FUNCTION_INFO_V1(lww_apply_batch);
@@ -133,7 +134,7 @@ find_rewrite(NullableDatum argument)
 		get_func_prokind(function) != PROKIND_FUNCTION)
 		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 				errmsg("rewrite must be a function that takes an lww.record and returns one"));
-	if (pg_proc_aclcheck(function, GetUserId(), ACL_EXECUTE) != ACLCHECK_OK)
+	if (object_aclcheck(ProcedureRelationId, function, GetUserId(), ACL_EXECUTE) != ACLCHECK_OK)
 		aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_FUNCTION, get_func_name(function));
 	fmgr_info(function, rewrite);
 	return rewrite;

@@ -18,6 +18,7 @@
 #include "catalog/lock.h"
 #include "catalog/offsets.h"
 #include "catalog/settings.h"
+#include "compat.h"
 
 #define SOURCE_VERSION_COLUMN "_version"
 
@@ -281,7 +282,7 @@ sink_redefine(FunctionCallInfo fcinfo, const Sink *old)
 
 	if (!owner.datum.isnull)
 	{
-		check_is_member_of_role(GetUserId(), DatumGetObjectId(owner.datum.value));
+		check_can_set_role(GetUserId(), DatumGetObjectId(owner.datum.value));
 		sink_touch(old);
 		catalog_query("UPDATE lww.sink SET owner = $2 WHERE id = $1", arg_int4(old->id), owner);
 	}

@@ -23,6 +23,7 @@
 
 #include "catalog/layout.h"
 #include "catalog/role.h"
+#include "compat.h"
 
 void
 layout_check_table(Relation table)
@@ -97,8 +98,8 @@ check_tombstone_table(Layout *layout)
 	Relation index = NULL;
 	bool intact;
 
-	if (table != NULL && OidIsValid(RelationGetPrimaryKeyIndex(table)))
-		index = index_open(RelationGetPrimaryKeyIndex(table), AccessShareLock);
+	if (table != NULL && OidIsValid(RelationGetPrimaryKeyIndex(table, false)))
+		index = index_open(RelationGetPrimaryKeyIndex(table, false), AccessShareLock);
 	intact = index != NULL &&
 			 RelationGetNumberOfAttributes(table) == last + TOMBSTONE_EXTRA_COLUMNS &&
 			 TupleDescAttr(RelationGetDescr(table), last)->atttypid == TIMESTAMPTZOID &&

@@ -14,11 +14,12 @@
 #include "utils/typcache.h"
 
 #include "catalog/layout.h"
+#include "compat.h"
 
 List *
 layout_primary_key(Relation table)
 {
-	Oid index_oid = RelationGetPrimaryKeyIndex(table);
+	Oid index_oid = RelationGetPrimaryKeyIndex(table, false);
 	List *names = NIL;
 	Relation index;
 
@@ -42,7 +43,8 @@ layout_primary_key(Relation table)
 List *
 layout_event_key(Relation table)
 {
-	List *names = OidIsValid(RelationGetPrimaryKeyIndex(table)) ? layout_primary_key(table) : NIL;
+	List *names =
+		OidIsValid(RelationGetPrimaryKeyIndex(table, false)) ? layout_primary_key(table) : NIL;
 	ListCell *cell;
 
 	foreach (cell, names)

@@ -12,6 +12,7 @@
 #include "utils/syscache.h"
 
 #include "catalog/role.h"
+#include "compat.h"
 
 RoleSwitch
 role_become(Oid role)
@@ -23,7 +24,7 @@ role_become(Oid role)
 	context = outer.security_context;
 	if (role != outer.user)
 		context |= SECURITY_LOCAL_USERID_CHANGE;
-	if (!is_member_of_role(role, outer.user))
+	if (!member_can_set_role(role, outer.user))
 		context |= SECURITY_RESTRICTED_OPERATION;
 	SetUserIdAndSecContext(role, context);
 	outer.settings_level = NewGUCNestLevel();

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_foreign_server.h"
 #include "commands/defrem.h"
 #include "foreign/foreign.h"
 #include "utils/acl.h"
@@ -11,6 +12,7 @@
 #include "utils/syscache.h"
 
 #include "catalog/server.h"
+#include "compat.h"
 
 static bool
 has_mapping(Oid role, Oid server)
@@ -33,7 +35,7 @@ server_options(const char *name, Oid role)
 	if (strcmp(GetForeignDataWrapper(server->fdwid)->fdwname, "lww_kafka") != 0)
 		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
 				errmsg("server \"%s\" is not an lww_kafka server", name));
-	if (pg_foreign_server_aclcheck(server->serverid, role, ACL_USAGE) != ACLCHECK_OK)
+	if (object_aclcheck(ForeignServerRelationId, server->serverid, role, ACL_USAGE) != ACLCHECK_OK)
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("permission denied for foreign server %s", name),
 				errhint("The sink's owner needs USAGE on it."));

@@ -11,6 +11,7 @@
 #include "catalog/lock.h"
 #include "catalog/query.h"
 #include "catalog/sink.h"
+#include "compat.h"
 
 #define SELECT_SINKS                                                                                           \
 	"SELECT s.*, t.relation, t.tombstones, t.key_columns, t.version_columns, t.epochs,"                        \
@@ -170,7 +171,7 @@ sink_set_failed(const Sink *sink, const char *failure)
 void
 sink_call_worker(const Sink *sink)
 {
-	if (sink->topics == NIL && sink_changed_hook != NULL && !IsBackgroundWorker)
+	if (sink->topics == NIL && sink_changed_hook != NULL && MyBackendType != B_BG_WORKER)
 		sink_changed_hook(sink->owner);
 }
 
@@ -180,7 +181,7 @@ sink_is_uncommitted(const Sink *sink)
 	LOCKTAG tag;
 
 	SET_LOCKTAG_ADVISORY(tag, MyDatabaseId, sink->id, 0, LOCK_CLASS_SINK);
-	return LockHeldByMe(&tag, ExclusiveLock);
+	return LockHeldByMe(&tag, ExclusiveLock, false);
 }
 
 void

@@ -32,6 +32,7 @@
 
 #include "catalog/layout.h"
 #include "catalog/target.h"
+#include "compat.h"
 
 Target
 target_from_row(Rows rows, uint64 row)
@@ -249,7 +250,7 @@ target_attach(Oid relid, List *key_columns, List *version_columns, int32 sink_id
 	Relation table;
 	Rows rows;
 
-	if (!pg_class_ownercheck(relid, GetUserId()))
+	if (!object_ownercheck(RelationRelationId, relid, GetUserId()))
 		aclcheck_error(ACLCHECK_NOT_OWNER, get_relkind_objtype(get_rel_relkind(relid)),
 					   get_rel_name(relid));
 

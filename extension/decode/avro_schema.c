@@ -9,6 +9,7 @@
 
 #include "decode/avro.h"
 #include "decode/connect.h"
+#include "compat.h"
 
 static const struct
 {
@@ -57,8 +58,8 @@ typedef struct Compiler
 
 static const AvroType *compile(Compiler *compiler, const Value *source, const char *space);
 
-static void
-pg_attribute_noreturn() refuse(const char *why)
+pg_noreturn static void
+refuse(const char *why)
 {
 	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("invalid Avro schema"),
 			errdetail("%s", why));

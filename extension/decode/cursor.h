@@ -6,6 +6,7 @@
 #define LWW_CURSOR_H
 
 #include "decode/record.h"
+#include "compat.h"
 
 typedef struct Cursor
 {
@@ -15,8 +16,8 @@ typedef struct Cursor
 	const char *format;
 } Cursor;
 
-static inline void
-pg_attribute_noreturn() cursor_refuse(const Cursor *cursor, const char *why)
+pg_noreturn static inline void
+cursor_refuse(const Cursor *cursor, const char *why)
 {
 	ereport(ERROR, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
 			errmsg("record's %s is not valid %s", cursor->what, cursor->format),

@@ -8,6 +8,7 @@
 
 #include "decode/connect.h"
 #include "decode/decode.h"
+#include "compat.h"
 
 static const Value *
 bytes_decode(Bytes bytes, const char *what)
@@ -104,8 +105,8 @@ decoder_create(const char *name, bool is_key)
 			errhint("It can be %s.", names.data));
 }
 
-static void
-pg_attribute_noreturn() report_no_id(const Decoder *decoder, const Frame *frame)
+pg_noreturn static void
+report_no_id(const Decoder *decoder, const Frame *frame)
 {
 	ereport(ERROR, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
 			errmsg("record's %s names no schema", frame->what),

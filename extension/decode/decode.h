@@ -9,6 +9,7 @@
 #define LWW_DECODE_H
 
 #include "decode/schema.h"
+#include "compat.h"
 
 typedef struct Format Format;
 
@@ -43,8 +44,8 @@ extern const char *decode_schema_format(const Decoder *decoder, const Record *re
 extern List *decode_fields(const Decoder *decoder, const Record *record, List *path);
 
 /* These raise that a limit of value.h is passed.  "what" names the bytes: "value", "key". */
-extern void pg_attribute_noreturn() decode_refuse_depth(const char *what);
-extern void pg_attribute_noreturn() decode_refuse_count(const char *what);
+pg_noreturn extern void decode_refuse_depth(const char *what);
+pg_noreturn extern void decode_refuse_count(const char *what);
 
 /* An object with a member for each header. */
 extern const Value *decode_headers(const Record *record);

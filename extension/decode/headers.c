@@ -7,9 +7,8 @@
  */
 #include "postgres.h"
 
-#include "common/base64.h"
-
 #include "decode/record.h"
+#include "compat.h"
 
 #define BASE64_MEMBER "base64"
 
@@ -25,9 +24,9 @@ static char *
 to_base64(Bytes bytes)
 {
 	int room = pg_b64_enc_len(bytes.len);
-	char *text = palloc0(room + 1);
+	char *text = palloc(room + 1);
 
-	pg_b64_encode(bytes.data, bytes.len, text, room);
+	text[pg_b64_encode((const uint8 *) bytes.data, bytes.len, text, room)] = '\0';
 	return text;
 }
 
@@ -112,8 +111,8 @@ read_base64_form(JsonbContainer *object, Bytes *bytes)
 	if (text == NULL || text->type != jbvString)
 		return false;
 	bytes->data = data = palloc(text->val.string.len);
-	bytes->len =
-		pg_b64_decode(text->val.string.val, text->val.string.len, data, text->val.string.len);
+	bytes->len = pg_b64_decode(text->val.string.val, text->val.string.len, (uint8 *) data,
+							   text->val.string.len);
 	return bytes->len >= 0;
 }
 

@@ -8,6 +8,7 @@
 
 #include "decode/connect.h"
 #include "decode/json_parser.h"
+#include "compat.h"
 
 static bool
 starts_with(Bytes bytes, const char *prefix, int len)
@@ -125,8 +126,8 @@ syntax_fault(Bytes bytes)
 	return foreign_syntax(bytes);
 }
 
-static void
-pg_attribute_noreturn() report_failure(JsonStatus status, Bytes bytes, const char *what)
+pg_noreturn static void
+report_failure(JsonStatus status, Bytes bytes, const char *what)
 {
 	const char *cause = other_format(bytes);
 

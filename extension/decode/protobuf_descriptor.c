@@ -4,13 +4,13 @@
  */
 #include "postgres.h"
 
-#include "common/base64.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 
 #include "decode/decode.h"
 #include "decode/proto_parser.h"
 #include "decode/protobuf.h"
+#include "compat.h"
 
 /* The numbers of the fields that we use, from google/protobuf/descriptor.proto. */
 enum
@@ -38,7 +38,7 @@ enum
 
 #define LABEL_REPEATED 3
 
-typedef struct File
+typedef struct ProtoFile
 {
 	ProtoSchema *schema;
 	bool is_proto3;
@@ -48,7 +48,7 @@ typedef struct File
 	 * who send indexes into a descriptor count all that it has.
 	 */
 	bool hides_map_entries;
-} File;
+} ProtoFile;
 
 static bool
 next_part(Cursor *parent, uint32 number, Cursor *part)
@@ -99,7 +99,7 @@ compare_numbers(const void *left, const void *right)
 }
 
 static ProtoType *
-add_type(const File *file, Cursor source, const char *scope, uint32 fields_number)
+add_type(const ProtoFile *file, Cursor source, const char *scope, uint32 fields_number)
 {
 	ProtoType *type = palloc0(sizeof(ProtoType));
 
@@ -114,7 +114,7 @@ add_type(const File *file, Cursor source, const char *scope, uint32 fields_numbe
 }
 
 static void
-load_enums(const File *file, Cursor parent, uint32 number, const char *scope)
+load_enums(const ProtoFile *file, Cursor parent, uint32 number, const char *scope)
 {
 	for (Cursor source, value; next_part(&parent, number, &source);)
 	{
@@ -131,7 +131,7 @@ load_enums(const File *file, Cursor parent, uint32 number, const char *scope)
 }
 
 static ProtoField
-load_field(const File *file, Cursor source, const ProtoType *message)
+load_field(const ProtoFile *file, Cursor source, const ProtoType *message)
 {
 	WireField oneof = wire_find(source, FIELD_ONEOF, WIRE_VARINT);
 	uint64 kind = wire_find(source, FIELD_TYPE, WIRE_VARINT).scalar;
@@ -155,7 +155,7 @@ load_field(const File *file, Cursor source, const ProtoType *message)
 
 /* A name is longer at each level, which bounds the recursion. */
 static List *
-load_messages(const File *file, Cursor parent, uint32 number, const char *scope)
+load_messages(const ProtoFile *file, Cursor parent, uint32 number, const char *scope)
 {
 	List *messages = NIL;
 
@@ -183,7 +183,7 @@ static void
 load_one_file(ProtoSchema *schema, Cursor source, bool is_from_text)
 {
 	Bytes syntax = wire_find(source, FILE_SYNTAX, WIRE_BYTES).bytes;
-	File file = {schema, bytes_equal_text(syntax, "proto3"), is_from_text};
+	ProtoFile file = {schema, bytes_equal_text(syntax, "proto3"), is_from_text};
 	const char *package = read_name(source, FILE_PACKAGE).data;
 
 	if (!file.is_proto3 && syntax.len > 0 && !bytes_equal_text(syntax, "proto2"))
@@ -205,7 +205,7 @@ from_base64(Bytes text)
 	for (int i = 0; i < text.len; i++)
 		if (!isspace((unsigned char) text.data[i]))
 			compact[len++] = text.data[i];
-	len = pg_b64_decode(compact, len, bytes, len);
+	len = pg_b64_decode(compact, len, (uint8 *) bytes, len);
 	pfree(compact);
 	return len > 0 ? (Bytes){bytes, len} : (Bytes){0};
 }

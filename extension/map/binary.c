@@ -4,20 +4,20 @@
  */
 #include "postgres.h"
 
-#include "common/base64.h"
 #include "utils/builtins.h"
 #include "utils/numeric.h"
 
 #include "map/encoding.h"
 #include "map/field.h"
+#include "compat.h"
 
 #define BASE64_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 
 /* About 9,800 digits; the work grows with the square of this. */
 #define MAX_DECIMAL_BYTES 4096
 
-static void
-pg_attribute_noreturn() refuse(const Value *value, const char *what)
+pg_noreturn static void
+refuse(const Value *value, const char *what)
 {
 	ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
 			errmsg("\"%s\" is not %s", excerpt(value->text, value->len), what));
@@ -54,7 +54,7 @@ binary_from_base64(const Value *value)
 		refuse(value, "base64");
 	while (len % 4 != 0)
 		text[len++] = '=';
-	if ((len = pg_b64_decode(text, len, bytes, len)) < 0)
+	if ((len = pg_b64_decode(text, len, (uint8 *) bytes, len)) < 0)
 		refuse(value, "base64");
 	return value_make(VALUE_BYTES, bytes, len);
 }

@@ -10,12 +10,13 @@
 #include "utils/regproc.h"
 
 #include "map/combine.h"
+#include "compat.h"
 
 /* No session's search_path counts, so a bare name is looked for beside the table first. */
 static char *
 function_name(const Layout *layout, const char *combine)
 {
-	List *name = stringToQualifiedNameList(combine);
+	List *name = stringToQualifiedNameList(combine, NULL);
 	List *local =
 		lcons(makeString(get_namespace_name(get_rel_namespace(layout->relid))), list_copy(name));
 

@@ -15,6 +15,7 @@
 #include "utils/builtins.h"
 
 #include "map/condition.h"
+#include "compat.h"
 
 typedef enum TestKind
 {
@@ -43,8 +44,8 @@ typedef struct Parser
 	const char *setting;
 } Parser;
 
-static void
-pg_attribute_noreturn() report_syntax(const Parser *parser)
+pg_noreturn static void
+report_syntax(const Parser *parser)
 {
 	ereport(
 		ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),

@@ -12,6 +12,7 @@
 #include "fmgr.h"
 
 #include "decode/decode.h"
+#include "compat.h"
 
 typedef struct Converter Converter;
 
@@ -59,8 +60,8 @@ extern char *value_to_cstring(const Value *value);
 
 /* For the conversions in other files. */
 extern Datum convert_by_input(Converter *converter, const Value *value);
-extern void pg_attribute_noreturn()
-	convert_refuse(const Converter *converter, const Value *value, const char *hint);
+pg_noreturn extern void convert_refuse(const Converter *converter, const Value *value,
+									   const char *hint);
 
 /* datetime.c */
 extern Datum convert_datetime(Converter *converter, const Value *value);

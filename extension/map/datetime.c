@@ -17,6 +17,7 @@
 #include "map/convert.h"
 #include "map/encoding.h"
 #include "map/field.h"
+#include "compat.h"
 
 #define DIGITS "0123456789"
 #define PUNCTUATION "{}[](),\"\\"
@@ -83,8 +84,8 @@ read_rfc3339(const Value *value, TimestampTz *result)
 	return at == value->text + value->len;
 }
 
-static void
-pg_attribute_noreturn() refuse(const char *text, const char *why)
+pg_noreturn static void
+refuse(const char *text, const char *why)
 {
 	ereport(ERROR, errcode(ERRCODE_INVALID_DATETIME_FORMAT),
 			errmsg("time \"%s\" %s", excerpt(text, strlen(text)), why),

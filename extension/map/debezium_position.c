@@ -14,6 +14,7 @@
 #include "map/debezium.h"
 #include "map/encoding.h"
 #include "map/number.h"
+#include "compat.h"
 
 #define MAX_PARTS 8
 
@@ -29,8 +30,8 @@ add(Parts *parts, int64 number)
 	parts->values[parts->count++] = Int64GetDatum(number);
 }
 
-static void
-pg_attribute_noreturn() report_no_position(const char *lacking)
+pg_noreturn static void
+report_no_position(const char *lacking)
 {
 	ereport(
 		ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("record has no position"),
@@ -39,8 +40,8 @@ pg_attribute_noreturn() report_no_position(const char *lacking)
 			"For flattened records add it to the transform's add.fields. For a connector other than those of PostgreSQL, MySQL, MariaDB, SQL Server and Oracle, give version_columns."));
 }
 
-static void
-pg_attribute_noreturn() report_malformed(const char *name, const Value *value)
+pg_noreturn static void
+report_malformed(const char *name, const Value *value)
 {
 	ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
 			errmsg("source.%s is no position: \"%s\"", name, excerpt(value->text, value->len)));

@@ -91,9 +91,10 @@ offset_text(const Value *value)
 	if (value_member(value, "offsetSeconds") == NULL)
 		return "";
 	offset = integer_member(value, "offsetSeconds");
-	return psprintf("%c%02d:%02d:%02d", offset < 0 ? '-' : '+', (int) (Abs(offset) / SECS_PER_HOUR),
-					(int) (Abs(offset) / SECS_PER_MINUTE % MINS_PER_HOUR),
-					(int) (Abs(offset) % SECS_PER_MINUTE));
+	return psprintf("%c%02d:%02d:%02d", offset < 0 ? '-' : '+',
+					(int) (i64abs(offset) / SECS_PER_HOUR),
+					(int) (i64abs(offset) / SECS_PER_MINUTE % MINS_PER_HOUR),
+					(int) (i64abs(offset) % SECS_PER_MINUTE));
 }
 
 const char *

@@ -16,6 +16,7 @@
 #include "map/encoding.h"
 #include "map/field.h"
 #include "map/number.h"
+#include "compat.h"
 
 static const struct
 {
@@ -133,8 +134,8 @@ read_infinity(const Value *value, TimestampTz *time)
 	return false;
 }
 
-static void
-pg_attribute_noreturn() report_out_of_range(const Value *value)
+pg_noreturn static void
+report_out_of_range(const Value *value)
 {
 	ereport(ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE),
 			errmsg("time is out of range: %s %s", excerpt(value->text, value->len),
@@ -170,7 +171,7 @@ resolve_duration(const Value *value)
 
 	if (!read_microseconds(value, &length) || length == PG_INT64_MIN)
 		report_out_of_range(value);
-	size = Abs(length);
+	size = i64abs(length);
 	return make_string(psprintf(
 		"%s%02lld:%02d:%02d.%06d", length < 0 ? "-" : "", (long long) (size / USECS_PER_HOUR),
 		(int) (size / USECS_PER_MINUTE % MINS_PER_HOUR),

@@ -10,6 +10,7 @@
 #include "utils/builtins.h"
 
 #include "map/field.h"
+#include "compat.h"
 
 /* Longer names match only exactly. */
 #define MAX_FOLDED_NAME 128
@@ -309,8 +310,8 @@ ensure_children_matched(Field *field)
 		match_children(field);
 }
 
-static void
-pg_attribute_noreturn() report_ambiguity(const Field *field)
+pg_noreturn static void
+report_ambiguity(const Field *field)
 {
 	char *name = excerpt(field->value->name, field->value->name_len);
 

@@ -7,11 +7,11 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
-#include "common/base64.h"
 #include "lib/stringinfo.h"
 #include "miscadmin.h"
 
 #include "map/encoding.h"
+#include "compat.h"
 
 /* Unlike PostgreSQL's own function this keeps a NUL, for the column's rules to judge. */
 static void
@@ -40,7 +40,8 @@ append_scalar(StringInfo json, const Value *value)
 		int room = pg_b64_enc_len(value->len);
 		char *text = palloc(room);
 
-		append_string(json, text, pg_b64_encode(value->text, value->len, text, room));
+		append_string(json, text,
+					  pg_b64_encode((const uint8 *) value->text, value->len, text, room));
 		pfree(text);
 	}
 	else if (value->kind == VALUE_STRING)

@@ -11,6 +11,7 @@
 #include "map/order.h"
 #include "map/source.h"
 #include "registry/schemas.h"
+#include "compat.h"
 
 struct Mapping
 {
@@ -98,9 +99,9 @@ mapping_compile(const Layout *layout, const Sink *sink)
 	return mapping;
 }
 
-static void
-pg_attribute_noreturn() report_unidentified(const Mapping *mapping, const Source *source,
-											const Value *value, bool is_delete)
+pg_noreturn static void
+report_unidentified(const Mapping *mapping, const Source *source, const Value *value,
+					bool is_delete)
 {
 	const char *name = layout_name(mapping->layout, source->column);
 	bool is_key = mapping->layout->columns[source->column].role == ROLE_KEY;

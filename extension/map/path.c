@@ -10,6 +10,7 @@
 
 #include "map/encoding.h"
 #include "map/path.h"
+#include "compat.h"
 
 #define PATH_DELIMITERS ".[]\"' \t\r\n=<>!(),"
 
@@ -181,8 +182,8 @@ scan_step(const char **cursor)
 	return name;
 }
 
-static void
-pg_attribute_noreturn() report_bad_path(const char *text)
+pg_noreturn static void
+report_bad_path(const char *text)
 {
 	ereport(
 		ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("invalid path \"%s\"", text),

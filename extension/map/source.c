@@ -11,6 +11,7 @@
 #include "map/combine.h"
 #include "map/encoding.h"
 #include "map/source.h"
+#include "compat.h"
 
 /* One column's entry in "columns". */
 typedef struct Entry
@@ -22,8 +23,8 @@ typedef struct Entry
 	Reading reading;
 } Entry;
 
-static void
-pg_attribute_noreturn() report_bad_entry(const char *name)
+pg_noreturn static void
+report_bad_entry(const char *name)
 {
 	ereport(
 		ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),

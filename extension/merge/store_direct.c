@@ -22,6 +22,7 @@
 #include "utils/snapmgr.h"
 
 #include "merge/store.h"
+#include "compat.h"
 
 #define BUFFERED_ROWS 1000
 #define BUFFERED_BYTES (256 * 1024)
@@ -93,7 +94,7 @@ begin_reading(DirectStore *direct)
 	direct->snapshot = RegisterSnapshot(GetLatestSnapshot());
 	direct->scan = NULL;
 	if (direct->index != NULL && RelationGetNumberOfBlocks(direct->table) > 0)
-		direct->scan = index_beginscan(direct->table, direct->index, direct->snapshot,
+		direct->scan = index_beginscan(direct->table, direct->index, direct->snapshot, NULL,
 									   IndexRelationGetNumberOfKeyAttributes(direct->index), 0);
 }
 
@@ -160,11 +161,13 @@ direct_check(Store *store, const Datum *values, const bool *nulls)
 }
 
 static void
-insert_index_entries(DirectStore *direct, TupleTableSlot *slot, bool is_update)
+insert_index_entries(DirectStore *direct, TupleTableSlot *slot, bool is_update,
+					 bool only_summarizing)
 {
 	MemoryContext outer = MemoryContextSwitchTo(direct->estate->es_query_cxt);
 
-	ExecInsertIndexTuples(direct->result, slot, direct->estate, is_update, false, NULL, NIL);
+	ExecInsertIndexTuples(direct->result, slot, direct->estate, is_update, false, NULL, NIL,
+						  only_summarizing);
 	MemoryContextSwitchTo(outer);
 	ResetPerTupleExprContext(direct->estate);
 }
@@ -204,7 +207,7 @@ index_in_order(DirectStore *direct)
 		CHECK_FOR_INTERRUPTS();
 		ExecStoreHeapTuple(rows[i].tuple, slot, false);
 		slot->tts_tableOid = RelationGetRelid(direct->table);
-		insert_index_entries(direct, slot, false);
+		insert_index_entries(direct, slot, false, false);
 	}
 }
 
@@ -224,7 +227,7 @@ flush_inserts(DirectStore *direct)
 		if (direct->index_order != NULL)
 			postpone_indexing(direct, direct->buffer[i]);
 		else
-			insert_index_entries(direct, direct->buffer[i], false);
+			insert_index_entries(direct, direct->buffer[i], false, false);
 		ExecClearTuple(direct->buffer[i]);
 	}
 	direct->nbuffered = 0;
@@ -269,16 +272,16 @@ direct_update(Store *store, const Datum *values, const bool *nulls)
 	DirectStore *direct = (DirectStore *) store;
 	TM_FailureData failure;
 	LockTupleMode mode;
-	bool needs_index_entries;
+	TU_UpdateIndexes indexes;
 
 	CheckCmdReplicaIdentity(direct->table, CMD_UPDATE);
 	fill_slot(direct, direct->written, values, nulls);
 	if (!succeeded(table_tuple_update(direct->table, &direct->fetched->tts_tid, direct->written,
 									  GetCurrentCommandId(true), direct->snapshot, InvalidSnapshot,
-									  true, &failure, &mode, &needs_index_entries)))
+									  true, &failure, &mode, &indexes)))
 		return false;
-	if (needs_index_entries)
-		insert_index_entries(direct, direct->written, true);
+	if (indexes != TU_None)
+		insert_index_entries(direct, direct->written, true, (int) indexes == TU_Summarizing);
 	return true;
 }
 

@@ -17,6 +17,7 @@
 #include "utils/rel.h"
 
 #include "merge/store.h"
+#include "compat.h"
 
 /* Each keeps a few buffers pinned. */
 #define MAX_OPEN_LEAVES 128
@@ -106,7 +107,7 @@ open_leaf(RoutedStore *routed, const ResultRelInfo *result)
 	routed->leaves[routed->nleaves] = (Leaf){
 		.result = result,
 		.store = store_direct_open(RelationGetRelid(table), index, NULL),
-		.from_root = build_attrmap_by_name(routed->layout->desc, RelationGetDescr(table)),
+		.from_root = build_attrmap_by_name(routed->layout->desc, RelationGetDescr(table), false),
 		.values = palloc0(natts * sizeof(Datum)),
 		.nulls = palloc(natts * sizeof(bool)),
 	};

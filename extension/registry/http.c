@@ -17,6 +17,7 @@
 #include "utils/wait_event.h"
 
 #include "registry/http.h"
+#include "compat.h"
 
 #define POLL_MS 50
 
@@ -176,8 +177,8 @@ http_get(HttpClient *client, const char *url)
 		answer.body = bytes_copy((Bytes){client->len > 0 ? client->body : "", client->len});
 		return answer;
 	}
-	answer.problem = pstrdup(client->error[0] != '\0' ? client->error : curl_easy_strerror(result));
-	pg_clean_ascii(answer.problem);
+	answer.problem =
+		pg_clean_ascii(client->error[0] != '\0' ? client->error : curl_easy_strerror(result), 0);
 	answer.timed_out = result == CURLE_OPERATION_TIMEDOUT;
 	answer.too_large = client->len > client->max_body;
 	return answer;

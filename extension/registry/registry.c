@@ -13,6 +13,7 @@
 #include "decode/decode.h"
 #include "registry/http.h"
 #include "registry/registry.h"
+#include "compat.h"
 
 #define DEFAULT_TIMEOUT_MS 2500
 #define MAX_REFERENCES 256
@@ -125,9 +126,8 @@ registry_open(const char *server, List *options)
 	return registry;
 }
 
-static void
-pg_attribute_noreturn()
-	report_outage(const Registry *registry, const char *problem, const char *hint)
+pg_noreturn static void
+report_outage(const Registry *registry, const char *problem, const char *hint)
 {
 	ereport(ERROR, errcode(ERRCODE_CONNECTION_FAILURE),
 			errmsg("could not get a schema from the registry of server \"%s\" (%s): %s",
@@ -135,8 +135,8 @@ pg_attribute_noreturn()
 			hint ? errhint("%s", hint) : 0);
 }
 
-static void
-pg_attribute_noreturn() report_too_large(void)
+pg_noreturn static void
+report_too_large(void)
 {
 	ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED), errmsg("record's schema is too large"),
 			errdetail("With its references it may have %d bytes, in %d texts.", SCHEMA_MAX_BYTES,

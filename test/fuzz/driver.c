@@ -17,7 +17,6 @@
 
 #include <signal.h>
 
-#include "common/base64.h"
 #include "common/hashfn.h"
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
@@ -25,6 +24,7 @@
 
 #include "apply/batch.h"
 #include "map/encoding.h"
+#include "compat.h"
 
 PG_FUNCTION_INFO_V1(lww_fuzz);
 

@@ -24,6 +24,7 @@
 #include "catalog/server.h"
 #include "kafka/options.h"
 #include "registry/registry.h"
+#include "compat.h"
 
 #define ON_SERVER 1
 #define ON_MAPPING 2
@@ -156,11 +157,11 @@ conf_set(rd_kafka_conf_t *conf, const char *name, const char *value)
 	if (rd_kafka_conf_set(conf, name, value, error, sizeof(error)) == RD_KAFKA_CONF_OK)
 		return;
 	rd_kafka_conf_destroy(conf);
-	pg_clean_ascii(error);
-	error[strcspn(error, "?")] = '\0';
+	error[strcspn(error, "\n")] = '\0';
 	ereport(ERROR, errcode(ERRCODE_FDW_INVALID_ATTRIBUTE_VALUE),
 			errmsg("invalid value for option \"%s\"", name),
-			flags_of(name) & IS_SECRET ? 0 : errdetail("%s.", error), errhidestmt(true));
+			flags_of(name) & IS_SECRET ? 0 : errdetail("%s.", pg_clean_ascii(error, 0)),
+			errhidestmt(true));
 }
 
 static void
@@ -296,6 +297,5 @@ options_redact(const KafkaOptions *options, const char *text)
 		for (char *at = result; (at = strstr(at, secret)) != NULL; at += strlen(secret))
 			memset(at, '*', strlen(secret));
 	}
-	pg_clean_ascii(result);
-	return result;
+	return pg_clean_ascii(result, 0);
 }

@@ -7,7 +7,7 @@ PG_CONFIG ?= pg_config
 LWW_VERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" ../../extension/lww_sink.control)
 has_header = $(shell $(CC) $(PG_CPPFLAGS) -E -include $(1) -xc /dev/null >/dev/null 2>&1 && echo yes)
 
-PG_CPPFLAGS = -I$(shell $(PG_CONFIG) --includedir) -DLWW_VERSION='"$(LWW_VERSION)"'
+PG_CPPFLAGS = -I../../extension -I$(shell $(PG_CONFIG) --includedir) -DLWW_VERSION='"$(LWW_VERSION)"'
 PG_LIBS_INTERNAL = $(PULSAR_LIBDIR) $(libpq_pgport)
 PG_LIBS = -ljson-c -lcurl
 

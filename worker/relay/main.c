@@ -11,6 +11,7 @@
 #include "getopt_long.h"
 
 #include "relay.h"
+#include "compat.h"
 
 /* The server's own bound on a batch. */
 #define MAX_BATCH_SIZE 10000
@@ -52,8 +53,8 @@ static const char usage[] =
 	"  2  the command line is wrong\n"
 	"  3  a signal came before the end of the file, or before the queue was empty\n";
 
-static void
-pg_attribute_noreturn() refuse_usage(const char *problem)
+pg_noreturn static void
+refuse_usage(const char *problem)
 {
 	if (problem != NULL)
 		pg_log_error("%s", problem);

@@ -6,10 +6,10 @@
  */
 #include "postgres_fe.h"
 
-#include "common/base64.h"
 #include "mb/pg_wchar.h"
 
 #include "message.h"
+#include "compat.h"
 
 /* The path "offset" reads this header, where a record has no offset of its own. */
 #define WIDE_OFFSET_HEADER "lww.offset"
@@ -46,9 +46,10 @@ static char *
 to_base64(const char *prefix, Bytes bytes)
 {
 	int room = pg_b64_enc_len(bytes.len);
-	char *text = pg_malloc0(strlen(prefix) + room + 1);
+	char *text = pg_malloc(strlen(prefix) + room + 1);
+	char *digits = stpcpy(text, prefix);
 
-	pg_b64_encode((const void *) bytes.data, bytes.len, stpcpy(text, prefix), room);
+	digits[pg_b64_encode((const void *) bytes.data, bytes.len, digits, room)] = '\0';
 	return text;
 }
 

@@ -9,9 +9,8 @@
 
 #include <curl/curl.h>
 
-#include "common/base64.h"
-
 #include "source.h"
+#include "compat.h"
 
 #define MESSAGES_PER_REQUEST 10
 #define LONG_POLL_SECONDS 20
