@@ -10,6 +10,7 @@ BEGIN
 END
 $$;
 GRANT USAGE ON SCHEMA lww TO PUBLIC;
+COMMENT ON SCHEMA lww IS 'the objects of lww_sink, and the tombstones of its tables';
 
 --
 -- The catalog.  Only the extension's C code reads and writes these tables; users have the views.
@@ -86,8 +87,11 @@ CREATE TABLE lww.sink_offset (
 	repair_until bigint NOT NULL DEFAULT 0,
 	anchor_offset bigint NOT NULL,
 	anchor_hash bigint NOT NULL,
+	anchor_epoch int NOT NULL,
 	last_offset bigint NOT NULL,
 	last_hash bigint NOT NULL,
+	last_epoch int NOT NULL,
+	topic_id uuid NOT NULL,
 	unread_since timestamptz NOT NULL DEFAULT now(),
 	PRIMARY KEY (sink_id, topic, partition, worker)
 ) WITH (fillfactor = 50);
@@ -122,7 +126,7 @@ CREATE TABLE lww.sink_source (
 	highest_at timestamptz NOT NULL DEFAULT '-infinity',
 	seen_at timestamptz NOT NULL DEFAULT '-infinity',
 	suspects bigint NOT NULL DEFAULT 0,
-	-- See worker/feed_merge.c.
+	-- See worker/feed/feed_merge.c.
 	merged_until numeric,
 	late bigint NOT NULL DEFAULT 0
 ) WITH (fillfactor = 50);
@@ -184,6 +188,11 @@ CREATE TABLE lww.queued_record (
 );
 COMMENT ON TABLE lww.queued_record IS 'internal: records that have come before their turn';
 
+COMMENT ON SEQUENCE lww.target_id_seq IS 'internal: numbers the tables that have sinks';
+COMMENT ON SEQUENCE lww.sink_id_seq IS 'internal: numbers the sinks';
+COMMENT ON SEQUENCE lww.parked_record_id_seq IS 'internal: numbers the parked records';
+COMMENT ON SEQUENCE lww.queue_id_seq IS 'internal: numbers the keys that have gaps';
+
 SELECT pg_extension_config_dump('lww.queue', '');
 SELECT pg_extension_config_dump('lww.queue_id_seq', '');
 SELECT pg_extension_config_dump('lww.queued_record', '');
@@ -195,6 +204,7 @@ SELECT pg_extension_config_dump('lww.sink_id_seq', '');
 SELECT pg_extension_config_dump('lww.sink_offset', '');
 SELECT pg_extension_config_dump('lww.sink_counter', '');
 SELECT pg_extension_config_dump('lww.sink_source', '');
+SELECT pg_extension_config_dump('lww.sink_field', '');
 SELECT pg_extension_config_dump('lww.parked_record', '');
 SELECT pg_extension_config_dump('lww.parked_record_id_seq', '');
 
@@ -202,6 +212,7 @@ CREATE FUNCTION lww.follow_drop() RETURNS event_trigger
 	LANGUAGE c AS 'MODULE_PATHNAME', 'lww_follow_drop';
 COMMENT ON FUNCTION lww.follow_drop IS 'internal: fails the sinks of a dropped table';
 CREATE EVENT TRIGGER lww_follow_drop ON sql_drop EXECUTE FUNCTION lww.follow_drop();
+COMMENT ON EVENT TRIGGER lww_follow_drop IS 'fails the sinks of a dropped table';
 ALTER EVENT TRIGGER lww_follow_drop ENABLE ALWAYS;
 
 CREATE FUNCTION lww.follow_alter() RETURNS event_trigger
@@ -210,6 +221,7 @@ COMMENT ON FUNCTION lww.follow_alter IS 'internal: keeps sinks in step with an a
 CREATE EVENT TRIGGER lww_follow_alter ON ddl_command_end
 	WHEN tag IN ('ALTER TABLE', 'ALTER VIEW', 'ALTER MATERIALIZED VIEW', 'ALTER FOREIGN TABLE')
 	EXECUTE FUNCTION lww.follow_alter();
+COMMENT ON EVENT TRIGGER lww_follow_alter IS 'keeps sinks in step with an altered table';
 ALTER EVENT TRIGGER lww_follow_alter ENABLE ALWAYS;
 
 --
@@ -575,7 +587,8 @@ CREATE FUNCTION lww.forget(sink text, key jsonb, block boolean DEFAULT false) RE
 COMMENT ON FUNCTION lww.forget IS 'remove all that is stored about a key; returns whether there was anything';
 
 --
--- Watching.  A role sees the sinks whose owner's privileges it has.
+-- Watching.  A role sees the sinks whose owner's privileges it has.  pg_monitor sees the status and
+-- the offsets of all, but nothing that comes out of a record.
 --
 
 CREATE FUNCTION lww.activity(
@@ -612,8 +625,11 @@ SELECT s.name AS sink, a.state, a.lag, a.lag_seconds, a.heartbeat_at,
 				 FROM lww.sink_source w WHERE w.sink_id = s.id AND w.suspects >= 3)) AS last_error,
 	   (SELECT count(*) FROM lww.parked_record p WHERE p.sink_id = s.id) AS parked_now,
 	   (SELECT count(*) FROM lww.queued_record q WHERE q.sink_id = s.id) AS buffered_now,
+	(SELECT coalesce(sum(coalesce(pg_column_size(p.value), 0)::bigint + coalesce(pg_column_size(p.key), 0) + coalesce(pg_column_size(p.headers), 0)), 0)::bigint
+	 FROM lww.parked_record p WHERE p.sink_id = s.id) AS parked_bytes,
+	(SELECT coalesce(pg_total_relation_size(t.tombstones), 0) FROM lww.target t WHERE t.id = s.target_id) AS tombstone_bytes,
 	   a.pids, a.blocked_by, a.consumer_group,
-	   ARRAY(SELECT f.name FROM lww.sink_field f WHERE f.sink_id = s.id ORDER BY 1) AS ignored_fields,
+	   ARRAY(SELECT f.name FROM lww.sink_field f WHERE f.sink_id = s.id AND pg_has_role(s.owner, 'USAGE') ORDER BY 1) AS ignored_fields,
 	   c.inserted, c.updated, c.deleted, c.truncated, c.tombstoned, c.stale, c.duplicate, c.tie_won,
 	   c.tie_lost, c.buffered, c.parked, c.skipped, (SELECT late FROM lww.sink_source WHERE sink_id = s.id),
 	   c.fetch_seconds, c.decode_seconds, c.write_seconds
@@ -627,7 +643,7 @@ CROSS JOIN LATERAL (
 		   sum(write_seconds) AS write_seconds
 	FROM lww.sink_counter WHERE sink_id = s.id) c
 CROSS JOIN lww.activity(s.id) a
-WHERE pg_has_role(s.owner, 'USAGE');
+WHERE pg_has_role(s.owner, 'USAGE') OR pg_has_role('pg_monitor', 'USAGE');
 COMMENT ON VIEW lww.status IS 'the health of each sink, and what became of the records that workers read';
 
 CREATE VIEW lww.offsets WITH (security_barrier) AS
@@ -637,7 +653,7 @@ LATERAL (SELECT topic, partition, next_offset, end_offset - least(next_offset, e
 		 FROM (SELECT topic, partition, min(next_offset) AS next_offset
 			   FROM lww.sink_offset WHERE sink_id = s.id GROUP BY topic, partition) stored
 		 LEFT JOIN lww.end_offsets(s.id) ends USING (topic, partition)) o
-WHERE pg_has_role(s.owner, 'USAGE');
+WHERE pg_has_role(s.owner, 'USAGE') OR pg_has_role('pg_monitor', 'USAGE');
 COMMENT ON VIEW lww.offsets IS 'how far each sink, or the slowest of its workers, has read each partition';
 
 CREATE VIEW lww.parked WITH (security_barrier) AS
@@ -665,5 +681,60 @@ FROM lww.sink s
 JOIN lww.queue q ON q.sink_id = s.id
 WHERE NOT isempty(q.skipped) AND pg_has_role(s.owner, 'USAGE');
 COMMENT ON VIEW lww.skips IS 'the numbers of sequences that have been given up on';
+
+CREATE FUNCTION lww.metrics_label(name text, value text) RETURNS text
+LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+RETURN name || '="' || replace(regexp_replace(value, E'["\\\\]', E'\\\\\\&', 'g'), E'\n', E'\\n') || '"';
+COMMENT ON FUNCTION lww.metrics_label IS 'internal: see lww.metrics';
+
+CREATE FUNCTION lww.metrics() RETURNS text LANGUAGE sql SET jit = off
+BEGIN ATOMIC
+	WITH metric (name, type, help) AS (VALUES
+		('state', 'gauge', 'One for the state that the sink is in.'),
+		('lag', 'gauge', 'Offsets that are not yet committed.'),
+		('lag_seconds', 'gauge', 'How far behind the slowest partition is; 0 when caught up.'),
+		('heartbeat_timestamp_seconds', 'gauge', 'When all workers of the sink had last reported.'),
+		('parked_records', 'gauge', 'Records in lww.parked.'),
+		('parked_bytes', 'gauge', 'Their size.'),
+		('buffered_records', 'gauge', 'Deltas behind gaps.'),
+		('tombstone_bytes', 'gauge', 'The size of the tombstones of the table.'),
+		('records_total', 'counter', 'Records that workers have read, by outcome.'),
+		('late_records_total', 'counter', 'Records that merge_by inserted after a greater one.'),
+		('busy_seconds_total', 'counter', 'The time of the workers, by step.'),
+		('partition_next_offset', 'gauge', 'The next offset to be read.'),
+		('partition_end_offset', 'gauge', 'The end of the partition.'),
+		('partition_lag', 'gauge', 'Offsets of the partition that are not yet committed.')
+	), sample (sink, name, labels, value) AS (
+		SELECT s.sink, m.* FROM lww.status s, LATERAL (
+			SELECT 'state', lww.metrics_label('state', each_state), (each_state = s.state)::int::numeric
+			FROM unnest('{starting,running,paused,retrying,failed}'::text[]) each_state
+			UNION ALL
+			SELECT 'records_total', lww.metrics_label('outcome', outcome), n
+			FROM unnest('{inserted,updated,deleted,truncated,tombstoned,stale,duplicate,tie_won,tie_lost,buffered,parked,skipped}'::text[],
+						ARRAY[s.inserted, s.updated, s.deleted, s.truncated, s.tombstoned, s.stale, s.duplicate, s.tie_won, s.tie_lost,
+							  s.buffered, s.parked, s.skipped]) counters(outcome, n)
+			UNION ALL
+			SELECT 'busy_seconds_total', lww.metrics_label('step', step), seconds::numeric
+			FROM unnest('{fetch,decode,write}'::text[], ARRAY[s.fetch_seconds, s.decode_seconds, s.write_seconds]) steps(step, seconds)
+			UNION ALL
+			VALUES ('lag', NULL, s.lag), ('lag_seconds', NULL, s.lag_seconds::numeric),
+				('heartbeat_timestamp_seconds', NULL, extract(epoch FROM s.heartbeat_at)),
+				('parked_records', NULL, s.parked_now), ('parked_bytes', NULL, s.parked_bytes),
+				('buffered_records', NULL, s.buffered_now), ('tombstone_bytes', NULL, s.tombstone_bytes),
+				('late_records_total', NULL, s.late)) m
+		UNION ALL
+		SELECT o.sink, m.name, lww.metrics_label('topic', o.topic) || ',' || lww.metrics_label('partition', o.partition::text), m.value
+		FROM lww.offsets o,
+			LATERAL (VALUES ('partition_next_offset', o.next_offset), ('partition_end_offset', o.end_offset), ('partition_lag', o.lag)) m(name, value)
+	), family (name, lines) AS (
+		SELECT name, format(E'# HELP lww_sink_%1$s %2$s\n# TYPE lww_sink_%1$s %3$s\n', name, help, type) ||
+			string_agg(format(E'lww_sink_%s{%s} %s\n', name,
+							  concat_ws(',', lww.metrics_label('database', current_database()), lww.metrics_label('sink', sink), labels), value),
+					   '' ORDER BY sink, labels)
+		FROM metric JOIN sample USING (name) WHERE value IS NOT NULL GROUP BY name, help, type
+	)
+	SELECT coalesce(string_agg(lines, '' ORDER BY name), '') FROM family;
+END;
+COMMENT ON FUNCTION lww.metrics IS 'lww.status and lww.offsets, in the text format of Prometheus';
 
 GRANT SELECT ON lww.sinks, lww.status, lww.offsets, lww.parked, lww.gaps, lww.skips TO PUBLIC;

@@ -24,12 +24,17 @@
 #include "utils/syscache.h"
 #include "utils/wait_event.h"
 
-#include "backoff.h"
 #include "catalog/sink.h"
+#include "chores/chores.h"
 #include "launcher.h"
-#include "slots.h"
+#include "runtime/backoff.h"
+#include "runtime/slots.h"
+#include "wait_events.h"
 
 #define RETRY_INTERVAL_MS 250
+
+/* The server logs each worker that dies, as one does whose owner may not log in. */
+#define RELAUNCH_MAX_MS 60000
 
 /* What the launcher alone knows about a slot. */
 typedef struct Launch
@@ -156,14 +161,14 @@ tend_slot(int index)
 	LWLockRelease(shared->lock);
 
 	/* A worker without a handle was started by the launcher before us. */
-	if (!OidIsValid(slot.database) || slot.pid != 0)
+	if (!OidIsValid(slot.database) || slot.pid != 0 || !workers_enabled)
 		return false;
 	if (slot.ticket != launch->ticket ||
 		(was_running &&
 		 TimestampDifferenceExceeds(launch->started_at, GetCurrentTimestamp(), BACKOFF_MAX_MS)))
 		backoff_reset(&launch->backoff);
 	else if (was_running)
-		backoff_fail(&launch->backoff);
+		backoff_fail_up_to(&launch->backoff, RELAUNCH_MAX_MS);
 	launch->ticket = slot.ticket;
 
 	if (slot.finished == slot.ticket || !still_exist(&slot))
@@ -229,7 +234,7 @@ lww_launcher_main(Datum arg)
 		for (int index = 0; index < SLOT_COUNT; index++)
 			must_retry |= tend_slot(index);
 		WaitLatch(MyLatch, WL_LATCH_SET | WL_EXIT_ON_PM_DEATH | (must_retry ? WL_TIMEOUT : 0),
-				  RETRY_INTERVAL_MS, PG_WAIT_EXTENSION);
+				  RETRY_INTERVAL_MS, wait_event_of(WAIT_LAUNCHER_MAIN));
 		ResetLatch(MyLatch);
 		CHECK_FOR_INTERRUPTS();
 		if (catchupInterruptPending)
@@ -261,5 +266,7 @@ lww_scout_main(Datum database)
 	StartTransactionCommand();
 	foreach (cell, catalog_exists() ? sinks_running() : NIL)
 		slot_request(((Sink *) lfirst(cell))->owner);
+	foreach (cell, chores_owners())
+		slot_request(lfirst_oid(cell));
 	CommitTransactionCommand();
 }

@@ -14,11 +14,12 @@
 #include "storage/lmgr.h"
 #include "tcop/utility.h"
 #include "utils/acl.h"
+#include "utils/guc.h"
 
 #include "catalog/sink.h"
-#include "launcher.h"
-#include "slots.h"
 #include "compat.h"
+#include "launcher.h"
+#include "runtime/slots.h"
 
 PG_MODULE_MAGIC;
 
@@ -84,6 +85,11 @@ _PG_init(void)
 {
 	if (!process_shared_preload_libraries_in_progress || IsBinaryUpgrade)
 		return;
+
+	DefineCustomBoolVariable("lww.enabled", "Lets workers run sinks.",
+							 "Turn it off in a copy of a server that should not read Kafka.",
+							 &workers_enabled, true, PGC_SIGHUP, 0, NULL, NULL, NULL);
+	MarkGUCPrefixReserved("lww");
 	shmem_install_hooks();
 	launcher_register();
 	sink_changed_hook = slot_request_at_commit;

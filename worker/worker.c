@@ -21,20 +21,19 @@
 #include "utils/guc.h"
 #include "utils/memutils.h"
 
-#include "cluster.h"
-#include "gaps.h"
+#include "chores/chores.h"
+#include "feed/cluster.h"
 #include "kafka/threads.h"
 #include "launcher.h"
-#include "slots.h"
-#include "sweeper.h"
-#include "transaction.h"
+#include "runtime/slots.h"
+#include "runtime/transaction.h"
 
 /* Changes to sinks are announced; those to servers and user mappings are found by looking. */
 #define RELOAD_INTERVAL_MS 2000
 
 static List *clusters;
 static Oid owner;
-static bool any_waiting;
+static bool has_chores;
 
 typedef struct Enrolment
 {
@@ -49,13 +48,12 @@ list_sinks(void *result)
 {
 	ListCell *cell;
 
-	any_waiting = worker_number == 0 && sweeper_reload(owner);
-	any_waiting |= worker_number == 0 && gaps_reload(owner);
+	has_chores = worker_number == 0 && chores_reload(owner);
 	foreach (cell, catalog_exists() ? sinks_running() : NIL)
 	{
 		Sink *sink = lfirst(cell);
 
-		if (sink->owner != owner || sink->topics == NIL || sink->workers <= worker_number)
+		if (sink->owner != owner || sink->workers <= worker_number)
 			continue;
 		*(List **) result = lappend(*(List **) result, sink);
 		if (worker_number == 0 && sink->workers > 1)
@@ -151,7 +149,7 @@ reload(void)
 
 	if (try_in_transaction(list_sinks, &sinks) != NULL)
 		return true;
-	any = sinks != NIL || any_waiting;
+	any = sinks != NIL || has_chores;
 	foreach (cell, clusters)
 	{
 		Cluster *cluster = lfirst(cell);
@@ -185,7 +183,7 @@ serve(void)
 	TimestampTz reload_at = 0;
 	uint64 ticket = 0;
 
-	for (;; MemoryContextReset(round))
+	for (; workers_enabled; MemoryContextReset(round))
 	{
 		uint64 latest = slot_ticket();
 		TimestampTz wake_at;
@@ -197,27 +195,29 @@ serve(void)
 		{
 			ticket = latest;
 			if (!reload())
-				break;
+			{
+				slot_finish(ticket);
+				return;
+			}
 			reload_at = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), RELOAD_INTERVAL_MS);
 		}
 
-		wake_at = sweeper_work();
-		due = gaps_work();
-		wake_at = Min(Min(wake_at, due), reload_at);
+		due = chores_work();
+		wake_at = Min(due, reload_at);
 		foreach (cell, clusters)
 		{
 			due = cluster_work(lfirst(cell), ticket);
 
 			wake_at = Min(wake_at, due);
 		}
-		threads_wait(TimestampDifferenceMilliseconds(GetCurrentTimestamp(), wake_at));
+		threads_wait(TimestampDifferenceMilliseconds(GetCurrentTimestamp(), wake_at),
+					 WAIT_WORKER_MAIN);
 		if (ConfigReloadPending)
 		{
 			ConfigReloadPending = false;
 			ProcessConfigFile(PGC_SIGHUP);
 		}
 	}
-	slot_finish(ticket);
 }
 
 /* A cancel ends the batch that is under way, if there is one, and nothing more. */

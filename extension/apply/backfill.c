@@ -21,7 +21,7 @@
 
 #include "apply/batch.h"
 #include "apply/keys.h"
-#include "catalog/define.h"
+#include "catalog/call.h"
 #include "merge/buckets.h"
 
 #define ROWS_PER_FETCH 100

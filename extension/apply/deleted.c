@@ -14,7 +14,7 @@
 #include "apply/keys.h"
 #include "apply/parked.h"
 #include "apply/queue.h"
-#include "catalog/define.h"
+#include "catalog/call.h"
 #include "merge/bounds.h"
 #include "merge/buckets.h"
 #include "merge/tombstones.h"

@@ -16,9 +16,9 @@
 #include "apply/keys.h"
 #include "apply/parked.h"
 #include "apply/sequence.h"
-#include "catalog/define.h"
-#include "merge/buckets.h"
+#include "catalog/call.h"
 #include "compat.h"
+#include "merge/buckets.h"
 
 PG_FUNCTION_INFO_V1(lww_apply);
 PG_FUNCTION_INFO_V1(lww_apply_batch);

@@ -5,11 +5,11 @@
 #ifndef LWW_PLAN_H
 #define LWW_PLAN_H
 
+#include "apply/bet.h"
 #include "apply/shard.h"
 #include "catalog/role.h"
 #include "map/mapping.h"
 #include "merge/merge.h"
-#include "apply/bet.h"
 
 typedef struct SinkPlan
 {

@@ -13,9 +13,4 @@ extern Sink *sink_define(FunctionCallInfo fcinfo);
 extern Sink *sink_redefine(FunctionCallInfo fcinfo, const Sink *old);
 extern void sink_undefine(const Sink *sink);
 
-/* An argument of the function being called, by its name in SQL. */
-extern Arg call_argument(FunctionCallInfo fcinfo, const char *name);
-extern Datum call_required(FunctionCallInfo fcinfo, const char *name); /* raises if null */
-extern char *call_text(FunctionCallInfo fcinfo, const char *name);     /* NULL if null */
-
 #endif

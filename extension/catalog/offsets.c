@@ -10,13 +10,37 @@
 #include "catalog/offsets.h"
 #include "catalog/query.h"
 
-/* $1 to $9 of the statements that write a Position. */
+#define INSERT_OFFSETS                                                                                 \
+	"INSERT INTO lww.sink_offset (sink_id, topic, partition, next_offset, anchor_offset, anchor_hash," \
+	" last_offset, last_hash, unread_since, anchor_epoch, last_epoch, topic_id, read_until,"           \
+	" repair_from, repair_until, worker)"
+
+/* $1 to $12 of the statements that write a Position. */
 #define POSITION_ARGS(sink_id, position)                                                           \
 	arg_int4(sink_id), arg_text((position)->topic), arg_int4((position)->partition),               \
 		arg_int8((position)->next_offset), arg_int8((position)->anchor.offset),                    \
 		arg_int8((position)->anchor.hash), arg_int8((position)->last.offset),                      \
 		arg_int8((position)->last.hash),                                                           \
-		arg_datum(TIMESTAMPTZOID, TimestampTzGetDatum((position)->unread_since))
+		arg_datum(TIMESTAMPTZOID, TimestampTzGetDatum((position)->unread_since)),                  \
+		arg_int4((position)->anchor.epoch), arg_int4((position)->last.epoch),                      \
+		arg_datum(UUIDOID, UUIDPGetDatum(&(position)->topic_id))
+
+bool
+topic_ids_differ(const pg_uuid_t *a, const pg_uuid_t *b)
+{
+	static const pg_uuid_t unknown;
+
+	return memcmp(a, b, UUID_LEN) != 0 && memcmp(a, &unknown, UUID_LEN) != 0 &&
+		   memcmp(b, &unknown, UUID_LEN) != 0;
+}
+
+/* A producer that has lost its records to a new leader may send just the same again. */
+bool
+marks_disagree(Mark a, Mark b)
+{
+	return a.offset == b.offset &&
+		   (a.hash != b.hash || (a.epoch != b.epoch && a.epoch >= 0 && b.epoch >= 0));
+}
 
 Position *
 position_make(const char *topic, int32 partition, int64 next_offset)
@@ -43,9 +67,12 @@ offsets_load(int32 sink_id, int worker)
 						  rows_int8(rows, row, "next_offset"));
 
 		position->last =
-			(Mark){rows_int8(rows, row, "last_offset"), rows_int8(rows, row, "last_hash")};
+			(Mark){rows_int8(rows, row, "last_offset"), rows_int8(rows, row, "last_hash"),
+				   rows_int4(rows, row, "last_epoch")};
 		position->anchor =
-			(Mark){rows_int8(rows, row, "anchor_offset"), rows_int8(rows, row, "anchor_hash")};
+			(Mark){rows_int8(rows, row, "anchor_offset"), rows_int8(rows, row, "anchor_hash"),
+				   rows_int4(rows, row, "anchor_epoch")};
+		position->topic_id = *DatumGetUUIDP(rows_datum(rows, row, "topic_id").value);
 		position->unread_since = rows_int8(rows, row, "unread_since");
 		position->read_until = rows_int8(rows, row, "read_until");
 		position->repairing = !rows_datum(rows, row, "repair_from").isnull;
@@ -68,14 +95,13 @@ offsets_store(const Sink *sink, List *positions, bool replace)
 			catalog_query(
 				"DELETE FROM lww.sink_offset WHERE sink_id = $1 AND topic = $2 AND partition = $3",
 				arg_int4(sink->id), arg_text(position->topic), arg_int4(position->partition));
-		catalog_query(
-			"INSERT INTO lww.sink_offset (sink_id, topic, partition, next_offset, anchor_offset,"
-			"  anchor_hash, last_offset, last_hash, unread_since, read_until, repair_from, repair_until, worker)"
-			" SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, CASE WHEN $11 THEN $4 END, $12, generate_series(0, $13 - 1)"
-			" ON CONFLICT DO NOTHING",
-			POSITION_ARGS(sink->id, position), arg_int8(position->read_until),
-			arg_datum(BOOLOID, position->repairing), arg_int8(position->repair_until),
-			arg_int4(sink->workers));
+		catalog_query(INSERT_OFFSETS
+					  " SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12,"
+					  " $13, CASE WHEN $14 THEN $4 END, $15, generate_series(0, $16 - 1)"
+					  " ON CONFLICT DO NOTHING",
+					  POSITION_ARGS(sink->id, position), arg_int8(position->read_until),
+					  arg_datum(BOOLOID, position->repairing), arg_int8(position->repair_until),
+					  arg_int4(sink->workers));
 	}
 }
 
@@ -84,12 +110,10 @@ void
 offsets_level(const Sink *sink)
 {
 	catalog_query(
-		"WITH old AS (DELETE FROM lww.sink_offset WHERE sink_id = $1 RETURNING *)"
-		" INSERT INTO lww.sink_offset (sink_id, topic, partition, next_offset, anchor_offset,"
-		"  anchor_hash, last_offset, last_hash, unread_since, read_until, repair_from, repair_until, worker)"
+		"WITH old AS (DELETE FROM lww.sink_offset WHERE sink_id = $1 RETURNING *) " INSERT_OFFSETS
 		" SELECT *, generate_series(0, $2 - 1) FROM (SELECT DISTINCT ON (topic, partition)"
 		"  sink_id, topic, partition, next_offset, anchor_offset, anchor_hash, last_offset, last_hash,"
-		"  min(unread_since) OVER peers, min(greatest(read_until, next_offset)) OVER peers,"
+		"  min(unread_since) OVER peers, anchor_epoch, last_epoch, topic_id, min(greatest(read_until, next_offset)) OVER peers,"
 		"  min(repair_from) OVER peers, repair_until FROM old"
 		"  WINDOW peers AS (PARTITION BY topic, partition) ORDER BY topic, partition, next_offset) slowest",
 		arg_int4(sink->id), arg_int4(sink->workers));
@@ -100,8 +124,8 @@ offsets_advance(int32 sink_id, int worker, const Position *to, int64 from)
 {
 	Rows moved = catalog_query(
 		"UPDATE lww.sink_offset SET next_offset = $4, anchor_offset = $5, anchor_hash = $6,"
-		" last_offset = $7, last_hash = $8, unread_since = $9"
-		" WHERE sink_id = $1 AND topic = $2 AND partition = $3 AND next_offset = $10 AND worker = $11",
+		" last_offset = $7, last_hash = $8, unread_since = $9, anchor_epoch = $10, last_epoch = $11, topic_id = $12"
+		" WHERE sink_id = $1 AND topic = $2 AND partition = $3 AND next_offset = $13 AND worker = $14",
 		POSITION_ARGS(sink_id, to), arg_int8(from), arg_int4(worker));
 
 	if (moved.count != 1)

@@ -10,6 +10,8 @@
 #include "datatype/timestamp.h"
 #include "nodes/pg_list.h"
 
+#include "utils/uuid.h"
+
 #include "catalog/sink.h"
 
 /* A record by which a log can be recognised. */
@@ -17,9 +19,10 @@ typedef struct Mark
 {
 	int64 offset; /* -1 if there is none */
 	uint64 hash;
+	int32 epoch; /* of the leader that took it, or -1 */
 } Mark;
 
-#define NO_MARK ((Mark){-1, 0})
+#define NO_MARK ((Mark){-1, 0, -1})
 
 typedef struct Position
 {
@@ -38,7 +41,14 @@ typedef struct Position
 	int64 read_until;         /* after a seek backwards: all below this has been read before */
 	bool repairing;
 	int64 repair_until; /* on a repair's first pass, records below this overwrite */
+	pg_uuid_t topic_id; /* zero if it is not known */
 } Position;
+
+/* Do both know their id, and are they not the same? */
+extern bool topic_ids_differ(const pg_uuid_t *a, const pg_uuid_t *b);
+
+/* Are they of one offset, and yet not of one record? */
+extern bool marks_disagree(Mark a, Mark b);
 
 extern Position *position_make(const char *topic, int32 partition, int64 next_offset);
 

@@ -129,10 +129,7 @@ List *
 sinks_running(void)
 {
 	return sinks_from_rows(catalog_run(
-		SELECT_SINKS
-		" WHERE r.sink_id IS NOT NULL AND r.failure IS NULL AND (s.topics IS NOT NULL OR"
-		" EXISTS (SELECT FROM lww.parked_record p WHERE p.sink_id = s.id AND p.kind = 'waiting')"
-		" OR s.on_gap <> 'wait' AND EXISTS (SELECT FROM lww.queued_record q WHERE q.sink_id = s.id))",
+		SELECT_SINKS " WHERE r.sink_id IS NOT NULL AND r.failure IS NULL AND s.topics IS NOT NULL",
 		NULL, 0));
 }
 

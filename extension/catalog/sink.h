@@ -86,8 +86,7 @@ extern Sink *sink_by_id(int32 id, LOCKMODE mode);
 /* The sink that a function's first argument names, which the caller must be allowed to use. */
 extern Sink *sink_from_call(FunctionCallInfo fcinfo, LOCKMODE mode);
 
-/* These lock nothing.  A running sink has topics or records that wait, and is not paused or failed.
- */
+/* These lock nothing.  A running sink has topics, and is not paused or failed. */
 extern List *sinks_running(void);
 extern List *sinks_of_target(int32 target_id);
 

@@ -97,8 +97,10 @@ create_tombstone_table(Relation table, const Layout *layout)
 		&sql, "deleted_at timestamptz, partial jsonb, moved jsonb, PRIMARY KEY (key_1");
 	for (int i = 1; i < layout->nkeys; i++)
 		appendStringInfo(&sql, ", key_%d", i + 1);
-	appendStringInfo(&sql, ")) USING heap; ALTER TABLE %s OWNER TO %s", quoted,
-					 quote_identifier(GetUserNameFromId(table->rd_rel->relowner, false)));
+	appendStringInfo(
+		&sql,
+		")) USING heap; COMMENT ON TABLE %s IS 'internal: see lww.tombstones'; ALTER TABLE %s OWNER TO %s",
+		quoted, quoted, quote_identifier(GetUserNameFromId(table->rd_rel->relowner, false)));
 	catalog_utility(sql.data);
 
 	CommandCounterIncrement();

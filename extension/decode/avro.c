@@ -59,7 +59,7 @@ read_blocks(Tape *tape, const AvroType *type, Bytes name)
 		/* A negative count is followed by the block's size, for those who skip it. */
 		if (count < 0)
 			read_long(input);
-		for (count = i64abs(count); count > 0; count--)
+		for (count = labs(count); count > 0; count--)
 		{
 			Bytes key = type->kind == AVRO_MAP ? read_bytes(input) : NO_NAME;
 

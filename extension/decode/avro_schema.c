@@ -7,9 +7,9 @@
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 
+#include "compat.h"
 #include "decode/avro.h"
 #include "decode/connect.h"
-#include "compat.h"
 
 static const struct
 {

@@ -5,8 +5,8 @@
 #ifndef LWW_CURSOR_H
 #define LWW_CURSOR_H
 
-#include "decode/record.h"
 #include "compat.h"
+#include "decode/record.h"
 
 typedef struct Cursor
 {

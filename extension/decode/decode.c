@@ -6,9 +6,9 @@
 
 #include "utils/builtins.h"
 
+#include "compat.h"
 #include "decode/connect.h"
 #include "decode/decode.h"
-#include "compat.h"
 
 static const Value *
 bytes_decode(Bytes bytes, const char *what)

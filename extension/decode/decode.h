@@ -8,8 +8,8 @@
 #ifndef LWW_DECODE_H
 #define LWW_DECODE_H
 
-#include "decode/schema.h"
 #include "compat.h"
+#include "decode/schema.h"
 
 typedef struct Format Format;
 

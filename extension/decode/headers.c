@@ -7,8 +7,8 @@
  */
 #include "postgres.h"
 
-#include "decode/record.h"
 #include "compat.h"
+#include "decode/record.h"
 
 #define BASE64_MEMBER "base64"
 

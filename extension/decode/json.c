@@ -6,9 +6,9 @@
 
 #include "port/pg_bswap.h"
 
+#include "compat.h"
 #include "decode/connect.h"
 #include "decode/json_parser.h"
-#include "compat.h"
 
 static bool
 starts_with(Bytes bytes, const char *prefix, int len)

@@ -7,10 +7,10 @@
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 
+#include "compat.h"
 #include "decode/decode.h"
 #include "decode/proto_parser.h"
 #include "decode/protobuf.h"
-#include "compat.h"
 
 /* The numbers of the fields that we use, from google/protobuf/descriptor.proto. */
 enum

@@ -121,7 +121,7 @@ add_time(Tape *tape, Bytes name, int64 seconds, int32 nanos, Encoding encoding)
 	else
 		tape_add_text(
 			tape, name, VALUE_NUMBER,
-			psprintf("%s" INT64_FORMAT ".%03d", rest < 0 ? "-" : "", i64abs(micros), abs(rest)))
+			psprintf("%s" INT64_FORMAT ".%03d", rest < 0 ? "-" : "", labs(micros), abs(rest)))
 			->encoding = encoding;
 }
 

@@ -34,12 +34,13 @@ typedef struct Record
 	Bytes key;
 	const Header *headers;
 	int nheaders;
-	int32 partition;   /* -1 if unknown */
-	const char *topic; /* NULL if unknown */
-	int64 offset;      /* -1 if unknown */
-	TimestampTz time;  /* DT_NOBEGIN if unknown */
-	bool overwrites;   /* it is being replayed to repair rows, and wins a tie */
-	bool follows_gap;  /* compaction may have removed the record before it */
+	int32 partition;    /* -1 if unknown */
+	const char *topic;  /* NULL if unknown */
+	int64 offset;       /* -1 if unknown */
+	TimestampTz time;   /* DT_NOBEGIN if unknown */
+	int32 leader_epoch; /* set only by a Kafka consumer; -1 if unknown */
+	bool overwrites;    /* it is being replayed to repair rows, and wins a tie */
+	bool follows_gap;   /* compaction may have removed the record before it */
 } Record;
 
 /* The attributes of lww.record, in order. */

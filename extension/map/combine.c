@@ -9,8 +9,8 @@
 #include "utils/lsyscache.h"
 #include "utils/regproc.h"
 
-#include "map/combine.h"
 #include "compat.h"
+#include "map/combine.h"
 
 /* No session's search_path counts, so a bare name is looked for beside the table first. */
 static char *

@@ -14,8 +14,8 @@
 #include "parser/scansup.h"
 #include "utils/builtins.h"
 
-#include "map/condition.h"
 #include "compat.h"
+#include "map/condition.h"
 
 typedef enum TestKind
 {

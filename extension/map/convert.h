@@ -11,8 +11,8 @@
 
 #include "fmgr.h"
 
-#include "decode/decode.h"
 #include "compat.h"
+#include "decode/decode.h"
 
 typedef struct Converter Converter;
 

@@ -14,10 +14,10 @@
 #include "utils/datetime.h"
 #include "utils/timestamp.h"
 
+#include "compat.h"
 #include "map/convert.h"
 #include "map/encoding.h"
 #include "map/field.h"
-#include "compat.h"
 
 #define DIGITS "0123456789"
 #define PUNCTUATION "{}[](),\"\\"

@@ -11,10 +11,10 @@
 #include "utils/array.h"
 #include "utils/timestamp.h"
 
+#include "compat.h"
 #include "map/debezium.h"
 #include "map/encoding.h"
 #include "map/number.h"
-#include "compat.h"
 
 #define MAX_PARTS 8
 

@@ -92,9 +92,9 @@ offset_text(const Value *value)
 		return "";
 	offset = integer_member(value, "offsetSeconds");
 	return psprintf("%c%02d:%02d:%02d", offset < 0 ? '-' : '+',
-					(int) (i64abs(offset) / SECS_PER_HOUR),
-					(int) (i64abs(offset) / SECS_PER_MINUTE % MINS_PER_HOUR),
-					(int) (i64abs(offset) % SECS_PER_MINUTE));
+					(int) (labs(offset) / SECS_PER_HOUR),
+					(int) (labs(offset) / SECS_PER_MINUTE % MINS_PER_HOUR),
+					(int) (labs(offset) % SECS_PER_MINUTE));
 }
 
 const char *

@@ -12,11 +12,11 @@
 #include "utils/numeric.h"
 #include "utils/timestamp.h"
 
+#include "compat.h"
 #include "map/convert.h"
 #include "map/encoding.h"
 #include "map/field.h"
 #include "map/number.h"
-#include "compat.h"
 
 static const struct
 {
@@ -171,7 +171,7 @@ resolve_duration(const Value *value)
 
 	if (!read_microseconds(value, &length) || length == PG_INT64_MIN)
 		report_out_of_range(value);
-	size = i64abs(length);
+	size = labs(length);
 	return make_string(psprintf(
 		"%s%02lld:%02d:%02d.%06d", length < 0 ? "-" : "", (long long) (size / USECS_PER_HOUR),
 		(int) (size / USECS_PER_MINUTE % MINS_PER_HOUR),

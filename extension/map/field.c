@@ -9,8 +9,8 @@
 #include "nodes/pg_list.h"
 #include "utils/builtins.h"
 
-#include "map/field.h"
 #include "compat.h"
+#include "map/field.h"
 
 /* Longer names match only exactly. */
 #define MAX_FOLDED_NAME 128

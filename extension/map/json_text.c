@@ -10,8 +10,8 @@
 #include "lib/stringinfo.h"
 #include "miscadmin.h"
 
-#include "map/encoding.h"
 #include "compat.h"
+#include "map/encoding.h"
 
 /* Unlike PostgreSQL's own function this keeps a NUL, for the column's rules to judge. */
 static void

@@ -6,12 +6,12 @@
 
 #include "utils/memutils.h"
 
+#include "compat.h"
 #include "map/condition.h"
 #include "map/mapping.h"
 #include "map/order.h"
 #include "map/source.h"
 #include "registry/schemas.h"
-#include "compat.h"
 
 struct Mapping
 {

@@ -8,9 +8,9 @@
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
 
+#include "compat.h"
 #include "map/encoding.h"
 #include "map/path.h"
-#include "compat.h"
 
 #define PATH_DELIMITERS ".[]\"' \t\r\n=<>!(),"
 

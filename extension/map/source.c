@@ -8,10 +8,10 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
+#include "compat.h"
 #include "map/combine.h"
 #include "map/encoding.h"
 #include "map/source.h"
-#include "compat.h"
 
 /* One column's entry in "columns". */
 typedef struct Entry

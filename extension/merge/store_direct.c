@@ -21,8 +21,8 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
-#include "merge/store.h"
 #include "compat.h"
+#include "merge/store.h"
 
 #define BUFFERED_ROWS 1000
 #define BUFFERED_BYTES (256 * 1024)

@@ -16,8 +16,8 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
-#include "merge/store.h"
 #include "compat.h"
+#include "merge/store.h"
 
 /* Each keeps a few buffers pinned. */
 #define MAX_OPEN_LEAVES 128

@@ -1,6 +1,6 @@
 /*
  * http.c
- *		GET requests with libcurl, which a cancel or a shutdown interrupts.
+ *		Requests with libcurl, which a cancel or a shutdown interrupts.
  *
  * Its multi interface never blocks, so interrupts are taken between its calls, and no error jumps
  * over its frames.
@@ -16,8 +16,9 @@
 #include "miscadmin.h"
 #include "utils/wait_event.h"
 
-#include "registry/http.h"
 #include "compat.h"
+#include "registry/http.h"
+#include "wait_events.h"
 
 #define POLL_MS 50
 
@@ -142,7 +143,7 @@ transfer(HttpClient *client)
 
 	while (advance(client))
 	{
-		pgstat_report_wait_start(PG_WAIT_EXTENSION);
+		pgstat_report_wait_start(wait_event_of(WAIT_HTTP));
 		curl_multi_poll(client->multi, NULL, 0, POLL_MS, NULL);
 		pgstat_report_wait_end();
 		CHECK_FOR_INTERRUPTS();
@@ -182,6 +183,13 @@ http_get(HttpClient *client, const char *url)
 	answer.timed_out = result == CURLE_OPERATION_TIMEDOUT;
 	answer.too_large = client->len > client->max_body;
 	return answer;
+}
+
+HttpAnswer
+http_post(HttpClient *client, const char *url, const char *form)
+{
+	curl_easy_setopt(client->easy, CURLOPT_COPYPOSTFIELDS, form);
+	return http_get(client, url);
 }
 
 char *

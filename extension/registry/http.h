@@ -1,6 +1,6 @@
 /*
  * http.h
- *		GET requests with libcurl, which a cancel or a shutdown interrupts.
+ *		Requests with libcurl, which a cancel or a shutdown interrupts.
  *
  * Only the URL that is given is contacted: no proxy is used, and no redirect is followed.
  */
@@ -37,6 +37,8 @@ typedef struct HttpClient HttpClient;
 /* It keeps its connections until the current memory context goes. */
 extern HttpClient *http_open(const HttpSettings *settings);
 extern HttpAnswer http_get(HttpClient *client, const char *url);
+extern HttpAnswer http_post(HttpClient *client, const char *url,
+							const char *form); /* and no GET after it */
 
 /* Fit to be one part of a path. */
 extern char *http_escape(const char *text);

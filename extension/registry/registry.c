@@ -10,10 +10,10 @@
 
 #include "catalog/query.h"
 #include "catalog/server.h"
+#include "compat.h"
 #include "decode/decode.h"
 #include "registry/http.h"
 #include "registry/registry.h"
-#include "compat.h"
 
 #define DEFAULT_TIMEOUT_MS 2500
 #define MAX_REFERENCES 256
@@ -151,7 +151,7 @@ request(const Fetch *fetch, const char *path)
 	HttpAnswer answer = {.problem = "it did not answer in time"};
 	bool timed_out = false;
 
-	if (IsBackgroundWorker && GetCurrentTimestamp() < registry->resting_until)
+	if (MyBackendType == B_BG_WORKER && GetCurrentTimestamp() < registry->resting_until)
 		report_outage(registry, answer.problem, NULL);
 	for (int left = list_length(registry->urls); left > 0; left--)
 	{

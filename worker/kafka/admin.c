@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include "port/pg_bswap.h"
+
 #include "kafka/inquiry.h"
 
 /* The request times out by itself, so an event always comes. */
@@ -135,3 +137,60 @@ inquire_members(Survey *survey, rd_kafka_t *client)
 	request_end(&request);
 	return ok;
 }
+
+#if HAS_TOPIC_IDS
+static void
+note_id(Survey *survey, const rd_kafka_TopicDescription_t *description)
+{
+	SurveyTopic *topic = survey_find_topic(survey, rd_kafka_TopicDescription_name(description));
+	const rd_kafka_Uuid_t *id = rd_kafka_TopicDescription_topic_id(description);
+	uint64 halves[2];
+
+	if (topic == NULL || id == NULL || rd_kafka_TopicDescription_error(description) != NULL)
+		return;
+	halves[0] = pg_hton64(rd_kafka_Uuid_most_significant_bits(id));
+	halves[1] = pg_hton64(rd_kafka_Uuid_least_significant_bits(id));
+	memcpy(&topic->id, halves, sizeof(halves));
+}
+
+/* A broker that is too old for ids gives zeros. */
+bool
+inquire_ids(Survey *survey, rd_kafka_t *client)
+{
+	const rd_kafka_TopicDescription_t **described = NULL;
+	rd_kafka_TopicCollection_t *topics;
+	const char **names;
+	Request request;
+	size_t count = 0;
+	bool ok;
+
+	for (SurveyTopic *topic = survey->topics; topic != NULL; topic = topic->next)
+		count++;
+	if (count == 0)
+		return true;
+	if ((names = malloc(count * sizeof(char *))) == NULL)
+		return survey_fail(survey, RD_KAFKA_RESP_ERR__CRIT_SYS_RESOURCE);
+	count = 0;
+	for (SurveyTopic *topic = survey->topics; topic != NULL; topic = topic->next)
+		names[count++] = topic->name;
+	topics = rd_kafka_TopicCollection_of_topic_names(names, count);
+	free(names);
+
+	request = request_begin(client, RD_KAFKA_ADMIN_OP_DESCRIBETOPICS);
+	rd_kafka_DescribeTopics(client, topics, request.options, request.queue);
+	rd_kafka_TopicCollection_destroy(topics);
+	if ((ok = request_wait(&request, survey)))
+		described = rd_kafka_DescribeTopics_result_topics(
+			rd_kafka_event_DescribeTopics_result(request.answer), &count);
+	for (size_t i = 0; ok && i < count; i++)
+		note_id(survey, described[i]);
+	request_end(&request);
+	return ok;
+}
+#else
+bool
+inquire_ids(Survey *survey, rd_kafka_t *client)
+{
+	return true;
+}
+#endif

@@ -11,10 +11,8 @@
 
 #include "kafka/consumer.h"
 #include "kafka/inquiry.h"
+#include "kafka/oauth.h"
 #include "kafka/threads.h"
-
-/* From this version on a fetcher that found the queue full can be told to look again soon. */
-#define HAS_QUEUE_BACKOFF (rd_kafka_version() >= 0x020200ff)
 
 struct Consumer
 {
@@ -74,7 +72,8 @@ consumer_open(const KafkaOptions *options)
 										{"log.queue", "true"},
 										{HAS_QUEUE_BACKOFF ? "fetch.queue.backoff.ms" : NULL, "10"},
 										{NULL}});
-	rd_kafka_conf_set_events(conf, RD_KAFKA_EVENT_LOG | RD_KAFKA_EVENT_ERROR);
+	rd_kafka_conf_set_events(conf, RD_KAFKA_EVENT_LOG | RD_KAFKA_EVENT_ERROR |
+									   RD_KAFKA_EVENT_OAUTHBEARER_TOKEN_REFRESH);
 	consumer->client = rd_kafka_new(RD_KAFKA_CONSUMER, conf, error, sizeof(error));
 	if (consumer->client == NULL)
 	{
@@ -190,6 +189,7 @@ deliver_record(Consumer *consumer, Delivery *delivery)
 				.partition = message->partition,
 				.offset = message->offset,
 				.time = message_time(message),
+				.leader_epoch = message_epoch(message),
 			},
 	};
 	read_headers(consumer, message, &delivery->record);
@@ -237,6 +237,18 @@ log_line(Consumer *consumer)
 				errhidestmt(true));
 }
 
+/* After a failure librdkafka asks again.  The surveys report the problem. */
+static void
+renew_token(Consumer *consumer)
+{
+	const char *problem;
+	const Token *token = oauth_token(consumer->options, &problem);
+	char error[256];
+
+	if (token == NULL || !token_give(consumer->client, token, error, sizeof(error)))
+		rd_kafka_oauthbearer_set_token_failure(consumer->client, "there is no token");
+}
+
 bool
 consumer_poll(Consumer *consumer, Delivery *delivery)
 {
@@ -256,6 +268,9 @@ consumer_poll(Consumer *consumer, Delivery *delivery)
 				break;
 			case RD_KAFKA_EVENT_LOG:
 				log_line(consumer);
+				break;
+			case RD_KAFKA_EVENT_OAUTHBEARER_TOKEN_REFRESH:
+				renew_token(consumer);
 				break;
 			default:
 				if (consumer->event == NULL)

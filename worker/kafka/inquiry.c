@@ -9,9 +9,12 @@
 /* Asks for the offsets that a group has committed, in place of a time. */
 #define COMMITTED RD_KAFKA_OFFSET_STORED
 
-/* Keeps the client's last complaint, which says more than "timed out".  Is no broker left? */
+/*
+ * Keeps the client's last complaint, which says more than "timed out"; but one about a sign-in or
+ * TLS stays, as the lost connection that follows it says less.  Is no broker left?
+ */
 static bool
-read_complaints(rd_kafka_t *client, char *complaint, size_t size)
+read_complaints(rd_kafka_t *client, Survey *survey)
 {
 	rd_kafka_queue_t *queue = rd_kafka_queue_get_main(client);
 	rd_kafka_event_t *event;
@@ -19,14 +22,28 @@ read_complaints(rd_kafka_t *client, char *complaint, size_t size)
 
 	while ((event = rd_kafka_queue_poll(queue, 0)) != NULL)
 	{
-		if (rd_kafka_event_error(event) == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN)
+		rd_kafka_resp_err_t error = rd_kafka_event_error(event);
+
+		if (error == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN)
 			all_down = true;
-		else if (rd_kafka_event_error(event) != RD_KAFKA_RESP_ERR_NO_ERROR)
-			strlcpy(complaint, rd_kafka_event_error_string(event), size);
+		else if (error != RD_KAFKA_RESP_ERR_NO_ERROR &&
+				 survey->complaint != RD_KAFKA_RESP_ERR__AUTHENTICATION &&
+				 survey->complaint != RD_KAFKA_RESP_ERR__SSL)
+		{
+			survey->complaint = error;
+			strlcpy(survey->error, rd_kafka_event_error_string(event), sizeof(survey->error));
+		}
 		rd_kafka_event_destroy(event);
 	}
 	rd_kafka_queue_destroy(queue);
 	return all_down;
+}
+
+static void
+forget_complaints(Survey *survey)
+{
+	survey->complaint = RD_KAFKA_RESP_ERR_NO_ERROR;
+	survey->error[0] = '\0';
 }
 
 bool
@@ -44,17 +61,17 @@ fetch_metadata(Survey *survey, rd_kafka_t *client)
 	const rd_kafka_metadata_t *metadata = NULL;
 	rd_kafka_resp_err_t error = RD_KAFKA_RESP_ERR_NO_ERROR;
 
-	read_complaints(client, survey->error, sizeof(survey->error));
-	survey->error[0] = '\0';
+	read_complaints(client, survey);
+	forget_complaints(survey);
 	for (int timeout = REQUEST_TIMEOUT_MS / 32; timeout < REQUEST_TIMEOUT_MS; timeout *= 2)
 	{
 		error = rd_kafka_metadata(client, survey->wants_all_names, NULL, &metadata, timeout);
 		if (error == RD_KAFKA_RESP_ERR_NO_ERROR)
 		{
-			survey->error[0] = '\0';
+			forget_complaints(survey);
 			return metadata;
 		}
-		if (read_complaints(client, survey->error, sizeof(survey->error)))
+		if (read_complaints(client, survey))
 			break;
 	}
 	survey_fail(survey, error);
@@ -154,7 +171,7 @@ find_offsets(Survey *survey, rd_kafka_t *client, int64 wanted, size_t member)
 
 /*
  * The end is found before a time is sought, so that it can stand in for "no record that late".
- * Probes come after both: a log that still has the old marks then is the one we have measured.
+ * Probes and ids come after both: a log that is still the old one then is the one we have measured.
  */
 void
 survey_carry_out(Survey *survey, rd_kafka_t *client)
@@ -169,7 +186,7 @@ survey_carry_out(Survey *survey, rd_kafka_t *client)
 		ok = find_offsets(survey, client, survey->time_ms, sought);
 	if (ok && survey->wants_group)
 		ok = inquire_members(survey, client) && find_offsets(survey, client, COMMITTED, sought);
-	if (ok && inquire_probes(survey, client))
+	if (ok && inquire_probes(survey, client) && inquire_ids(survey, client))
 		inquire_settings(survey, client);
 
 	for (SurveyTopic *topic = survey->topics; topic != NULL; topic = topic->next)

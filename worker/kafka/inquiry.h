@@ -8,6 +8,7 @@
 #define LWW_INQUIRY_H
 
 #include "kafka/survey.h"
+#include "kafka/versions.h"
 
 #define REQUEST_TIMEOUT_MS 5000
 
@@ -17,6 +18,7 @@ extern void survey_carry_out(Survey *survey, rd_kafka_t *client);
 
 /* Its steps in other files.  Like survey_fail, they return whether to go on. */
 extern bool inquire_settings(Survey *survey, rd_kafka_t *client);
+extern bool inquire_ids(Survey *survey, rd_kafka_t *client);
 extern bool inquire_members(Survey *survey, rd_kafka_t *client);
 extern bool inquire_probes(Survey *survey, rd_kafka_t *client);
 extern bool survey_fail(Survey *survey, rd_kafka_resp_err_t error);

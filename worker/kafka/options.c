@@ -8,6 +8,8 @@
  */
 #include "postgres.h"
 
+#include <sys/stat.h>
+
 #include "access/htup_details.h"
 #include "access/reloptions.h"
 #include "access/xlog.h"
@@ -22,15 +24,17 @@
 #include "utils/builtins.h"
 
 #include "catalog/server.h"
+#include "compat.h"
+#include "kafka/oauth.h"
 #include "kafka/options.h"
 #include "registry/registry.h"
-#include "compat.h"
 
 #define ON_SERVER 1
 #define ON_MAPPING 2
 #define IS_SECRET 4
 #define NAMES_FILE 8
 #define OF_REGISTRY 16
+#define OF_OAUTH 32
 
 static const struct
 {
@@ -50,6 +54,8 @@ static const struct
 	{"fetch.min.bytes", ON_SERVER},
 	{"fetch.wait.max.ms", ON_SERVER},
 	{"group.id", ON_SERVER},
+	{"https.ca.location", ON_SERVER | OF_OAUTH | NAMES_FILE},
+	{"https.ca.pem", ON_SERVER | OF_OAUTH},
 	{"max.partition.fetch.bytes", ON_SERVER},
 	{"queued.max.messages.kbytes", ON_SERVER},
 	{"queued.min.messages", ON_SERVER},
@@ -57,6 +63,12 @@ static const struct
 	{"reconnect.backoff.ms", ON_SERVER},
 	{"sasl.mechanism", ON_SERVER},
 	{"sasl.mechanisms", ON_SERVER},
+	{OAUTH_OPTION("client.id"), ON_MAPPING | OF_OAUTH},
+	{OAUTH_OPTION("client.secret"), ON_MAPPING | OF_OAUTH | IS_SECRET},
+	{OAUTH_OPTION("extensions"), ON_SERVER | OF_OAUTH},
+	{OAUTH_OPTION("method"), ON_SERVER | OF_OAUTH},
+	{OAUTH_OPTION("scope"), ON_SERVER | OF_OAUTH},
+	{OAUTH_OPTION("token.endpoint.url"), ON_SERVER | OF_OAUTH},
 	{"sasl.password", ON_MAPPING | IS_SECRET},
 	{"sasl.username", ON_MAPPING},
 	{REGISTRY_OPTION("basic.auth.user.info"), ON_MAPPING | OF_REGISTRY | IS_SECRET},
@@ -177,16 +189,17 @@ check_value(const char *name, const char *value)
 			errhint("Give the file's content in the matching \".pem\" option."), errhidestmt(true));
 	if (strncmp(name, "sasl.mechanism", strlen("sasl.mechanism")) == 0 &&
 		strcmp(value, "PLAIN") != 0 && strcmp(value, "SCRAM-SHA-256") != 0 &&
-		strcmp(value, "SCRAM-SHA-512") != 0)
+		strcmp(value, "SCRAM-SHA-512") != 0 && strcmp(value, "OAUTHBEARER") != 0)
 		ereport(ERROR, errcode(ERRCODE_FDW_INVALID_ATTRIBUTE_VALUE),
 				errmsg("SASL mechanism \"%s\" is not supported", value),
-				errhint("It can be PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512."));
+				errhint("It can be PLAIN, SCRAM-SHA-256, SCRAM-SHA-512 or OAUTHBEARER."));
 
 	if (flags_of(name) & OF_REGISTRY)
-	{
 		registry_check_option(name, value);
+	if (flags_of(name) & OF_OAUTH)
+		oauth_check_option(name, value);
+	if (flags_of(name) & (OF_REGISTRY | OF_OAUTH))
 		return;
-	}
 	conf = rd_kafka_conf_new();
 	conf_set(conf, name, value);
 	rd_kafka_conf_destroy(conf);
@@ -220,6 +233,38 @@ lww_validate_options(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
+/* So that a certificate that has been renewed in place is picked up. */
+static char *
+stamp_files(const KafkaOptions *options)
+{
+	StringInfoData stamps;
+	ListCell *cell;
+
+	initStringInfo(&stamps);
+	foreach (cell, options->options)
+	{
+		struct stat file;
+
+		if ((flags_of(((DefElem *) lfirst(cell))->defname) & NAMES_FILE) &&
+			stat(defGetString(lfirst(cell)), &file) == 0)
+			appendStringInfo(&stamps, "%ld.%ld ", (long) file.st_ctim.tv_sec,
+							 (long) file.st_ctim.tv_nsec);
+	}
+	return stamps.data;
+}
+
+static bool
+uses_oauth(const KafkaOptions *options)
+{
+	const char *protocol = options_get(options, "security.protocol");
+	const char *mechanism = options_get(options, "sasl.mechanism");
+
+	if (mechanism == NULL)
+		mechanism = options_get(options, "sasl.mechanisms");
+	return protocol != NULL && pg_strncasecmp(protocol, "sasl", 4) == 0 && mechanism != NULL &&
+		   strcmp(mechanism, "OAUTHBEARER") == 0;
+}
+
 KafkaOptions *
 options_load(const char *name, Oid role)
 {
@@ -240,6 +285,8 @@ options_load(const char *name, Oid role)
 	/* The wrapper's validator could have been changed. */
 	foreach (cell, options->options)
 		check_place(((DefElem *) lfirst(cell))->defname, ON_SERVER | ON_MAPPING);
+	options->file_stamps = stamp_files(options);
+	options->oauth = uses_oauth(options) ? oauth_create() : NULL;
 	return options;
 }
 
@@ -249,7 +296,8 @@ options_copy(const KafkaOptions *options)
 	KafkaOptions *copy = palloc(sizeof(KafkaOptions));
 
 	*copy = (KafkaOptions){pstrdup(options->server), copyObject(options->options),
-						   pstrdup(options->group)};
+						   pstrdup(options->group), pstrdup(options->file_stamps),
+						   options->oauth != NULL ? oauth_create() : NULL};
 	return copy;
 }
 
@@ -257,7 +305,7 @@ bool
 options_equal(const KafkaOptions *a, const KafkaOptions *b)
 {
 	return strcmp(a->server, b->server) == 0 && equal(a->options, b->options) &&
-		   strcmp(a->group, b->group) == 0;
+		   strcmp(a->group, b->group) == 0 && strcmp(a->file_stamps, b->file_stamps) == 0;
 }
 
 const char *
@@ -275,7 +323,7 @@ options_to_conf(const KafkaOptions *options, const Property *fixed)
 	for (const Property *property = defaults; property->name != NULL; property++)
 		conf_set(conf, property->name, property->value);
 	foreach (cell, options->options)
-		if (!(flags_of(((DefElem *) lfirst(cell))->defname) & OF_REGISTRY))
+		if (!(flags_of(((DefElem *) lfirst(cell))->defname) & (OF_REGISTRY | OF_OAUTH)))
 			conf_set(conf, ((DefElem *) lfirst(cell))->defname, defGetString(lfirst(cell)));
 	for (const Property *property = fixed; property->name != NULL; property++)
 		conf_set(conf, property->name, property->value);

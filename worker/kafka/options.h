@@ -12,8 +12,10 @@
 typedef struct KafkaOptions
 {
 	char *server;
-	List *options; /* of DefElems; secrets too */
-	char *group;   /* the consumer group to which offsets are copied */
+	List *options;       /* of DefElems; secrets too */
+	char *group;         /* the consumer group to which offsets are copied */
+	char *file_stamps;   /* these change when a file that an option names does */
+	struct OAuth *oauth; /* NULL unless the mechanism is OAUTHBEARER */
 } KafkaOptions;
 
 /* Raises unless the role may use the server. */

@@ -8,6 +8,7 @@
 
 #include "fmgr.h"
 #include "utils/builtins.h"
+
 #include "compat.h"
 
 PG_FUNCTION_INFO_V1(lww_partition_for);

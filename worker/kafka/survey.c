@@ -24,6 +24,12 @@ survey_create(void)
 	return allocate_or_raise(sizeof(Survey));
 }
 
+void
+survey_set_token(Survey *survey, const Token *token)
+{
+	survey->token = memcpy(allocate_or_raise(token->size), token, token->size);
+}
+
 SurveyTopic *
 survey_add_topic(Survey *survey, const char *name)
 {
@@ -97,5 +103,6 @@ survey_free(Survey *survey)
 		free(topic);
 	}
 	free(survey->all_names);
+	free(survey->token);
 	free(survey);
 }

@@ -9,6 +9,7 @@
 
 #include "catalog/offsets.h"
 #include "decode/record.h"
+#include "kafka/oauth.h"
 #include "kafka/options.h"
 
 #define TOPIC_NAME_SIZE 250
@@ -39,6 +40,7 @@ typedef struct SurveyTopic
 	Probe *probes;
 
 	rd_kafka_resp_err_t error;
+	pg_uuid_t id; /* zero if it is not known */
 	int npartitions;
 	SurveyPartition *partitions;
 	bool has_settings; /* false too if we may not see them */
@@ -51,13 +53,15 @@ typedef struct SurveyTopic
 typedef struct Survey
 {
 	SurveyTopic *topics;
+	Token *token; /* to sign in with, or NULL */
 	bool wants_all_names;
 	bool wants_time;
 	int64 time_ms;
 	bool wants_group; /* the one that the surveyor was started with */
 
-	char error[512]; /* empty unless the survey as a whole has failed */
-	char *all_names; /* each terminated, and an empty one last */
+	char error[512];               /* empty unless the survey as a whole has failed */
+	rd_kafka_resp_err_t complaint; /* the kind of that error, if the client has reported it */
+	char *all_names;               /* each terminated, and an empty one last */
 	bool group_has_members;
 	int64 probing_us;
 } Survey;
@@ -65,6 +69,7 @@ typedef struct Survey
 /* For the main thread.  Adding what is there already returns that. */
 extern Survey *survey_create(void);
 extern SurveyTopic *survey_add_topic(Survey *survey, const char *name);
+extern void survey_set_token(Survey *survey, const Token *token);
 extern void survey_add_probe(SurveyTopic *topic, int32 partition, int64 offset);
 
 /* For any thread. */

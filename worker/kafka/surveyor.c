@@ -17,6 +17,7 @@
 
 struct Surveyor
 {
+	const KafkaOptions *options; /* for the main thread only */
 	rd_kafka_conf_t *conf;
 	Survey *survey;
 
@@ -83,13 +84,16 @@ surveyor_main(void *arg)
 
 	while (await_survey(surveyor))
 	{
+		Survey *survey = surveyor->survey;
 		bool failed;
 
-		if (client == NULL)
+		if (client == NULL && survey->error[0] == '\0')
 			client = open_client(surveyor);
-		if (client != NULL)
-			survey_carry_out(surveyor->survey, client);
-		failed = surveyor->survey->error[0] != '\0';
+		if (survey->error[0] == '\0' &&
+			(survey->token == NULL ||
+			 token_give(client, survey->token, survey->error, sizeof(survey->error))))
+			survey_carry_out(survey, client);
+		failed = survey->error[0] != '\0';
 		set_flag(surveyor, &surveyor->busy, false);
 		threads_wake_main();
 
@@ -142,7 +146,7 @@ surveyor_start(const KafkaOptions *options, const char *group)
 										{"queued.max.messages.kbytes", "262144"},
 										{NULL}});
 	rd_kafka_conf_set_log_cb(conf, discard_log_line);
-	rd_kafka_conf_set_events(conf, RD_KAFKA_EVENT_ERROR);
+	rd_kafka_conf_set_events(conf, RD_KAFKA_EVENT_ERROR | RD_KAFKA_EVENT_OAUTHBEARER_TOKEN_REFRESH);
 
 	surveyor = malloc(sizeof(Surveyor));
 	if (surveyor == NULL)
@@ -150,8 +154,10 @@ surveyor_start(const KafkaOptions *options, const char *group)
 		rd_kafka_conf_destroy(conf);
 		ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("out of memory"));
 	}
-	*surveyor = (Surveyor){
-		.conf = conf, .mutex = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+	*surveyor = (Surveyor){.options = options,
+						   .conf = conf,
+						   .mutex = PTHREAD_MUTEX_INITIALIZER,
+						   .changed = PTHREAD_COND_INITIALIZER};
 	if (thread_start(surveyor_main, surveyor) != 0)
 	{
 		surveyor_free(surveyor);
@@ -175,6 +181,13 @@ surveyor_prepare(Surveyor *surveyor)
 void
 surveyor_send(Surveyor *surveyor)
 {
+	const char *problem;
+	const Token *token = oauth_token(surveyor->options, &problem);
+
+	if (token != NULL)
+		survey_set_token(surveyor->survey, token);
+	if (problem != NULL)
+		strlcpy(surveyor->survey->error, problem, sizeof(surveyor->survey->error));
 	set_flag(surveyor, &surveyor->busy, true);
 }
 
@@ -194,5 +207,5 @@ surveyor_send_and_wait(Surveyor *surveyor)
 {
 	surveyor_send(surveyor);
 	while (!surveyor_is_done(surveyor))
-		threads_wait(1000);
+		threads_wait(1000, WAIT_KAFKA);
 }

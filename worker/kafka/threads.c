@@ -81,12 +81,12 @@ threads_wake_main(void)
 }
 
 void
-threads_wait(long timeout_ms)
+threads_wait(long timeout_ms, WaitKind kind)
 {
 	char buffer[256];
 
 	WaitLatchOrSocket(MyLatch, WL_LATCH_SET | WL_SOCKET_READABLE | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
-					  wake_pipe[0], timeout_ms, PG_WAIT_EXTENSION);
+					  wake_pipe[0], timeout_ms, wait_event_of(kind));
 	ResetLatch(MyLatch);
 	while (read(wake_pipe[0], buffer, sizeof(buffer)) == sizeof(buffer))
 		continue;

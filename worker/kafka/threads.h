@@ -8,6 +8,8 @@
 #ifndef LWW_THREADS_H
 #define LWW_THREADS_H
 
+#include "wait_events.h"
+
 /* Call this before any thread can start.  Returns the pipe's write end, which is never closed. */
 extern int threads_prepare(void);
 
@@ -18,6 +20,6 @@ extern int thread_start(void *(*main)(void *), void *arg);
 extern void threads_wake_main(void);
 
 /* Sleeps until the latch is set, a thread wakes us or the time is up; then checks interrupts. */
-extern void threads_wait(long timeout_ms);
+extern void threads_wait(long timeout_ms, WaitKind kind);
 
 #endif

@@ -1,0 +1,57 @@
+/*
+ * sweeper.c
+ *		Retries the records that wait for another row, until they land or turn stale.
+ *
+ * What a record waits for may come from any sink, or from a user, so we can only try.  A sweep
+ * goes round a sink's waiting records a chunk at a time.  It hurries on while chunks land, so a
+ * backlog clears in one round; and it rests after those that do not, so records that wait for
+ * good cost a small share of the time, however many they are.
+ */
+#include "postgres.h"
+
+#include "apply/parked.h"
+#include "chores/chores.h"
+#include "runtime/backoff.h"
+#include "runtime/transaction.h"
+
+#define CHUNK_SIZE 500
+
+typedef struct Sweep
+{
+	int64 after;     /* the last id tried in this round */
+	Backoff backoff; /* between rounds in which nothing lands */
+} Sweep;
+
+static TimestampTz
+retry_chunk(const Sink *sink, void *arg)
+{
+	Sweep *state = arg;
+	TimestampTz began = GetCurrentTimestamp();
+	SinkPlan *plan = plan_open(sink, RowExclusiveLock);
+	Tally tally = {0};
+	TimestampTz now;
+
+	check_constraints_at_once();
+	state->after = parked_retry_some(plan, &(Retry){ALL_PARKED, .only_waiting = true}, state->after,
+									 CHUNK_SIZE, &tally);
+	plan_close(plan);
+	now = GetCurrentTimestamp();
+
+	/* Those that stay were counted when they were first parked. */
+	tally.counts[OUTCOME_PARKED] = 0;
+	if (tally_total(&tally) > 0)
+	{
+		tally_store(sink, 0, &tally);
+		backoff_reset(&state->backoff);
+		return now;
+	}
+	if (state->after == 0)
+		backoff_fail(&state->backoff);
+	return Max(now + (now - began) * CHORE_REST_FACTOR, state->backoff.until);
+}
+
+const ChoreKind sweep = {
+	"EXISTS (SELECT FROM lww.parked_record p WHERE p.sink_id = s.id AND kind = 'waiting')",
+	sizeof(Sweep),
+	retry_chunk,
+};

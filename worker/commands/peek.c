@@ -1,0 +1,251 @@
+/*
+ * peek.c
+ *		lww.peek and lww.preview: a look at a topic, and at what a sink would make of it.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "funcapi.h"
+#include "miscadmin.h"
+#include "utils/array.h"
+#include "utils/builtins.h"
+#include "utils/memutils.h"
+
+#include "apply/batch.h"
+#include "apply/keys.h"
+#include "catalog/call.h"
+#include "kafka/reader.h"
+#include "kafka/start.h"
+#include "kafka/topics.h"
+
+PG_FUNCTION_INFO_V1(lww_peek);
+PG_FUNCTION_INFO_V1(lww_preview);
+
+typedef void (*RecordShower)(ReturnSetInfo *result, const Record *record, void *arg);
+
+static int64
+limit_from_call(FunctionCallInfo fcinfo)
+{
+	NullableDatum limit = call_argument(fcinfo, "max_records").datum;
+
+	if (!limit.isnull && DatumGetInt64(limit.value) < 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("max_records must not be negative"));
+	return limit.isnull ? PG_INT64_MAX : DatumGetInt64(limit.value);
+}
+
+static void
+show_records(FunctionCallInfo fcinfo, Reader *reader, int64 limit, RecordShower show, void *arg)
+{
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "lww peek", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext outer = MemoryContextSwitchTo(context);
+	Record *records;
+
+	for (int count; limit > 0 && (count = reader_next(reader, &records)) > 0;
+		 MemoryContextReset(context))
+		for (int i = 0; i < count && limit > 0; i++, limit--)
+			show((ReturnSetInfo *) fcinfo->resultinfo, &records[i], arg);
+	MemoryContextSwitchTo(outer);
+	MemoryContextDelete(context);
+}
+
+static void
+put_row(ReturnSetInfo *result, const NullableDatum *row)
+{
+	Datum *values = palloc(result->setDesc->natts * sizeof(Datum));
+	bool *nulls = palloc(result->setDesc->natts * sizeof(bool));
+
+	for (int i = 0; i < result->setDesc->natts; i++)
+	{
+		values[i] = row[i].value;
+		nulls[i] = row[i].isnull;
+	}
+	tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
+}
+
+static NullableDatum
+as_text(Bytes bytes)
+{
+	return arg_text(bytes.data != NULL ? bytes_to_server(bytes) : NULL).datum;
+}
+
+static void
+show_raw(ReturnSetInfo *result, const Record *record, void *arg)
+{
+	NullableDatum parts[RECORD_NATTS];
+
+	record_to_datums(record, parts);
+	put_row(result,
+			(NullableDatum[]){parts[RECORD_TOPIC], parts[RECORD_PARTITION], parts[RECORD_OFFSET],
+							  parts[RECORD_TIME], as_text(record->key), as_text(record->value),
+							  parts[RECORD_HEADERS], parts[RECORD_KEY], parts[RECORD_VALUE]});
+}
+
+/* Adds each partition from its position, less "back".  Returns whether there is anything to read.
+ */
+static bool
+add_ranges(Reader *reader, const Survey *survey, List *positions, int64 back)
+{
+	bool any = false;
+	ListCell *cell;
+
+	foreach (cell, positions)
+	{
+		const Position *position = lfirst(cell);
+		const SurveyTopic *topic = survey_find_topic(survey, position->topic);
+		const SurveyPartition *range = topic != NULL && position->partition < topic->npartitions
+										   ? &topic->partitions[position->partition]
+										   : NULL;
+
+		if (range == NULL)
+			continue;
+		reader_add(reader, topic->name, position->partition,
+				   Max(position->next_offset - back, range->start), range->end);
+		any |= Max(position->next_offset - back, range->start) < range->end;
+	}
+	return any;
+}
+
+Datum
+lww_peek(PG_FUNCTION_ARGS)
+{
+	Sink asker = {.server = TextDatumGetCString(call_required(fcinfo, "server")),
+				  .owner = GetUserId()};
+	List *topics = list_make1(TextDatumGetCString(call_required(fcinfo, "topic")));
+	char *start_from = TextDatumGetCString(call_required(fcinfo, "start_from"));
+	NullableDatum partition = call_argument(fcinfo, "partition").datum;
+	NullableDatum offset = call_argument(fcinfo, "kafka_offset").datum;
+	int64 limit = limit_from_call(fcinfo);
+	bool from_end = offset.isnull && strcmp(start_from, "latest") == 0;
+	KafkaOptions *options = options_load(asker.server, asker.owner);
+	Reader *reader = reader_open(options);
+	List *positions;
+	Survey *survey;
+
+	topics_check(topics);
+	if ((!offset.isnull && partition.isnull) || (!partition.isnull && topics_have_pattern(topics)))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("kafka_offset needs a partition, and a partition needs one topic"));
+	survey = topics_survey(options, topics);
+	if (!partition.isnull)
+		topic_partition(survey->topics, DatumGetInt32(partition.value));
+
+	if (!offset.isnull)
+		positions = list_make1(start_at_offset(
+			&asker, linitial(topics), DatumGetInt32(partition.value), DatumGetInt64(offset.value)));
+	else if (positions = start_resolve(&asker, topics, start_from, true),
+			 !partition.isnull && DatumGetInt32(partition.value) < list_length(positions))
+		positions = list_make1(list_nth(positions, DatumGetInt32(partition.value)));
+
+	InitMaterializedSRF(fcinfo, 0);
+	add_ranges(reader, survey, positions, from_end ? limit : 0);
+	show_records(fcinfo, reader, from_end ? PG_INT64_MAX : limit, show_raw, NULL);
+	return (Datum) 0;
+}
+
+/* Other constraints need the table, but this one is the commonest surprise. */
+static char *
+find_missing_value(const Layout *layout, const Change *change)
+{
+	for (int i = 0; !change->is_delete && i < layout->ncolumns; i++)
+		if (column_is_mapped(layout, i) && change->nulls[i] && !change->omitted[i] &&
+			!change->unwritten[i] && layout_attribute(layout, i)->attnotnull)
+			return psprintf("column \"%s\" is NOT NULL, and would be null", layout_name(layout, i));
+	return NULL;
+}
+
+/* The sink's own policy for new fields is set aside meanwhile, so that they are only listed. */
+static void
+show_mapped(ReturnSetInfo *result, const Record *record, void *arg)
+{
+	SinkPlan *plan = arg;
+	NewFields *new_fields = mapping_new_fields(plan->mapping);
+	NewFields own = *new_fields;
+	NullableDatum parts[RECORD_NATTS];
+	List *ignored = NIL;
+	const Verdict *verdict;
+	const Change *change;
+	ListCell *cell;
+
+	*new_fields = (NewFields){CurrentMemoryContext, NEW_FIELD_IGNORE, own.own_prefix};
+	verdict = batch_map(plan, record, 1, 0);
+	foreach (cell, new_fields->fields)
+		ignored = lappend(ignored, ((NewField *) lfirst(cell))->name);
+	*new_fields = own;
+
+	change = verdict->change;
+	record_to_datums(record, parts);
+	put_row(result,
+			(NullableDatum[]){parts[RECORD_TOPIC],
+							  parts[RECORD_PARTITION],
+							  parts[RECORD_OFFSET],
+							  arg_text(verdict->fault                      ? "bad"
+									   : change == NULL                    ? "skip"
+									   : change->is_truncate               ? "truncate"
+									   : change->is_delete                 ? "delete"
+									   : plan->sink->mode == MODE_APPEND   ? "append"
+									   : plan->sink->mode == MODE_SEQUENCE ? "delta"
+																		   : "upsert")
+								  .datum,
+							  {change ? change_to_jsonb(plan->layout, change) : 0, change == NULL},
+							  arg_strings(ignored).datum,
+							  arg_text(verdict->fault ? verdict->fault->reason
+									   : change       ? find_missing_value(plan->layout, change)
+													  : NULL)
+								  .datum});
+}
+
+/* The sink's next records or, if it has read them all, its last. */
+static Reader *
+open_next_records(const Sink *sink, int64 limit)
+{
+	KafkaOptions *options = options_load(sink->server, sink->owner);
+	Survey *survey = topics_survey(options, sink->topics);
+	List *positions = offsets_load(sink->id, SLOWEST_WORKER);
+	Reader *reader = reader_open(options);
+
+	if (positions == NIL)
+		positions = start_resolve(sink, sink->topics, "earliest", true);
+	if (!add_ranges(reader, survey, positions, 0))
+		add_ranges(reader, survey, positions, limit);
+	return reader;
+}
+
+Datum
+lww_preview(PG_FUNCTION_ARGS)
+{
+	Sink *sink = sink_from_call(fcinfo, NoLock);
+	NullableDatum given = call_argument(fcinfo, "records").datum;
+	int64 limit = limit_from_call(fcinfo);
+	Reader *reader = NULL;
+	SinkPlan *plan;
+
+	if (given.isnull && sink->topics == NIL)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("sink \"%s\" has no topics", sink->name), errhint("Pass some records."));
+	InitMaterializedSRF(fcinfo, 0);
+	if (given.isnull)
+		reader = open_next_records(sink, limit);
+
+	plan = plan_open(sink, AccessShareLock);
+	if (given.isnull)
+		show_records(fcinfo, reader, limit, show_mapped, plan);
+	else
+	{
+		ArrayIterator elements = array_create_iterator(DatumGetArrayTypeP(given.value), 0, NULL);
+		NullableDatum element;
+
+		while (array_iterate(elements, &element.value, &element.isnull))
+		{
+			Record record;
+
+			if (element.isnull)
+				continue;
+			record = record_from_composite(element.value);
+			show_mapped((ReturnSetInfo *) fcinfo->resultinfo, &record, plan);
+		}
+	}
+	plan_close(plan);
+	return (Datum) 0;
+}

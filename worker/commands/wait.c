@@ -1,0 +1,174 @@
+/*
+ * wait.c
+ *		CALL lww.wait_for: until a sink has read all that is in its topics, or one record.
+ *
+ * It takes no lock on the sink, so it keeps no one from pausing or dropping it.
+ */
+#include "postgres.h"
+
+#include "access/xlog.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
+#include "utils/wait_event.h"
+
+#include "catalog/call.h"
+#include "compat.h"
+#include "kafka/topics.h"
+#include "runtime/health.h"
+#include "runtime/slots.h"
+#include "wait_events.h"
+
+PG_FUNCTION_INFO_V1(lww_wait_for);
+
+/* A pause or a failure is in the catalog, and wakes no one.  On a standby nothing does. */
+#define RECHECK_INTERVAL_MS 100
+#define STANDBY_INTERVAL_MS 10
+
+static void
+check_can_advance(const Sink *sink)
+{
+	const char *name = sink->name;
+
+	if (sink_is_uncommitted(sink))
+		ereport(ERROR, errcode(ERRCODE_ACTIVE_SQL_TRANSACTION),
+				errmsg("sink \"%s\" has changes that are not committed", name),
+				errhint("No worker can see them yet. Commit first."));
+	if (sink->paused)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("sink \"%s\" is paused", name), errhint("Start it with lww.resume."));
+	if (sink->failure != NULL)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("sink \"%s\" has failed: %s", name, sink->failure),
+				errhint("Mend the cause, and start it with lww.resume."));
+	if (slots_obstacle() != NULL && sink->topics != NIL && !RecoveryInProgress())
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("sink \"%s\" cannot run: %s", name, slots_obstacle()));
+}
+
+pg_noreturn static void
+report_timeout(const Sink *sink)
+{
+	Health health;
+
+	read_health(sink, &health);
+	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("timed out waiting for sink \"%s\"%s%s", sink->name, health.error ? ": " : "",
+				   health.error ? health.error : ""),
+			health.activity.lag > 0 ? errdetail("It is %s, and " INT64_FORMAT " offsets behind.",
+												health.state, health.activity.lag)
+									: errdetail("It is %s.", health.state));
+}
+
+/* Returns NULL if the call names no record. */
+static Position *
+record_from_call(FunctionCallInfo fcinfo, const Sink *sink)
+{
+	char *topic = call_text(fcinfo, "topic");
+	NullableDatum partition = call_argument(fcinfo, "partition").datum;
+	NullableDatum offset = call_argument(fcinfo, "kafka_offset").datum;
+
+	if (topic == NULL && partition.isnull && offset.isnull)
+		return NULL;
+	if (topic == NULL || partition.isnull || offset.isnull || DatumGetInt32(partition.value) < 0 ||
+		DatumGetInt64(offset.value) < 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("to wait for one record, give its topic, partition and kafka_offset"));
+	if (!topics_include(sink->topics, topic))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("sink \"%s\" does not read topic \"%s\"", sink->name, topic));
+	return position_make(topic, DatumGetInt32(partition.value), DatumGetInt64(offset.value));
+}
+
+/* From what is stored alone, so that it works on a standby too. */
+static bool
+has_read_record(const Sink *sink, const Position *record)
+{
+	Arg args[] = {arg_int4(sink->id), arg_text(record->topic), arg_int4(record->partition),
+				  arg_int8(record->next_offset)};
+	Rows parked;
+
+	if (catalog_run(
+			"SELECT FROM lww.sink_offset WHERE (sink_id, topic, partition) = ($1, $2, $3) HAVING min(next_offset) > $4",
+			args, lengthof(args))
+			.count == 0)
+		return false;
+	parked = catalog_run(
+		"SELECT reason FROM lww.parked_record WHERE (sink_id, topic, partition, kafka_offset) = ($1, $2, $3, $4)",
+		args, lengthof(args));
+	if (parked.count > 0)
+		ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
+				errmsg("the record has been parked: %s", rows_text(parked, 0, "reason")));
+	return true;
+}
+
+/* The worker fetches the topics' ends for us: see slots.h. */
+static bool
+has_caught_up(const Sink *sink, uint64 *ticket)
+{
+	Health health;
+
+	if (RecoveryInProgress())
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("a standby can only wait for one record"),
+				errhint("Give its topic, partition and kafka_offset."));
+	if (sink->topics == NIL)
+		return true;
+	if (*ticket == 0)
+		*ticket = slot_request(sink->owner);
+	read_health(sink, &health);
+	return *ticket != 0 && health.activity.caught_up >= *ticket;
+}
+
+static void
+sleep_for_news(long at_most_ms)
+{
+	if (!RecoveryInProgress())
+	{
+		ConditionVariableTimedSleep(&shared->activity_changed, Min(at_most_ms, RECHECK_INTERVAL_MS),
+									wait_event_of(WAIT_FOR_SINK));
+		return;
+	}
+	WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
+			  Min(at_most_ms, STANDBY_INTERVAL_MS), wait_event_of(WAIT_FOR_SINK));
+	ResetLatch(MyLatch);
+	CHECK_FOR_INTERRUPTS();
+}
+
+/* A procedure, but it never commits. */
+Datum
+lww_wait_for(PG_FUNCTION_ARGS)
+{
+	Sink *first = sink_from_call(fcinfo, NoLock);
+	Position *record = record_from_call(fcinfo, first);
+	TimestampTz deadline = DatumGetTimestampTz(
+		DirectFunctionCall2(timestamptz_pl_interval, TimestampTzGetDatum(GetCurrentTimestamp()),
+							call_required(fcinfo, "timeout")));
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "lww wait", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext outer = MemoryContextSwitchTo(context);
+	uint64 ticket = 0;
+
+	for (;; MemoryContextReset(context))
+	{
+		Sink *sink = sink_by_id(first->id, NoLock);
+		long remaining = TimestampDifferenceMilliseconds(GetCurrentTimestamp(), deadline);
+
+		if (sink == NULL)
+			ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+					errmsg("sink \"%s\" has been dropped", first->name));
+		if (record != NULL && !sink_is_uncommitted(sink) && has_read_record(sink, record))
+			break;
+		check_can_advance(sink);
+		if (record == NULL && has_caught_up(sink, &ticket))
+			break;
+		if (remaining <= 0)
+			report_timeout(sink);
+		sleep_for_news(remaining);
+	}
+	ConditionVariableCancelSleep();
+	MemoryContextSwitchTo(outer);
+	MemoryContextDelete(context);
+	PG_RETURN_VOID();
+}

@@ -1,0 +1,179 @@
+/*
+ * loss.c
+ *		Tells when records that a feed should have read are gone, and acts on on_offset_lost.
+ *
+ * There are three ways.  Retention removes them.  The log is replaced, or cut back, and then
+ * other records have their offsets.  Or compaction removes a delete, and leaves only a gap.
+ */
+#include "postgres.h"
+
+#include "utils/builtins.h"
+
+#include "feed/loss.h"
+#include "runtime/slots.h"
+
+/* A feed that is reading may see a gap this much later than it could have. */
+#define READING_SLACK_MS 60000
+
+void
+loss_refuse(const Sink *sink, const char *what)
+{
+	ereport(
+		ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE), errmsg("%s", what),
+		errhint(
+			"To go on with what is left, run SELECT lww.seek(%s, 'earliest'); or set on_offset_lost => 'continue', and resume the sink.",
+			quote_literal_cstr(sink->name)));
+}
+
+void
+loss_refuse_offset_versions(const char *what)
+{
+	ereport(
+		ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE), errmsg("%s", what),
+		errdetail("So offsets, which are this sink's versions, no longer order a key's records."),
+		errhint(
+			"Rebuild the table from a topic in which each key has one partition: drop the sink, truncate the table, and create the sink again."));
+}
+
+/* A record that is gone proves nothing, if retention or compaction could have taken it. */
+static bool
+mark_is_contradicted(const Topic *topic, const SurveyTopic *found, int partition, Mark mark)
+{
+	const Probe *probe = survey_find_probe(found, partition, mark.offset);
+
+	if (probe == NULL)
+		return false;
+	if (!probe->answered)
+		return mark.offset >= found->partitions[partition].end;
+	if (probe->found.offset == mark.offset)
+		return marks_disagree(probe->found, mark);
+
+	/* Within one log, epochs never go down. */
+	return (topic->has_settings && !topic->is_compacted) ||
+		   (probe->found.epoch >= 0 && probe->found.epoch < mark.epoch);
+}
+
+static char *
+find_replacement(const Topic *topic, const SurveyTopic *found)
+{
+	if (found->npartitions < topic->npartitions)
+		return psprintf(
+			"topic \"%s\" has %d partitions and had %d, so it has been deleted and made again",
+			topic->name, found->npartitions, topic->npartitions);
+
+	for_each_partition (partition, topic)
+	{
+		int number = partition - topic->partitions;
+		const Position *surveyed = &partition->at_survey;
+
+		if (!found->partitions[number].answered || surveyed->next_offset < 0)
+			continue;
+
+		if (topic_ids_differ(&surveyed->topic_id, &found->id))
+			return psprintf(
+				"topic \"%s\" has another id than it had, so it has been deleted and made again",
+				topic->name);
+
+		/* A new leader can be behind for a moment; if the log has shrunk, the fetch fails too. */
+		if (!partition->assigned && surveyed->next_offset > found->partitions[number].end)
+			return psprintf("topic \"%s\", partition %d, ends at offset " INT64_FORMAT
+							", but the sink has read up to " INT64_FORMAT
+							": the log has shrunk, or the topic has been deleted and made again",
+							topic->name, number, found->partitions[number].end,
+							surveyed->next_offset);
+		if (mark_is_contradicted(topic, found, number, surveyed->anchor) ||
+			mark_is_contradicted(topic, found, number, surveyed->last))
+			return psprintf(
+				"topic \"%s\", partition %d, no longer has the records that the sink read below offset " INT64_FORMAT
+				": the topic has been deleted and made again, or the log has been cut back",
+				topic->name, number, surveyed->next_offset);
+	}
+	return NULL;
+}
+
+static void
+go_on_despite(Feed *feed, const char *what)
+{
+	if (feed->sink->stop_on_offset_lost)
+		loss_refuse(feed->sink, what);
+	ereport(WARNING, errmsg("sink \"%s\" goes on, though %s", feed->sink->name, what));
+}
+
+static void
+restart_topic(Topic *topic, const SurveyTopic *found, const char *what)
+{
+	Feed *feed = topic->feed;
+	/* This moves the other workers too, so none may be in the middle of a batch. */
+	Sink *sink = feed_lock_sink(feed, feed->sink->workers > 1 ? ExclusiveLock : ShareLock);
+	List *positions = NIL;
+
+	if (sink == NULL)
+		return;
+	if (feed_versions_by_offset(sink))
+		loss_refuse_offset_versions(what);
+	go_on_despite(feed, what);
+	for (int i = 0; i < found->npartitions; i++)
+		if (found->partitions[i].answered)
+			positions =
+				lappend(positions, position_make(topic->name, i, found->partitions[i].start));
+	offsets_forget_topic(sink->id, topic->name);
+	offsets_store(sink, positions, false);
+	sink_touch(sink);
+	feed->retired = true;
+}
+
+/*
+ * A partition that is being fetched may still have in its queue what the broker has dropped.
+ * If not, the consumer reports a fault, and we come back here with the partition stopped.
+ */
+static void
+skip_expired(Topic *topic, Partition *partition, const SurveyPartition *range)
+{
+	Position *stored = &partition->stored;
+	int64 from = stored->next_offset;
+	int64 first_unread = Max(from, stored->read_until);
+
+	if (partition->assigned || !range->answered || from < 0 || from >= range->start ||
+		feed_lock_sink(topic->feed, ShareLock) == NULL)
+		return;
+	if (first_unread < range->start)
+		go_on_despite(
+			topic->feed,
+			psprintf("offsets " INT64_FORMAT " to " INT64_FORMAT
+					 " of topic \"%s\", partition %d, were removed before the sink read them",
+					 first_unread, range->start - 1, topic->name, stored->partition));
+	partition->read = stored->next_offset = range->start;
+	offsets_advance(topic->feed->sink->id, worker_number, stored, from);
+}
+
+void
+loss_review_topic(Topic *topic, const SurveyTopic *found)
+{
+	char *replacement = find_replacement(topic, found);
+
+	if (replacement != NULL)
+		restart_topic(topic, found, replacement);
+	else
+		for_each_partition (partition, topic)
+			skip_expired(topic, partition, &found->partitions[partition - topic->partitions]);
+}
+
+/*
+ * Compaction keeps a delete for delete.retention.ms after it has removed the records before
+ * it.  Missing the delete does harm only if we have read one of those, so a partition that we
+ * have not read from is safe, and so is a gap that is younger than that setting.
+ */
+char *
+loss_in_gap(const Topic *topic, const Partition *partition, int64 offset)
+{
+	int64 slack = offset <= partition->missed_until ? 0 : READING_SLACK_MS;
+	int64 age_ms = (GetCurrentTimestamp() - partition->unread_since) / 1000;
+
+	if (!topic->is_compacted || partition->stored.last.offset < 0 ||
+		offset <= partition->stored.read_until || age_ms - slack <= topic->delete_retention_ms)
+		return NULL;
+	return psprintf(
+		"compaction may have dropped a delete among offsets " INT64_FORMAT " to " INT64_FORMAT
+		" of topic \"%s\", partition %d: the sink was behind for longer than the topic's delete.retention.ms",
+		partition->read, offset - 1, topic->name, partition->stored.partition);
+}

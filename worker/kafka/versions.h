@@ -1,0 +1,26 @@
+/*
+ * versions.h
+ *		What later versions of librdkafka have added.
+ */
+#ifndef LWW_VERSIONS_H
+#define LWW_VERSIONS_H
+
+#include <librdkafka/rdkafka.h>
+
+#if RD_KAFKA_VERSION < 0x020002ff
+#error "lww_sink needs librdkafka 2.0.2 or later"
+#endif
+
+/* That of the leader which took the message, or -1. */
+#if RD_KAFKA_VERSION >= 0x020100ff
+#define message_epoch rd_kafka_message_leader_epoch
+#else
+#define message_epoch(message) (-1)
+#endif
+
+/* A fetcher that found the queue full can be told to look again soon. */
+#define HAS_QUEUE_BACKOFF (rd_kafka_version() >= 0x020200ff)
+
+#define HAS_TOPIC_IDS (RD_KAFKA_VERSION >= 0x020300ff)
+
+#endif

@@ -1,0 +1,42 @@
+/*
+ * slots.h
+ *		How sessions ask for workers, and get their attention.
+ *
+ * There is a slot for each database and owner that may have running sinks.  Its worker has number
+ * 0, and asks for as many more as those sinks want.  The launcher keeps a worker in each slot,
+ * until one finds nothing to do.  Each request draws a ticket, greater than all before it.  A
+ * worker that sees a new ticket reads the catalog and surveys its topics afresh, so all that it
+ * reports under that ticket is newer than the request.
+ */
+#ifndef LWW_SLOTS_H
+#define LWW_SLOTS_H
+
+#include "runtime/shmem.h"
+
+#define NO_PROCESS_FREE                                                                            \
+	"no background worker can start. Raise max_worker_processes, and restart the server."
+
+/* The setting lww.enabled.  While it is off, slots stay as they are but have no workers. */
+extern bool workers_enabled;
+
+/* For the current database.  Returns the ticket, or 0 if there are no more slots. */
+extern uint64 slot_request(Oid role);
+extern void slot_request_at_commit(Oid role);
+
+/* Why no sink can run on this server at all, or NULL. */
+extern char *slots_obstacle(void);
+
+/* Why the role's sinks in this database lack their worker of that number, or NULL. */
+extern char *slot_problem(Oid role, int number);
+
+/* For a worker.  Fails if the slot has one already.  It is given up when the process exits. */
+extern bool slot_occupy(int index, Oid *database, Oid *role);
+extern int worker_number;
+extern void slot_request_siblings(int workers);
+extern uint64 slot_ticket(void);
+extern void slot_finish(uint64 ticket);
+
+/* Terminates the database's workers. */
+extern void slots_evict(Oid database);
+
+#endif
