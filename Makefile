@@ -49,5 +49,15 @@ tidy: $(addsuffix .tidy,$(C_SOURCES) $(CXX_SOURCES))
 %.cpp.tidy:
 	clang-tidy --quiet $*.cpp -- $(CPPFLAGS) -std=c++17
 
+# Both write to OUT.  The archive holds what is committed.
+OUT = .
+RELEASE = $(shell sed -n 's/^  "version": "\(.*\)",/\1/p' packaging/META.json)
+.PHONY: deb dist
+deb: all
+	PG_CONFIG='$(PG_CONFIG)' packaging/deb.sh $(RELEASE) '$(OUT)'
+dist:
+	git archive --prefix=lww_sink-$(RELEASE)/ --add-file=packaging/META.json \
+		--output='$(OUT)/lww_sink-$(RELEASE).zip' HEAD
+
 -include test/test.mk
 -include test/checks.mk

@@ -14,7 +14,8 @@ SELECT lww.apply('t', '{"id":"b","ver":1,"op":"löschen"}');
 SELECT * FROM lww.apply_batch('t', ARRAY(SELECT (convert_to(value, 'UTF8'), NULL, NULL, NULL, NULL, NULL, NULL)::lww.record
 	FROM unnest(ARRAY['{"id":"c","ver":1,"größe":"\u20ac"}', '{"id":"d","ver":1,"doc":["\u20ac"]}', '{"id":"e","ver":"\u20ac"}']) value));
 SELECT *, octet_length("größe") FROM t;
-SELECT reason FROM lww.parked ORDER BY id;
+-- The words for jsonb depend on the server's version.
+SELECT regexp_replace(reason, '(value.doc: ).*(LATIN1).*', '\1... \2') AS reason FROM lww.parked ORDER BY id;
 SELECT ignored_fields FROM lww.status;
 \c :home
 DROP DATABASE lww_latin1;

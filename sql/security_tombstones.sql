@@ -38,14 +38,19 @@ ALTER TABLE lww.graves_tombstones DROP deleted_at;
 SELECT try('graves', '{"id":1,"ver":1}');
 ROLLBACK;
 
--- Nor is a view, into which a rule can turn an empty table.
+-- Nor is a view, into which a rule can turn an empty table before PostgreSQL 16.
 DROP POLICY alarm ON lww.graves_tombstones;
 ALTER TABLE lww.graves_tombstones DISABLE ROW LEVEL SECURITY, DROP CONSTRAINT graves_tombstones_pkey;
 TRUNCATE lww.graves_tombstones;
 VACUUM lww.graves_tombstones;
+DO $$
+BEGIN
 CREATE RULE "_RETURN" AS ON SELECT TO lww.graves_tombstones
 	DO INSTEAD SELECT 1 AS key_1, 1::bigint AS version_1, now() AS deleted_at,
 		NULL::jsonb AS partial, NULL::jsonb AS moved WHERE alarm();
+EXCEPTION WHEN wrong_object_type THEN NULL;
+END
+$$;
 RESET ROLE;
 SELECT try('graves', '{"id":1,"ver":1}');
 BEGIN;

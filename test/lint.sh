@@ -35,6 +35,19 @@ check_tidy() {
 		sed '/ warnings\? generated\.$/d'
 }
 
+# A folder may include from itself and from those before it.
+LAYERS=(extension/{decode,catalog,registry,map,merge,apply} worker/{kafka,runtime,feed,chores,commands})
+
+check_layers() {
+	local status=0 i later
+	for i in "${!LAYERS[@]}"; do
+		for later in "${LAYERS[@]:i+1}"; do
+			grep -n "#include \"${later#*/}/" "${LAYERS[i]}"/*.[ch] | grep -v '"catalog/pg_' && status=1
+		done
+	done
+	return $status
+}
+
 check_shell() {
 	find . \( -name '*.sh' -o -path ./.ci/run \) -exec shellcheck --external-sources {} +
 }
@@ -42,6 +55,7 @@ check_shell() {
 unset MAKEFLAGS
 check clang-format check_c_format
 check "compiler warnings" check_warnings
+check layers check_layers
 check clang-tidy check_tidy
 check "ruff check" "$RUFF" check --quiet
 check "ruff format" "$RUFF" format --quiet --diff

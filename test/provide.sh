@@ -1,7 +1,7 @@
 #!/bin/bash
 # Installs what is missing of the named groups (build, servers, queues, oracle, linters,
-# sanitizers, mariadb, bench, pulsar) on Debian 12, and says so.  With nothing missing it needs no
-# privileges.
+# sanitizers, mariadb, bench, pulsar, postgresql-15 to -18) on Debian 12, and says so.  With nothing
+# missing it needs no privileges.
 set -euo pipefail
 
 # shellcheck source=test/tools.sh
@@ -28,7 +28,8 @@ packages_of() {
 		have_postgres || echo postgresql-15 postgresql-server-dev-15
 		;;
 	servers)
-		echo openjdk-17-jre-headless maven openssl python3-psycopg python3-confluent-kafka python3-pytest
+		echo openjdk-17-jre-headless maven openssl python3-psycopg python3-confluent-kafka
+		echo python3-pytest python3-pytest-xdist git dpkg-dev
 		;;
 	queues)
 		echo erlang-{base,crypto,eldap,inets,mnesia,os-mon,public-key,runtime-tools,ssl,syntax-tools,tools,xmerl}
@@ -95,13 +96,15 @@ install_pulsar_producer() {
 	mv "$PULSAR_PYTHON.partial" "$PULSAR_PYTHON"
 }
 
-# Installed, it would run as a service, and listen on every interface.
-unpack_rabbitmq() {
-	echo "Unpacking Debian's rabbitmq-server into $RABBITMQ"
-	rm -rf "$RABBITMQ.partial"
-	mkdir "$RABBITMQ.partial"
-	(cd "$RABBITMQ.partial" && apt-get -qq download rabbitmq-server 2>/dev/null && dpkg --extract ./*.deb .)
-	mv "$RABBITMQ.partial" "$RABBITMQ"
+# For a package that, installed, would run as a service and listen on every interface.
+unpack() {
+	local package=$1 directory=$2
+	[[ -d $directory ]] && return
+	echo "Unpacking Debian's $package into $directory"
+	rm -rf "$directory.partial"
+	mkdir "$directory.partial"
+	(cd "$directory.partial" && apt-get -qq -o APT::Sandbox::User=root download "$package" && dpkg --extract ./*.deb .)
+	mv "$directory.partial" "$directory"
 }
 
 # For what Debian lacks.  The environment has its path built in, so the mark comes last.
@@ -117,6 +120,19 @@ install_from_conda_forge() {
 	rm -rf "$directory"
 	micromamba create --yes --quiet --prefix "$directory" --override-channels --channel conda-forge "$@" >/dev/null
 	touch "$directory/complete"
+}
+
+# With a current librdkafka.  It was built with a compiler and a C library of conda-forge's own.
+install_postgres() {
+	local directory=$CONDA_FORGE/postgresql-$1
+	install_from_conda_forge "$directory" "postgresql=$1" librdkafka=2.14
+	echo '#include <locale.h>' >"$directory/include/xlocale.h"
+	cat >"$directory/lib/pgxs/src/Makefile.custom" <<-'END'
+		CC = gcc
+		CXX = g++
+		CFLAGS := $(filter-out -Wmissing-variable-declarations,$(CFLAGS))
+		CXXFLAGS := $(filter-out -fexcess-precision=standard,$(CXXFLAGS))
+	END
 }
 
 if [[ $PG_CONFIG != pg_config ]] && ! have_postgres; then
@@ -147,9 +163,17 @@ fi
 if [[ " $* " == *" oracle "* && ! -f $ORACLE_VENV/complete ]]; then
 	install_oracle
 fi
-if [[ " $* " == *" queues "* && ! -d $RABBITMQ ]]; then
-	unpack_rabbitmq
+if [[ " $* " == *" queues "* ]]; then
+	unpack rabbitmq-server "$RABBITMQ"
 fi
+if [[ " $* " == *" linters "* ]]; then
+	unpack prometheus "$PROMETHEUS"
+fi
+for group in "$@"; do
+	if [[ $group == postgresql-* ]]; then
+		install_postgres "${group#*-}"
+	fi
+done
 if [[ " $* " == *" pulsar "* ]]; then
 	install_from_conda_forge "$PULSAR_CLIENT" libpulsar=4.1.0
 	[[ -d $PULSAR_PYTHON ]] || install_pulsar_producer

@@ -12,11 +12,17 @@ PROVIDE = PG_CONFIG='$(PG_CONFIG)' test/provide.sh
 given = $(filter command line,$(origin $(1)))
 option = $(if $(call given,$(1)),--$(2)="$$$(1)")
 
-.PHONY: test test-mariadb test-pulsar soak demo bench lint
+# Debian has only PostgreSQL 15, so the others need micromamba.
+OTHER_POSTGRES = $(TEST_POSTGRES) $(if $(shell command -v micromamba),15 18)
+
+.PHONY: test test-all test-mariadb test-pulsar soak demo bench lint
 
 test:
-	@$(PROVIDE) build servers queues oracle linters
+	@$(PROVIDE) build servers queues oracle linters $(addprefix postgresql-,$(OTHER_POSTGRES))
 	@$(RUN_MODULE) suite $(call option,ONLY,only)
+
+test-all: test
+	@for major in 16 17 18; do $(MAKE) test TEST_POSTGRES=$$major || exit; done
 
 test-mariadb:
 	@$(PROVIDE) build servers mariadb

@@ -26,10 +26,10 @@ class Broker:
         self._daemon: Daemon | None = None
         directory.mkdir()
 
-    def format(self, cluster_id: str) -> None:
+    def format(self, cluster_id: str, *more: str) -> None:
         self._write_properties()
         arguments = [f"--cluster-id={cluster_id}", f"--config={self._properties}"]
-        run(java("kafka.tools.StorageTool", "format", *arguments))
+        run(java("kafka.tools.StorageTool", "format", *arguments, *more))
 
     def launch(self) -> None:
         self._write_properties()

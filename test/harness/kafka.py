@@ -49,10 +49,10 @@ def running_kafka(
         nodes = range(1, brokers + 1)
         clients = {node: f"127.0.0.1:{stack.enter_context(reserved_port())}" for node in nodes}
         quorum = {node: f"127.0.0.1:{stack.enter_context(reserved_port())}" for node in nodes}
-        cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
+        cluster_id = new_cluster_id()
         members = []
         for node in nodes:
-            own_settings = _node_settings(node, clients[node], quorum) | dict(settings or {})
+            own_settings = node_settings(node, clients[node], quorum) | dict(settings or {})
             broker = Broker(directory / str(node), clients[node], own_settings)
             stack.callback(broker.kill)
             broker.format(cluster_id)
@@ -62,7 +62,11 @@ def running_kafka(
         yield kafka
 
 
-def _node_settings(node: int, address: str, quorum: dict[int, str]) -> dict[str, object]:
+def new_cluster_id() -> str:
+    return base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
+
+
+def node_settings(node: int, address: str, quorum: dict[int, str]) -> dict[str, object]:
     return {
         "node.id": node,
         "process.roles": "broker,controller",

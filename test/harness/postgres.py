@@ -42,24 +42,24 @@ class Postgres:
         self.client_environment = {"PGHOST": str(directory), "PGPORT": port, "PGUSER": SUPERUSER}
         self._address = {"host": str(directory), "port": port}
         self._listening = {"listen_addresses": "127.0.0.1" if tcp_port else "", "port": port}
-        self._data = directory / "data"
+        self.data = directory / "data"
         self._log = directory / "server.log"
         self._postmaster: Daemon | None = None
         self._sessions: list[Database] = []
         self._serial = itertools.count(1)
 
-    def initdb(self) -> None:
+    def initdb(self, *more: str) -> None:
         give_to_server_user(self.directory)
         access = [f"--username={SUPERUSER}", "--auth-local=trust", "--auth-host=scram-sha-256"]
-        options = [*access, "--encoding=UTF8", "--no-locale"]
-        command: list[str | Path] = [self.bindir / "initdb", *options, "--no-sync", self._data]
+        options = [*access, "--encoding=UTF8", "--no-locale", *more]
+        command: list[str | Path] = [self.bindir / "initdb", *options, "--no-sync", self.data]
         run(unprivileged(command), cwd=self.directory)
 
     def start(self) -> None:
         private = self._listening | {"unix_socket_directories": str(self.directory)}
         options = [f"--{name}={value}" for name, value in (self.settings | private).items()]
         self._postmaster = Daemon(
-            [self.bindir / "postgres", "-D", self._data, *options],
+            [self.bindir / "postgres", "-D", self.data, *options],
             self._log,
             orphan_signal=signal.SIGQUIT,
             keep_user=False,
@@ -97,6 +97,26 @@ class Postgres:
         orphans = {pid for pid, parent in processes().items() if parent == self._postmaster.pid}
         self._shut_down(signal.SIGKILL)
         eventually(lambda: orphans & processes().keys(), lambda left: not left)
+
+    def client(self, program: str, *arguments: str | Path) -> str:
+        """Runs one of the installation's programs against this server, and returns its output."""
+        settings = (f"{name}={value}" for name, value in self.client_environment.items())
+        return run(
+            [
+                "env",
+                *settings,
+                "PGTZ=UTC",
+                "PGCLIENTENCODING=UTF8",
+                self.bindir / program,
+                *arguments,
+            ]
+        )
+
+    def psql(self, database: str, script: str) -> str:
+        with scratch_directory("script") as directory:
+            (directory / "script.sql").write_text(script)
+            options = ["--no-psqlrc", "--set=ON_ERROR_STOP=1", f"--file={directory}/script.sql"]
+            return self.client("psql", *options, database)
 
     def log(self) -> str:
         return self._log.read_text(errors="replace")

@@ -2,9 +2,14 @@
 
 from contextlib import contextmanager
 
+import pytest
+
 from harness import orders
+from harness.installation import has_postgres
 from harness.model import Change, last_writer_wins
 from harness.polling import eventually
+
+needs_micromamba = pytest.mark.skipif(not has_postgres("18"), reason="needs micromamba")
 
 
 def placed(*ids):

@@ -98,8 +98,9 @@ def new_owner():
 def own_server(bindir, kafka):
     """Makes (server, database) for a test that restarts a server or needs other settings."""
 
-    def create(settings=PRELOADED):
-        server = stack.enter_context(running_postgres(bindir, settings))
+    def create(settings=PRELOADED, major=None):
+        programs = stack.enter_context(staged_installation(major)) if major else bindir
+        server = stack.enter_context(running_postgres(programs, settings))
         stack.enter_context(reporting_log(server))
         database = stack.enter_context(server.connect())
         database.execute("CREATE EXTENSION lww_sink")

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import orders
-from harness.installation import MAKE
+from harness.installation import CHECKOUT
 from harness.model import Change
 from harness.polling import eventually_equals
 from harness.process import scratch_directory
@@ -33,7 +33,7 @@ def making(*arguments):
     with scratch_directory("command") as temporary:
         temporary.chmod(0o755)
         with subprocess.Popen(
-            [*MAKE, *arguments],
+            ["make", "--no-print-directory", f"--directory={CHECKOUT}", *arguments],
             env=os.environ | {"TMPDIR": str(temporary)},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

@@ -21,7 +21,7 @@ def use_password(db, secured, password=PASSWORD):
     db.execute(
         """ALTER SERVER kafka OPTIONS (SET "bootstrap.servers" %s,
            "security.protocol" 'sasl_plaintext', debug 'all')""",
-        secured.sasl_address,
+        secured.addresses["SASL_PLAINTEXT"],
     )
     db.execute(
         """CREATE USER MAPPING FOR PUBLIC SERVER kafka

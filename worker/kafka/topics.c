@@ -9,6 +9,7 @@
 #include "utils/builtins.h"
 
 #include "kafka/topics.h"
+#include "kafka/versions.h"
 
 #define TOPIC_NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
 
@@ -112,6 +113,9 @@ likely_cause(const Survey *survey)
 		return "the client certificate, its key or the key's password is wrong. ";
 	if (survey->complaint != RD_KAFKA_RESP_ERR__AUTHENTICATION)
 		return "";
+	if (strstr(error, "SCRAM") != NULL && strstr(error, "invalid credentials") != NULL &&
+		!HAS_STRICT_SCRAM)
+		return "the broker refused the user name and password; or, for SCRAM, Kafka 4 needs librdkafka 2.6.1, and this server has an older one. ";
 	return strstr(error, "handshake failed") != NULL
 			   ? "the broker does not offer that SASL mechanism. "
 			   : "the broker refused the user name and password, or the token. ";

@@ -23,4 +23,7 @@
 
 #define HAS_TOPIC_IDS (RD_KAFKA_VERSION >= 0x020300ff)
 
+/* Before this it sent its own nonce twice, which brokers put up with until Kafka 4. */
+#define HAS_STRICT_SCRAM (rd_kafka_version() >= 0x020601ff)
+
 #endif

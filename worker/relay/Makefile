@@ -42,8 +42,8 @@ all install uninstall clean:
 	@echo "lww_relay is left out, since it needs json-c."
 endif
 
-# What the server links with is of no use here, and its development files may be missing.
-LIBS = -lm
+# The rest of what the server links with is of no use here, and its development files may be missing.
+LIBS = -lpgcommon -lpgport -lm
 
 # A client that has been installed since the last build must be noticed.
 $(shell echo '$(CLIENTS)' | cmp -s - .clients || echo '$(CLIENTS)' >.clients)
