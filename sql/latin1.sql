@@ -17,5 +17,10 @@ SELECT *, octet_length("größe") FROM t;
 -- The words for jsonb depend on the server's version.
 SELECT regexp_replace(reason, '(value.doc: ).*(LATIN1).*', '\1... \2') AS reason FROM lww.parked ORDER BY id;
 SELECT ignored_fields FROM lww.status;
+
+-- A header's name in base64, as the relay sends one that is not ASCII, is the same name.
+SELECT lww.alter_sink('t', columns => '{"größe": "header.é"}');
+SELECT lww.apply('t', '{"id":"h","ver":1}', headers => '{"base64:w6k=": "found"}');
+SELECT "größe" FROM t WHERE id = 'h';
 \c :home
 DROP DATABASE lww_latin1;

@@ -3,7 +3,8 @@
  *		Converts a record's headers to and from jsonb.
  *
  * Headers are bytes, may be null and may repeat.  In jsonb a header is a string, null, or
- * {"base64": "..."} if it is not text; one that repeats is an array of those.
+ * {"base64": "..."} if it is not text; one that repeats is an array of those.  A name that is not
+ *text is "base64:...".
  */
 #include "postgres.h"
 
@@ -11,6 +12,7 @@
 #include "decode/record.h"
 
 #define BASE64_MEMBER "base64"
+#define BASE64_PREFIX "base64:"
 
 static void
 push_string(JsonbParseState **state, JsonbIteratorToken token, char *string)
@@ -18,6 +20,21 @@ push_string(JsonbParseState **state, JsonbIteratorToken token, char *string)
 	JsonbValue value = {.type = jbvString, .val.string = {strlen(string), string}};
 
 	pushJsonbValue(state, token, &value);
+}
+
+static bool
+has_prefix(const char *name, int len)
+{
+	return len >= strlen(BASE64_PREFIX) && memcmp(name, BASE64_PREFIX, strlen(BASE64_PREFIX)) == 0;
+}
+
+static bool
+from_base64(const char *text, int len, Bytes *bytes)
+{
+	char *data = palloc(len);
+
+	*bytes = (Bytes){data, pg_b64_decode(text, len, (uint8 *) data, len)};
+	return bytes->len >= 0;
 }
 
 static char *
@@ -85,7 +102,9 @@ headers_to_jsonb(const Header *headers, int count)
 		while (end < count && compare_names(sorted[first], sorted[end]) == 0)
 			end++;
 		push_string(&state, WJB_KEY,
-					name ? name : psprintf("base64:%s", to_base64(sorted[first]->name)));
+					name != NULL && !has_prefix(name, strlen(name))
+						? name
+						: psprintf(BASE64_PREFIX "%s", to_base64(sorted[first]->name)));
 		if (end - first == 1)
 		{
 			push_header_value(&state, WJB_VALUE, sorted[first]->value);
@@ -103,17 +122,25 @@ static bool
 read_base64_form(JsonbContainer *object, Bytes *bytes)
 {
 	JsonbValue *text;
-	char *data;
 
 	if (!JsonContainerIsObject(object) || JsonContainerSize(object) != 1)
 		return false;
 	text = getKeyJsonValueFromContainer(object, BASE64_MEMBER, strlen(BASE64_MEMBER), NULL);
-	if (text == NULL || text->type != jbvString)
-		return false;
-	bytes->data = data = palloc(text->val.string.len);
-	bytes->len = pg_b64_decode(text->val.string.val, text->val.string.len, (uint8 *) data,
-							   text->val.string.len);
-	return bytes->len >= 0;
+	return text != NULL && text->type == jbvString &&
+		   from_base64(text->val.string.val, text->val.string.len, bytes);
+}
+
+static Bytes
+header_name_from_jsonb(const JsonbValue *key)
+{
+	const char *name = key->val.string.val;
+	int len = key->val.string.len;
+	Bytes bytes;
+
+	if (has_prefix(name, len) &&
+		from_base64(name + strlen(BASE64_PREFIX), len - strlen(BASE64_PREFIX), &bytes))
+		return bytes;
+	return bytes_from_server(name, len);
 }
 
 /* A header that is given as a number, a boolean or an object is its JSON text. */
@@ -152,7 +179,7 @@ headers_from_jsonb(Jsonb *jsonb, Record *record)
 		JsonbContainer *repeats = NULL;
 
 		if (token == WJB_KEY)
-			header.name = bytes_from_server(member.val.string.val, member.val.string.len);
+			header.name = header_name_from_jsonb(&member);
 		if (token != WJB_VALUE)
 			continue;
 		if (member.type == jbvBinary && JsonContainerIsArray(member.val.binary.data))

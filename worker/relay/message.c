@@ -14,6 +14,8 @@
 /* The path "offset" reads this header, where a record has no offset of its own. */
 #define WIDE_OFFSET_HEADER "lww.offset"
 
+#define BASE64_PREFIX "base64:"
+
 bool database_is_utf8;
 
 bool
@@ -74,8 +76,11 @@ header_value(Bytes value)
 void
 message_add_header(Message *message, Bytes name, Bytes value)
 {
-	char *member = is_database_text(name) ? pnstrdup(name.len > 0 ? name.data : "", name.len)
-										  : to_base64("base64:", name);
+	bool is_plain =
+		is_database_text(name) && (name.len < strlen(BASE64_PREFIX) ||
+								   memcmp(name.data, BASE64_PREFIX, strlen(BASE64_PREFIX)) != 0);
+	char *member = is_plain ? pnstrdup(name.len > 0 ? name.data : "", name.len)
+							: to_base64(BASE64_PREFIX, name);
 	json_object *values;
 
 	if (message->headers == NULL)
