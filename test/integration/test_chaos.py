@@ -36,4 +36,4 @@ def test_a_device_with_no_space_delays_records_and_parks_none(own_server, kafka,
     server, _ = own_server(POSTGRES_SETTINGS)
     run_chaos(Servers(server, kafka, FullDevice()), [fill_disk], seed)
 
-    assert "No space left on device" in server.log()
+    assert "is retrying after SQLSTATE 53100" in server.log()
