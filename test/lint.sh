@@ -17,15 +17,15 @@ check() {
 }
 
 check_c_format() {
-	find . \( -name '*.[ch]' -o -name '*.cpp' \) -exec clang-format --dry-run -Werror {} +
+	find extension worker test -ignore_readdir_race \( -name '*.[ch]' -o -name '*.cpp' \) -exec clang-format --dry-run -Werror {} +
 }
 
 # Builds a copy, since objects that are up to date would hide their warnings.
 check_warnings() (
 	copy=$(mktemp -d) || exit
 	trap 'rm -rf "$copy"' EXIT
-	cp -R ./* "$copy" &&
-		make --silent -C "$copy" PG_CONFIG="$PG_CONFIG" clean &&
+	find Makefile extension worker -ignore_readdir_race \( -name Makefile -o -name '*.[ch]' -o -name '*.cpp' -o -name 'lww_sink*' \) \
+		-exec cp --parents --target-directory="$copy" {} + &&
 		make --silent -C "$copy" PG_CONFIG="$PG_CONFIG" --jobs="$(nproc)" COPT=-Werror
 )
 
@@ -42,14 +42,15 @@ check_layers() {
 	local status=0 i later
 	for i in "${!LAYERS[@]}"; do
 		for later in "${LAYERS[@]:i+1}"; do
-			grep -n "#include \"${later#*/}/" "${LAYERS[i]}"/*.[ch] | grep -v '"catalog/pg_' && status=1
+			# By each header's name, since PostgreSQL has folders named like ours.
+			grep -nFf <(find "$later" -name '*.h' -printf "#include \"${later#*/}/%f\"\n") "${LAYERS[i]}"/*.[ch] && status=1
 		done
 	done
 	return $status
 }
 
 check_shell() {
-	find . \( -name '*.sh' -o -path ./.ci/run \) -exec shellcheck --external-sources {} +
+	find .ci packaging test -ignore_readdir_race \( -name '*.sh' -o -path .ci/run \) -exec shellcheck --external-sources {} +
 }
 
 unset MAKEFLAGS
