@@ -188,7 +188,8 @@ resolve_iso_string(const Value *value)
 	if (value_is_text(value, "-5877611-06-22Z") ||
 		value_is_text(value, "-292275055-05-16T23:00:00Z"))
 		return make_string("-infinity");
-	return value_make(VALUE_STRING, value->text, value->len);
+	/* Bytes stay bytes, which have yet to be checked for UTF-8. */
+	return value_make(value->kind, value->text, value->len);
 }
 
 static const Value *
