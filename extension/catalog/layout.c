@@ -213,6 +213,26 @@ check_sequence_column(const Layout *layout)
 				errmsg("mode \"sequence\" needs one version column, of an integer type"));
 }
 
+/* An excluded column is inserted with its default, so without one it must take a null. */
+static void
+check_local_column(const Layout *layout, Relation table, int position)
+{
+	Form_pg_attribute attribute = layout_attribute(layout, position);
+	const Column *column = &layout->columns[position];
+
+	if (column->fill != NULL || !column->constant.isnull)
+		return;
+	/* A trigger may fill the column, but a domain has its say before that. */
+	if ((attribute->attnotnull && table->trigdesc == NULL) ||
+		is_not_null_domain(attribute->atttypid))
+		ereport(ERROR, errcode(ERRCODE_NOT_NULL_VIOLATION),
+				errmsg("excluded column \"%s\" is NOT NULL, and has no default",
+					   layout_name(layout, position)),
+				errhint("No row could be inserted. Give it a default."));
+	if (column->has_domain)
+		domain_check(0, true, attribute->atttypid, NULL, NULL);
+}
+
 Layout *
 layout_build(Relation table, const Sink *sink)
 {
@@ -247,12 +267,9 @@ layout_build(Relation table, const Sink *sink)
 			column->role = ROLE_LOCAL;
 		if (column->role == ROLE_CONTENT || column->role == ROLE_LOCAL)
 			resolve_default(column, table, attribute);
-		if (column->role == ROLE_LOCAL && attribute->attnotnull && column->fill == NULL &&
-			column->constant.isnull && table->trigdesc == NULL)
-			ereport(ERROR, errcode(ERRCODE_NOT_NULL_VIOLATION),
-					errmsg("excluded column \"%s\" is NOT NULL, and has no default",
-						   layout_name(layout, i)),
-					errhint("No row could be inserted. Give it a default."));
+		column->has_domain = get_typtype(attribute->atttypid) == TYPTYPE_DOMAIN;
+		if (column->role == ROLE_LOCAL)
+			check_local_column(layout, table, i);
 		column->is_required = column->role != ROLE_NONE &&
 							  (attribute->attnotnull || is_not_null_domain(attribute->atttypid)) &&
 							  (table->trigdesc == NULL || !table->trigdesc->trig_insert_before_row);

@@ -42,6 +42,7 @@ typedef struct Column
 {
 	ColumnRole role;
 	bool is_required; /* it or its domain is NOT NULL, and no trigger can fill it */
+	bool has_domain;
 
 	/*
 	 * What a row holds where the record has nothing.  An immutable default is a constant.  Any

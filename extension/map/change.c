@@ -36,6 +36,14 @@ change_set_copy(const Layout *layout, Change *change, int column, NullableDatum 
 	change_set(change, column, datum);
 }
 
+void
+change_set_unwritten(const Layout *layout, Change *change, int column)
+{
+	change_set(change, column, layout->columns[column].constant);
+	change->omitted[column] = layout->columns[column].fill != NULL;
+	change->unwritten[column] = true;
+}
+
 Change *
 change_copy(const Layout *layout, const Change *change)
 {

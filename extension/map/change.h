@@ -61,6 +61,9 @@ extern Change *change_create(const Layout *layout);
 extern Change *change_copy(const Layout *layout, const Change *change);
 extern void change_set_copy(const Layout *layout, Change *change, int column, NullableDatum datum);
 
+/* Makes it a column that no record has written, which shows its default. */
+extern void change_set_unwritten(const Layout *layout, Change *change, int column);
+
 /* The version, in mode "sequence". */
 extern int64 change_sequence(const Layout *layout, const Change *change);
 

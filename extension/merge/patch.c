@@ -13,8 +13,7 @@ static void
 clear_column(const Layout *layout, Merged *merged, int column)
 {
 	merged->versions[column] = NULL;
-	change_set(merged->row, column, layout->columns[column].constant);
-	merged->row->omitted[column] = layout->columns[column].fill != NULL;
+	change_set_unwritten(layout, merged->row, column);
 }
 
 static void
@@ -23,6 +22,7 @@ write_column(Merged *merged, int column, const Change *from, const Change *versi
 	merged->versions[column] = version;
 	change_set(merged->row, column, (NullableDatum){from->values[column], from->nulls[column]});
 	merged->row->omitted[column] = from->omitted[column];
+	merged->row->unwritten[column] = false;
 }
 
 static void

@@ -133,10 +133,7 @@ read_writes(const Layout *layout, const Change *row, JsonbContainer *writes)
 		if (write != NULL && JsonContainerSize(write) > 1)
 			column_from_text(layout, merged.row, column, element_text(write, 1));
 		else if (is_aside || merged.versions[column] == NULL)
-		{
-			change_set(merged.row, column, layout->columns[column].constant);
-			merged.row->omitted[column] = layout->columns[column].fill != NULL;
-		}
+			change_set_unwritten(layout, merged.row, column);
 	}
 	return merged;
 }

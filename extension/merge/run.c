@@ -8,6 +8,7 @@
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
+#include "utils/builtins.h"
 #include "utils/timestamp.h"
 
 #include "merge/run.h"
@@ -39,6 +40,9 @@ complete_row(Merge *merge, const KeyState *state, const Change *old)
 			datum = (NullableDatum){from->values[i], from->nulls[i]};
 		else if (merge->fills[i] != NULL)
 			datum.value = ExecEvalExpr(merge->fills[i], merge->expressions, &datum.isnull);
+		/* No conversion has shown this null to the domain, and neither store will. */
+		if (datum.isnull && change->unwritten[i] && layout->columns[i].has_domain)
+			domain_check(0, true, layout_attribute(layout, i)->atttypid, NULL, NULL);
 		change_set(merge->row, i, datum);
 	}
 	if (layout->mark >= 0)

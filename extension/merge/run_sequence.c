@@ -58,10 +58,11 @@ begin_total(Merge *merge, Total *total, const Change *from)
 	{
 		int column = layout->mapped[i];
 
-		change_set(total->row, column,
-				   from != NULL ? (NullableDatum){from->values[column], from->nulls[column]}
-								: layout->columns[column].constant);
-		total->row->omitted[column] = from == NULL && layout->columns[column].fill != NULL;
+		if (from != NULL)
+			change_set(total->row, column,
+					   (NullableDatum){from->values[column], from->nulls[column]});
+		else
+			change_set_unwritten(layout, total->row, column);
 	}
 }
 
@@ -102,7 +103,7 @@ add_delta(Merge *merge, Total *total, const Change *delta)
 		else
 			change_set(total->row, column,
 					   (NullableDatum){delta->values[column], delta->nulls[column]});
-		total->row->omitted[column] = false;
+		total->row->omitted[column] = total->row->unwritten[column] = false;
 	}
 	total->state = (KeyState){total->row};
 	return is_new ? OUTCOME_INSERTED : OUTCOME_UPDATED;
