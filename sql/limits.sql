@@ -22,6 +22,12 @@ SELECT try('limited', replace(nested(3, 257), 'doc', 'unread'));
 SELECT extra, try('limited', format('{"id":4,"ver":1,"unread":[0%s]}', repeat(',0', (1 << 23) - 5 + extra)))
 FROM generate_series(0, 1) extra;
 
+-- Converting a record may take 1 GB.  Each of these decimals has a few bytes, and stands for 32,768 digits.
+SELECT read_as('numeric[]', format('[%s]', string_agg('{"scale":-32767,"value":"AQ=="}', ',')))::varchar(80)
+FROM generate_series(1, 20000);
+SELECT avro('jsonb', '{"type":"array","items":{"type":"bytes","logicalType":"decimal","scale":-32767}}',
+	'\xc0b802' || decode(repeat('0201', 20000), 'hex') || '\x00')::varchar(80);
+
 -- In a batch such a record is parked whole, and its neighbours land.
 SELECT * FROM lww.apply_batch('limited', records('{"id":5,"ver":1}', nested(6, 300), '{"id":7,"ver":1}'));
 SELECT sqlstate, convert_from(value, 'UTF8') = nested(6, 300) AS whole FROM lww.parked WHERE sink = 'limited';

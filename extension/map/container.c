@@ -56,7 +56,7 @@ collect_elements(const ArrayParts *parts, ArrayBuild *build, const Value *array,
 	{
 		NullableDatum element;
 
-		CHECK_FOR_INTERRUPTS();
+		convert_check_memory();
 		if (dim + 1 < build->ndims)
 		{
 			collect_elements(parts, build, child, dim + 1);

@@ -11,12 +11,16 @@
 #include "utils/builtins.h"
 #include "utils/json.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
 #include "utils/uuid.h"
 
 #include "map/convert.h"
 #include "map/encoding.h"
 #include "map/field.h"
 #include "map/number.h"
+
+/* Well above what the largest record takes if its values are about as long as their text. */
+#define MAX_MEMORY_MB 1024
 
 void
 convert_refuse(const Converter *converter, const Value *value, const char *hint)
@@ -26,6 +30,16 @@ convert_refuse(const Converter *converter, const Value *value, const char *hint)
 			errmsg("cannot read %s as type %s: %s", value_kind_name(value),
 				   format_type_be(converter->type), excerpt(value->text, value->len)),
 			hint ? errhint("%s", hint) : 0);
+}
+
+void
+convert_check_memory(void)
+{
+	CHECK_FOR_INTERRUPTS();
+	if (MemoryContextMemAllocated(CurrentMemoryContext, false) > (Size) MAX_MEMORY_MB * 1024 * 1024)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("record takes too much memory to convert"),
+				errdetail("The limit is %d MB.", MAX_MEMORY_MB));
 }
 
 /* Kafka's own serializers write an integer as bytes, of which the first is nearly always 0. */

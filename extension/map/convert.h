@@ -58,6 +58,12 @@ extern NullableDatum convert(Converter *converter, const Value *value);
 /* Any value's text in the server's encoding; raises if it cannot be that. */
 extern char *value_to_cstring(const Value *value);
 
+/*
+ * A few bytes can stand for a decimal of 30,000 digits, so a loop over a container's parts calls
+ * this for each.  It takes interrupts, and raises if the current memory context is too large.
+ */
+extern void convert_check_memory(void);
+
 /* For the conversions in other files. */
 extern Datum convert_by_input(Converter *converter, const Value *value);
 pg_noreturn extern void convert_refuse(const Converter *converter, const Value *value,

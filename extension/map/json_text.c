@@ -8,9 +8,9 @@
 
 #include "catalog/pg_type.h"
 #include "lib/stringinfo.h"
-#include "miscadmin.h"
 
 #include "compat.h"
+#include "map/convert.h"
 #include "map/encoding.h"
 
 /* Unlike PostgreSQL's own function this keeps a NUL, for the column's rules to judge. */
@@ -54,7 +54,7 @@ append_scalar(StringInfo json, const Value *value)
 static void
 append_value(StringInfo json, const Value *value)
 {
-	CHECK_FOR_INTERRUPTS();
+	convert_check_memory();
 	if (!value_is_container(value))
 	{
 		append_scalar(json, value);
