@@ -26,3 +26,10 @@ SET LOCAL IntervalStyle = sql_standard;
 SELECT key, lww.forget('odd_keys', key) FROM lww.tombstones('odd_keys');
 COMMIT;
 SELECT count(*) AS tombstones FROM lww.tombstones('odd_keys');
+
+-- A text key that happens to be JSON is that text, and not the key that it names.
+CREATE TABLE json_keys (id text PRIMARY KEY, ver int);
+SELECT lww.create_sink('json_keys', 'json_keys', version_columns => '{ver}');
+INSERT INTO json_keys VALUES ('5', 1), ('{"id":5}', 1);
+SELECT lww.forget('json_keys', to_jsonb('{"id":5}'::text));
+SELECT id FROM json_keys;

@@ -76,11 +76,23 @@ load_document(void *document)
 	return document;
 }
 
+/* Not as a record is decoded: a string that holds JSON is just that string. */
+static const Value *
+parse_argument(const char *json)
+{
+	const Value *document = json_try_parse(bytes_from_server(json, strlen(json)));
+
+	if (document == NULL)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("key or version is too large, or nested too deeply"));
+	return document;
+}
+
 Change *
 columns_from_jsonb(const Layout *layout, const SortColumn *columns, int count, Jsonb *jsonb)
 {
 	char *json = JsonbToCString(NULL, &jsonb->root, 0);
-	const Value *document = json_decode(bytes_from_server(json, strlen(json)), "key or version");
+	const Value *document = parse_argument(json);
 	Field *root = field_root("the argument", load_document, (void *) document);
 	Field **fields = palloc(count * sizeof(Field *));
 	Change *change = change_create(layout);
