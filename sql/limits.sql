@@ -32,4 +32,9 @@ SELECT avro('jsonb', '{"type":"array","items":{"type":"bytes","logicalType":"dec
 SELECT * FROM lww.apply_batch('limited', records('{"id":5,"ver":1}', nested(6, 300), '{"id":7,"ver":1}'));
 SELECT sqlstate, convert_from(value, 'UTF8') = nested(6, 300) AS whole FROM lww.parked WHERE sink = 'limited';
 SELECT id FROM limited ORDER BY id;
+
+-- One that is too large to read can still be forgotten, by the record's own key.
+SELECT * FROM lww.apply_batch('limited',
+	ARRAY[(repeat(' ', 64 * 1024 * 1024 + 1)::bytea, '8', NULL, NULL, NULL, NULL, NULL)::lww.record]);
+SELECT lww.forget('limited', '8');
 SELECT lww.drop_sink('limited');

@@ -271,7 +271,7 @@ has_key(SinkPlan *plan, Record record, const Change *key)
 			ReThrowError(error);
 		if (test.record.value.data == NULL)
 			break;
-		test.record.value.data = NULL;
+		test.record.value = (Bytes){0};
 	}
 	return test.matches;
 }
