@@ -123,3 +123,16 @@ try_in_subtransaction(void (*work)(void *), void *arg)
 	CurrentResourceOwner = owner;
 	return error;
 }
+
+bool
+try_reading(void (*work)(void *), void *arg)
+{
+	ErrorData *error = try_in_subtransaction(work, arg);
+
+	if (error == NULL)
+		return true;
+	if (fault_kind(error, true) != FAULT_BAD)
+		ReThrowError(error);
+	FreeErrorData(error);
+	return false;
+}

@@ -34,4 +34,7 @@ extern char *fault_describe(const ErrorData *error, const char *prefix);
  */
 extern ErrorData *try_in_subtransaction(void (*work)(void *), void *arg);
 
+/* The same for work that reads a record.  Fails if that is bad, and raises any other error. */
+extern bool try_reading(void (*work)(void *), void *arg);
+
 #endif

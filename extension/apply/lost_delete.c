@@ -43,15 +43,11 @@ lost_deletes_blame(SinkPlan *plan, const Record *records, Verdict *verdicts, int
 	for (int i = 0; plan->sink->is_debezium && i < count; i++)
 	{
 		Lookup lookup = {plan, &records[i], options};
-		ErrorData *error;
 
 		if (!records[i].follows_gap || records[i].value.data != NULL ||
 			verdicts[i].outcome != OUTCOME_SKIPPED)
 			continue;
-		error = try_in_subtransaction(look_up, &lookup);
-		if (error != NULL && fault_kind(error, true) != FAULT_BAD)
-			ReThrowError(error);
-		if (!lookup.has_row)
+		if (!try_reading(look_up, &lookup) || !lookup.has_row)
 			continue;
 		if (options & BATCH_RAISE)
 			ereport(ERROR, errcode(lost_delete.sqlstate), errmsg("%s", lost_delete.reason),

@@ -263,16 +263,9 @@ static bool
 has_key(SinkPlan *plan, Record record, const Change *key)
 {
 	KeyTest test = {plan, record, key};
-	ErrorData *error;
 
-	while ((error = try_in_subtransaction(test_key, &test)) != NULL)
-	{
-		if (fault_kind(error, true) != FAULT_BAD)
-			ReThrowError(error);
-		if (test.record.value.data == NULL)
-			break;
+	while (!try_reading(test_key, &test) && test.record.value.data != NULL)
 		test.record.value = (Bytes){0};
-	}
 	return test.matches;
 }
 

@@ -13,7 +13,6 @@
 #include "access/table.h"
 #include "catalog/objectaddress.h"
 #include "catalog/pg_type.h"
-#include "executor/spi.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "tcop/utility.h"
@@ -174,12 +173,8 @@ plan_open(const Sink *sink, LOCKMODE mode)
 static void
 set_constraints(const char *names, const char *mode)
 {
-	if (names == NULL)
-		return;
-	SPI_connect();
-	if (SPI_execute(psprintf("SET CONSTRAINTS %s %s", names, mode), false, 0) != SPI_OK_UTILITY)
-		elog(ERROR, "could not set constraints");
-	SPI_finish();
+	if (names != NULL)
+		run_as_caller(psprintf("SET CONSTRAINTS %s %s", names, mode));
 }
 
 void

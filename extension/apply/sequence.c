@@ -253,11 +253,8 @@ static const Change *
 identify(SinkPlan *plan, Rows rows, uint64 row)
 {
 	Identification parked = {plan, record_from_row(rows, row)};
-	ErrorData *error = try_in_subtransaction(map_identity, &parked);
 
-	if (error != NULL && fault_kind(error, true) != FAULT_BAD)
-		ReThrowError(error);
-	return error == NULL ? parked.change : NULL;
+	return try_reading(map_identity, &parked) ? parked.change : NULL;
 }
 
 Arg
