@@ -77,8 +77,7 @@ find_field(const Schema *parent, const Value *member, int *next)
 		const Schema *field = &parent->fields[*next];
 
 		*next = *next + 1 < parent->nfields ? *next + 1 : 0;
-		if (field->field.len == member->name_len &&
-			memcmp(field->field.data, member->name, member->name_len) == 0)
+		if (value_is_named(member, field->field))
 			return field;
 	}
 	return NULL;

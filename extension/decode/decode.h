@@ -50,6 +50,12 @@ pg_noreturn extern void decode_refuse_count(const char *what);
 /* An object with a member for each header. */
 extern const Value *decode_headers(const Record *record);
 
+static inline bool
+value_is_named(const Value *member, Bytes name)
+{
+	return bytes_compare((Bytes){member->name, member->name_len}, name) == 0;
+}
+
 /* value.c */
 extern const Value *value_make(ValueKind kind, const char *text, int len);
 

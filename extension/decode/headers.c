@@ -65,21 +65,13 @@ push_header_value(JsonbParseState **state, JsonbIteratorToken token, Bytes bytes
 	}
 }
 
-static int
-compare_names(const Header *a, const Header *b)
-{
-	if (a->name.len != b->name.len)
-		return a->name.len - b->name.len;
-	return memcmp(a->name.data, b->name.data, a->name.len);
-}
-
 /* By name, and then in the record's order. */
 static int
 compare_headers(const void *left, const void *right)
 {
 	const Header *a = *(const Header *const *) left;
 	const Header *b = *(const Header *const *) right;
-	int order = compare_names(a, b);
+	int order = bytes_compare(a->name, b->name);
 
 	return order != 0 ? order : (a > b) - (a < b);
 }
@@ -99,7 +91,7 @@ headers_to_jsonb(const Header *headers, int count)
 	{
 		char *name = bytes_to_server(sorted[first]->name);
 
-		while (end < count && compare_names(sorted[first], sorted[end]) == 0)
+		while (end < count && bytes_compare(sorted[first]->name, sorted[end]->name) == 0)
 			end++;
 		push_string(&state, WJB_KEY,
 					name != NULL && !has_prefix(name, strlen(name))

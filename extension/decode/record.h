@@ -78,10 +78,17 @@ extern void headers_from_jsonb(Jsonb *jsonb, Record *record);
 extern bytea *bytes_to_bytea(Bytes bytes);
 extern Bytes bytes_copy(Bytes bytes); /* followed by a NUL */
 
+/* Shorter before longer, which is quicker than a dictionary's order. */
+static inline int
+bytes_compare(Bytes a, Bytes b)
+{
+	return a.len != b.len ? a.len - b.len : memcmp(a.data, b.data, a.len);
+}
+
 static inline bool
 bytes_equal_text(Bytes bytes, const char *text)
 {
-	return bytes.len == strlen(text) && memcmp(bytes.data, text, bytes.len) == 0;
+	return bytes_compare(bytes, (Bytes){text, strlen(text)}) == 0;
 }
 
 /* The bytes as a string in the server's encoding, or NULL if they cannot be one. */

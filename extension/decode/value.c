@@ -41,12 +41,12 @@ value_kind_name(const Value *value)
 const Value *
 value_member(const Value *object, const char *name)
 {
-	size_t len = strlen(name);
+	Bytes wanted = {name, strlen(name)};
 
 	if (object == NULL || object->kind != VALUE_OBJECT)
 		return NULL;
 	for_each_child (member, object)
-		if (member->name_len == len && memcmp(member->name, name, len) == 0)
+		if (value_is_named(member, wanted))
 			return member;
 	return NULL;
 }

@@ -62,12 +62,6 @@ fold(Bytes name, char *buffer)
 	return (Bytes){buffer, len};
 }
 
-static inline int
-bytes_compare(Bytes a, Bytes b)
-{
-	return a.len != b.len ? a.len - b.len : memcmp(a.data, b.data, a.len);
-}
-
 /* The position of the first child whose folded name is not below this one. */
 static int
 search_children(const Field *parent, Bytes folded)
@@ -229,8 +223,7 @@ match_members(Field *parent)
 	{
 		Field *child = *likely;
 
-		if (child == NULL ||
-			bytes_compare(child->name, (Bytes){member->name, member->name_len}) != 0)
+		if (child == NULL || !value_is_named(member, child->name))
 			child = match_member(parent, member, &loose);
 		if (child == NULL)
 			continue;

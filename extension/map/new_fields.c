@@ -37,8 +37,7 @@ find_field(NewFields *new_fields, const Value *member)
 
 		new_fields->next %= list_length(new_fields->fields);
 		field = list_nth(new_fields->fields, new_fields->next++);
-		if (field->utf8.len == member->name_len &&
-			memcmp(field->utf8.data, member->name, member->name_len) == 0)
+		if (value_is_named(member, field->utf8))
 			return field;
 	}
 	return NULL;
@@ -66,9 +65,7 @@ add_field(NewFields *new_fields, const Value *member)
 	MemoryContext outer = MemoryContextSwitchTo(new_fields->context);
 	NewField *field = palloc(sizeof(NewField));
 
-	*field = (NewField){
-		{memcpy(palloc(member->name_len), member->name, member->name_len), member->name_len},
-		pstrdup(name)};
+	*field = (NewField){bytes_copy((Bytes){member->name, member->name_len}), pstrdup(name)};
 	new_fields->fields = lappend(new_fields->fields, field);
 	new_fields->has_news = true;
 	MemoryContextSwitchTo(outer);

@@ -133,8 +133,7 @@ paths_type_of(Paths *paths, const Value *member)
 	{
 		const SchemaField *field = lfirst(cell);
 
-		if (field->name.len == member->name_len &&
-			memcmp(field->name.data, member->name, member->name_len) == 0)
+		if (value_is_named(member, field->name))
 			return field->type;
 	}
 	return InvalidOid;
