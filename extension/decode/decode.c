@@ -100,7 +100,7 @@ decoder_create(const char *name, bool is_key)
 			return decoder;
 		appendStringInfo(&names, "%s\"%s\"", names.len > 0 ? " or " : "", format->name);
 	}
-	ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg("%s \"%s\" is not supported", is_key ? "key_format" : "format", name),
 			errhint("It can be %s.", names.data));
 }
