@@ -7,16 +7,14 @@
  */
 #include "postgres.h"
 
-#include "funcapi.h"
+#include "miscadmin.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
-#include "utils/syscache.h"
 
 #include "catalog/call.h"
 #include "catalog/define.h"
 #include "catalog/layout.h"
-#include "catalog/lock.h"
 #include "catalog/offsets.h"
 #include "catalog/settings.h"
 #include "compat.h"

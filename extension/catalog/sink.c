@@ -4,7 +4,6 @@
  */
 #include "postgres.h"
 
-#include "access/xlog.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
 

@@ -9,7 +9,6 @@
 
 #include "compat.h"
 #include "map/encoding.h"
-#include "map/field.h"
 
 #define BASE64_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 

@@ -5,8 +5,6 @@
 #ifndef LWW_CONDITION_H
 #define LWW_CONDITION_H
 
-#include "nodes/pg_list.h"
-
 #include "map/path.h"
 
 typedef struct Condition Condition;

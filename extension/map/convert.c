@@ -16,7 +16,6 @@
 
 #include "map/convert.h"
 #include "map/encoding.h"
-#include "map/field.h"
 #include "map/number.h"
 
 /* Well above what the largest record takes if its values are about as long as their text. */

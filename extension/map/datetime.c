@@ -17,7 +17,6 @@
 #include "compat.h"
 #include "map/convert.h"
 #include "map/encoding.h"
-#include "map/field.h"
 
 #define DIGITS "0123456789"
 #define PUNCTUATION "{}[](),\"\\"

@@ -4,8 +4,6 @@
  */
 #include "postgres.h"
 
-#include "utils/builtins.h"
-
 #include "map/debezium.h"
 
 /* What Debezium puts for a TOASTed value that an update has left alone, in each of its forms. */

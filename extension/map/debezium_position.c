@@ -9,7 +9,6 @@
 
 #include "catalog/pg_type.h"
 #include "utils/array.h"
-#include "utils/timestamp.h"
 
 #include "compat.h"
 #include "map/debezium.h"

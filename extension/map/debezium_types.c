@@ -7,11 +7,9 @@
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
-#include "utils/timestamp.h"
 
 #include "map/convert.h"
 #include "map/encoding.h"
-#include "map/field.h"
 #include "map/number.h"
 
 /* In well-known binary: a byte for the byte order, then the kind, then counts and points. */

@@ -13,9 +13,7 @@
 #include "utils/timestamp.h"
 
 #include "compat.h"
-#include "map/convert.h"
 #include "map/encoding.h"
-#include "map/field.h"
 #include "map/number.h"
 
 static const struct

@@ -8,7 +8,6 @@
 #include "utils/builtins.h"
 
 #include "map/convert.h"
-#include "map/field.h"
 #include "map/number.h"
 
 bool

@@ -5,8 +5,6 @@
 #include "postgres.h"
 
 #include "lib/stringinfo.h"
-#include "utils/builtins.h"
-#include "utils/timestamp.h"
 
 #include "compat.h"
 #include "map/encoding.h"

@@ -13,7 +13,6 @@
 #include "catalog/pg_inherits.h"
 #include "executor/execPartition.h"
 #include "executor/executor.h"
-#include "utils/lsyscache.h"
 #include "utils/rel.h"
 
 #include "compat.h"
