@@ -48,8 +48,7 @@ fault_kind(const ErrorData *error, bool converting)
 		code == ERRCODE_INDEX_CORRUPTED)
 		return FAULT_CONFIG;
 
-	/* A query within a function is wrong; in a domain's check, that may be the fixed search_path.
-	 */
+	/* A function's query is wrong; in a domain's check, the fixed search_path may be why. */
 	if (class_is_one_of(code, "42 3F") && error->internalquery != NULL)
 		return FAULT_CONFIG;
 

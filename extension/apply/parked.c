@@ -124,8 +124,7 @@ apply_or_park(SinkPlan *plan, const Record *records, int count, int options, Tal
 	return verdicts;
 }
 
-/* The next batch after an id.  Each kind is read in order from the index, so a call costs its size.
- */
+/* The next batch after an id.  Each kind is read in index order, so a call costs only its size. */
 static Rows
 load_batch(const Sink *sink, const Retry *retry, int64 after, int limit)
 {

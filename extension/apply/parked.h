@@ -32,8 +32,7 @@ typedef struct Retry
 
 extern void parked_retry(SinkPlan *plan, const Retry *retry, Tally *tally);
 
-/* Retries up to "limit" of those after an id.  Returns the last id tried, or 0 if there was none.
- */
+/* Retries up to "limit" of those after an id.  Returns the last id tried, or 0 if none. */
 extern int64 parked_retry_some(SinkPlan *plan, const Retry *retry, int64 after, int limit,
 							   Tally *tally);
 

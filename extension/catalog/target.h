@@ -38,8 +38,7 @@ extern void target_check_alone(Relation table);
 /* If the entry is new, gives it the deletes that its sink has read into another table. */
 extern bool target_inherit(int32 target_id, const Target *old);
 
-/* pg_dump and pg_upgrade lose the dependencies that drop the tombstones with their table, or the
- * extension. */
+/* Makes the tombstones go with their table or the extension, which pg_dump and pg_upgrade lose. */
 extern void target_restore_dependencies(const Target *target);
 
 /* Removes the entry and its tombstones, unless a sink still uses it. */

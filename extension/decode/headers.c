@@ -4,7 +4,7 @@
  *
  * Headers are bytes, may be null and may repeat.  In jsonb a header is a string, null, or
  * {"base64": "..."} if it is not text; one that repeats is an array of those.  A name that is not
- *text is "base64:...".
+ * text is "base64:...".
  */
 #include "postgres.h"
 

@@ -251,8 +251,7 @@ compare_entries(const void *left, const void *right)
 					  : (a->message.data > b->message.data) - (a->message.data < b->message.data);
 }
 
-/* Sorted, since a writer may give one map in another order each time.  Of equal keys the last
- * counts. */
+/* Sorted, since a writer's order may differ each time.  Of equal keys the last counts. */
 static void
 read_map(Tape *tape, const ProtoField *field, const Place *place, Bytes name)
 {

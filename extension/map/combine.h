@@ -8,8 +8,7 @@
 #include "catalog/layout.h"
 #include "map/expression.h"
 
-/* $1 is the old value and $2 the delta, which is not null.  Both are without the column's domain.
- */
+/* $1 is the old value and $2 the delta, never null.  Both are without the column's domain. */
 extern Expression *combine_compile(const Layout *layout, int column, const char *combine);
 
 #endif

@@ -285,14 +285,15 @@ with_era(char *text)
 static bool
 is_bare_number(const Value *value, Oid type)
 {
+	int sign = value->text[0] == '-';
+
+	if (value->kind == VALUE_NUMBER)
+		return true;
 	/* 20240201 is ISO 8601's basic form of a date. */
-	if (value->kind != VALUE_NUMBER && value->len == 8 && strspn(value->text, DIGITS) == 8 &&
-		type != INTERVALOID)
+	if (value->len == 8 && strspn(value->text, DIGITS) == 8 && type != INTERVALOID)
 		return false;
-	return value->kind == VALUE_NUMBER || (value->len > 0 &&
-										   strspn(value->text + (value->text[0] == '-'), DIGITS
-												  ".") == value->len - (value->text[0] == '-') &&
-										   strchr(value->text, '.') == strrchr(value->text, '.'));
+	return value->len > 0 && strspn(value->text + sign, DIGITS ".") == value->len - sign &&
+		   strchr(value->text, '.') == strrchr(value->text, '.');
 }
 
 static Datum

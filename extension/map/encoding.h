@@ -35,7 +35,7 @@ extern const Value *value_with_text(const Value *container);
 /* A scalar of a binary format as it would be within such a text. */
 extern const Value *value_as_json(const Value *scalar);
 
-/* binary.c: each takes a string of base64, but for the second. */
+/* binary.c: all but binary_from_hex take base64, or the bytes of a binary format. */
 extern const Value *binary_from_base64(const Value *value);
 extern const Value *binary_from_hex(const Value *value);
 extern const Value *binary_to_decimal(const Value *value, int scale);

@@ -82,7 +82,7 @@ merger_is_direct(const Merger *merger)
 	return merger->statements == NULL && merger->layout->mode != MODE_APPEND;
 }
 
-/* Only a store that takes runs has "check". */
+/* A lone change is never routed, so that a statement judges one whose key has no partition. */
 static Store *
 open_table(const Merger *merger, int nchanges)
 {

@@ -33,9 +33,11 @@ typedef struct Merge
 /* run.c */
 extern void run_merge(Merge *merge, Change **run, int count);
 extern const Change *run_fetch_row(Merge *merge, const Change *key);
-extern const Change *run_probe_row(Merge *merge,
-								   const Change *key); /* and counts it in probes_left */
 
+/* As run_fetch_row, and counts it in probes_left. */
+extern const Change *run_probe_row(Merge *merge, const Change *key);
+
+/* Must the key's memo be fetched, now that its row has been? */
 extern bool run_needs_memo(const Merge *merge, const Change *row, Change **run, int count);
 
 /* A row that a later change replaces is never written, but the table must still accept it. */

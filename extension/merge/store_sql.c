@@ -347,8 +347,11 @@ store_sql_scan(const Layout *layout, void (*visit)(const Change *row, void *arg)
 	SetUserIdAndSecContext(GetUserId(), context);
 }
 
-/* For a version (a, b):  a IS NULL OR b IS NULL OR a < $a OR a = $a AND (b < $b OR b = $b AND
- * (true)) */
+/*
+ * For a version (a, b) the condition is
+ *
+ *		a IS NULL OR b IS NULL OR a < $a OR a = $a AND (b < $b OR b = $b AND (true))
+ */
 uint64
 store_sql_delete_through(const Layout *layout, const Change *version)
 {

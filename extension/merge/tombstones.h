@@ -15,7 +15,7 @@ typedef struct Memo
 	const Change *key;
 	const Change *tombstone;
 	TimestampTz deleted_at;
-	Jsonb *partial; /* see patch_memo.c */
+	Jsonb *partial; /* see patch_memo.c; in a sequence, run_sequence.c */
 	Jsonb *moved;
 } Memo;
 

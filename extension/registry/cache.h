@@ -9,8 +9,7 @@
 
 typedef struct SchemaCache SchemaCache;
 
-/* The one for a server as this role sees it, which lasts as the process does; NULL without a URL.
- */
+/* For a server as this role sees it; NULL without a URL.  It lasts as the process does. */
 extern SchemaCache *cache_for(const char *server, Oid role);
 
 /* NULL if the registry does not know the id.  The result outlasts the current memory context. */

@@ -37,8 +37,9 @@ typedef struct HttpClient HttpClient;
 /* It keeps its connections until the current memory context goes. */
 extern HttpClient *http_open(const HttpSettings *settings);
 extern HttpAnswer http_get(HttpClient *client, const char *url);
-extern HttpAnswer http_post(HttpClient *client, const char *url,
-							const char *form); /* and no GET after it */
+
+/* From then on the client only posts. */
+extern HttpAnswer http_post(HttpClient *client, const char *url, const char *form);
 
 /* Fit to be one part of a path. */
 extern char *http_escape(const char *text);
