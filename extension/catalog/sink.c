@@ -98,8 +98,8 @@ sink_from_call(FunctionCallInfo fcinfo, LOCKMODE mode)
 				errmsg("the sink's name must not be null"));
 	name = text_to_cstring(PG_GETARG_TEXT_PP(0));
 
-	/* It may be dropped, and its name reused, while we wait for the lock. */
-	while (sink == NULL)
+	/* While we wait for the lock it may get another owner, or be dropped and its name reused. */
+	while (sink == NULL || !has_privs_of_role(GetUserId(), sink->owner))
 	{
 		Rows rows = catalog_query("SELECT id, owner FROM lww.sink WHERE name = $1", arg_text(name));
 
