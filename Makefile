@@ -45,9 +45,9 @@ $(addprefix relay-,$(WITH_RELAY)): relay-%:
 .PHONY: tidy
 tidy: $(addsuffix .tidy,$(C_SOURCES) $(CXX_SOURCES))
 %.c.tidy:
-	clang-tidy --quiet $*.c -- $(CPPFLAGS)
+	clang-tidy --quiet $*.c -- $(CPPFLAGS) $(TIDY_FLAGS)
 %.cpp.tidy:
-	clang-tidy --quiet $*.cpp -- $(CPPFLAGS) -std=c++17
+	clang-tidy --quiet $*.cpp -- $(CPPFLAGS) $(TIDY_FLAGS) -std=c++17
 
 # Both write to OUT.  The archive holds what is committed.
 OUT = .

@@ -29,9 +29,11 @@ check_warnings() (
 		make --silent -C "$copy" PG_CONFIG="$PG_CONFIG" --jobs="$(nproc)" COPT=-Werror
 )
 
+# The analyzer gives up on a function sooner than in a plain "make tidy", which takes four times as long.
 # clang-tidy counts aloud the warnings that it hides in system headers.
 check_tidy() {
-	make --silent PG_CONFIG="$PG_CONFIG" --jobs="$(nproc)" --keep-going --output-sync tidy 2>&1 |
+	make --silent PG_CONFIG="$PG_CONFIG" TIDY_FLAGS='-Xclang -analyzer-config -Xclang max-nodes=40000' \
+		--jobs="$(nproc)" --keep-going --output-sync tidy 2>&1 |
 		sed '/ warnings\? generated\.$/d'
 }
 

@@ -52,4 +52,4 @@ $(OBJS): $(wildcard *.h) .clients
 .PHONY: tidy
 tidy: $(OBJS:.o=.c.tidy)
 %.c.tidy:
-	clang-tidy --quiet $*.c -- $(CPPFLAGS)
+	clang-tidy --quiet $*.c -- $(CPPFLAGS) $(TIDY_FLAGS)
