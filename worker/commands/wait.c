@@ -26,6 +26,14 @@ PG_FUNCTION_INFO_V1(lww_wait_for);
 #define RECHECK_INTERVAL_MS 100
 #define STANDBY_INTERVAL_MS 10
 
+/* A cause may quote a record, which does not belong in the log. */
+static int
+errdetail_for_caller(const char *detail)
+{
+	errdetail_log("The caller has been told why.");
+	return errdetail_internal("%s", detail);
+}
+
 static void
 check_can_advance(const Sink *sink)
 {
@@ -40,7 +48,8 @@ check_can_advance(const Sink *sink)
 				errmsg("sink \"%s\" is paused", name), errhint("Start it with lww.resume."));
 	if (sink->failure != NULL)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("sink \"%s\" has failed: %s", name, sink->failure),
+				errmsg("sink \"%s\" has failed", name),
+				errdetail_for_caller(psprintf("The cause: %s", sink->failure)),
 				errhint("Mend the cause, and start it with lww.resume."));
 	if (slots_obstacle() != NULL && sink->topics != NIL && !RecoveryInProgress())
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
@@ -51,14 +60,18 @@ pg_noreturn static void
 report_timeout(const Sink *sink)
 {
 	Health health;
+	char *detail;
 
 	read_health(sink, &health);
-	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-			errmsg("timed out waiting for sink \"%s\"%s%s", sink->name, health.error ? ": " : "",
-				   health.error ? health.error : ""),
-			health.activity.lag > 0 ? errdetail("It is %s, and " INT64_FORMAT " offsets behind.",
+	detail = health.activity.lag > 0 ? psprintf("It is %s, and " INT64_FORMAT " offsets behind.",
 												health.state, health.activity.lag)
-									: errdetail("It is %s.", health.state));
+									 : psprintf("It is %s.", health.state);
+	if (health.error != NULL)
+		detail = psprintf("%s The cause: %s", detail, health.error);
+	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("timed out waiting for sink \"%s\"", sink->name),
+			health.error_may_quote ? errdetail_for_caller(detail)
+								   : errdetail_internal("%s", detail));
 }
 
 /* Returns NULL if the call names no record. */
@@ -98,8 +111,8 @@ has_read_record(const Sink *sink, const Position *record)
 		"SELECT reason FROM lww.parked_record WHERE (sink_id, topic, partition, kafka_offset) = ($1, $2, $3, $4)",
 		args, lengthof(args));
 	if (parked.count > 0)
-		ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
-				errmsg("the record has been parked: %s", rows_text(parked, 0, "reason")));
+		ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION), errmsg("the record has been parked"),
+				errdetail_for_caller(psprintf("The cause: %s", rows_text(parked, 0, "reason"))));
 	return true;
 }
 
