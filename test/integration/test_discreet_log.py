@@ -42,3 +42,21 @@ def test_wait_for_does_not_log_a_record_that_was_parked(postgres, db, topic):
     topic.produce([Record({"id": SECRET, "version": 1})])
     call = "CALL lww.wait_for('orders', topic => %s, partition => 0, kafka_offset => 0)"
     assert_only_the_caller_is_told(postgres, lambda: db.execute(call, topic.name), "been parked")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (""""sasl.mechanism" 'GSSAPI'""", "is not supported"),
+        (""""client.id" 'orders'""", "is required"),
+    ],
+)
+def test_a_server_that_is_refused_does_not_log_its_password(postgres, db, options, message):
+    start = len(postgres.log())
+    with pytest.raises(psycopg.DatabaseError, match=message):
+        db.execute(f"""
+            CREATE SERVER shop FOREIGN DATA WRAPPER lww_kafka OPTIONS ({options});
+            CREATE USER MAPPING FOR PUBLIC SERVER shop OPTIONS ("sasl.password" 'sesame')""")
+    log = postgres.log()[start:]
+    assert message in log
+    assert "sesame" not in log

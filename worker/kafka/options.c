@@ -192,7 +192,8 @@ check_value(const char *name, const char *value)
 		strcmp(value, "SCRAM-SHA-512") != 0 && strcmp(value, "OAUTHBEARER") != 0)
 		ereport(ERROR, errcode(ERRCODE_FDW_INVALID_ATTRIBUTE_VALUE),
 				errmsg("SASL mechanism \"%s\" is not supported", value),
-				errhint("It can be PLAIN, SCRAM-SHA-256, SCRAM-SHA-512 or OAUTHBEARER."));
+				errhint("It can be PLAIN, SCRAM-SHA-256, SCRAM-SHA-512 or OAUTHBEARER."),
+				errhidestmt(true));
 
 	if (flags_of(name) & OF_REGISTRY)
 		registry_check_option(name, value);
@@ -229,7 +230,7 @@ lww_validate_options(PG_FUNCTION_ARGS)
 						 : options_get(&given, REGISTRY_OPTION("url")) == NULL))
 		ereport(ERROR, errcode(ERRCODE_FDW_OPTION_NAME_NOT_FOUND),
 				errmsg("option \"bootstrap.servers\" is required"),
-				errhint("Add OPTIONS (\"bootstrap.servers\" 'host:9092')."));
+				errhint("Add OPTIONS (\"bootstrap.servers\" 'host:9092')."), errhidestmt(true));
 	PG_RETURN_VOID();
 }
 
