@@ -170,7 +170,10 @@ start_partitions(Topic *topic, const SurveyTopic *found)
 		if (!range->answered || stored->next_offset < 0)
 			continue;
 		partition->end = Max(range->end, stored->next_offset);
-		stored->topic_id = found->id;
+
+		/* A topic that is deleted in the middle of a survey has offsets, and no id. */
+		if (memcmp(&found->id, &(pg_uuid_t){0}, UUID_LEN) != 0)
+			stored->topic_id = found->id;
 		if (partition->read >= range->end)
 			partition->read_through = topic->feed->cluster->survey_sent_at;
 		if (stored->next_offset >= range->end)

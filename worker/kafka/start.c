@@ -170,8 +170,8 @@ Position *
 start_at_offset(const Sink *sink, const char *topic, int32 partition, int64 offset)
 {
 	KafkaOptions *options = options_load(sink->server, sink->owner);
-	const SurveyPartition *range =
-		topic_partition(topics_survey(options, list_make1((char *) topic))->topics, partition);
+	const SurveyTopic *found = topics_survey(options, list_make1((char *) topic))->topics;
+	const SurveyPartition *range = topic_partition(found, partition);
 	Position *position = position_make(topic, partition, offset);
 
 	if (offset < range->start || offset > range->end)
@@ -180,6 +180,7 @@ start_at_offset(const Sink *sink, const char *topic, int32 partition, int64 offs
 					   offset),
 				errdetail("A sink can start from " INT64_FORMAT " to " INT64_FORMAT " there.",
 						  range->start, range->end));
+	position->topic_id = found->id;
 	take_marks(surveyor_start(options, options->group), list_make1(position));
 	return position;
 }
