@@ -4,7 +4,6 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_type.h"
 #include "utils/memutils.h"
 
 #include "apply/fault.h"
@@ -101,6 +100,17 @@ take_step(void *arg)
 	chore->due_at = chore->kind->step(sink, chore->state);
 }
 
+/* As in a feed, an error that will not pass fails the sink: nothing else would show it. */
+static void
+handle_error(Chore *chore, const ErrorData *error)
+{
+	memset(chore->state, 0, chore->kind->state_size);
+	chore->due_at = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), AFTER_ERROR_MS);
+	if (fault_kind(error, false) != FAULT_PASSING)
+		try_to_fail_sink(chore->sink_id, chore->revision, error->sqlerrcode,
+						 fault_describe(error, NULL));
+}
+
 TimestampTz
 chores_work(void)
 {
@@ -114,13 +124,7 @@ chores_work(void)
 			GetCurrentTimestamp() >= chore->due_at ? try_in_transaction(take_step, chore) : NULL;
 
 		if (error != NULL)
-		{
-			memset(chore->state, 0, chore->kind->state_size);
-			chore->due_at = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), AFTER_ERROR_MS);
-		}
-		if (error != NULL && fault_kind(error, false) == FAULT_CONFIG)
-			try_to_fail_sink(chore->sink_id, chore->revision, error->sqlerrcode,
-							 fault_describe(error, NULL));
+			handle_error(chore, error);
 		next = Min(next, chore->due_at);
 	}
 	return next;
