@@ -196,6 +196,17 @@ deliver_record(Consumer *consumer, Delivery *delivery)
 	return true;
 }
 
+/* The surveys report why there is none. */
+static bool
+renew_token(Consumer *consumer)
+{
+	const char *problem;
+	const Token *token = oauth_token(consumer->options, &problem);
+	char error[256];
+
+	return token != NULL && token_give(consumer->client, token, error, sizeof(error));
+}
+
 static bool
 deliver_error(Consumer *consumer, Delivery *delivery)
 {
@@ -203,6 +214,13 @@ deliver_error(Consumer *consumer, Delivery *delivery)
 	rd_kafka_topic_partition_t *place = rd_kafka_event_topic_partition(consumer->event);
 
 	consumer->place = place;
+
+	/* librdkafka would offer the same token until that is about to expire. */
+	if (error == RD_KAFKA_RESP_ERR__AUTHENTICATION)
+	{
+		oauth_note_refusal(consumer->options);
+		renew_token(consumer);
+	}
 	if (place == NULL || place->partition < 0)
 	{
 		*delivery = (Delivery){.kind = DELIVERY_TROUBLE};
@@ -237,18 +255,6 @@ log_line(Consumer *consumer)
 				errhidestmt(true));
 }
 
-/* After a failure librdkafka asks again.  The surveys report the problem. */
-static void
-renew_token(Consumer *consumer)
-{
-	const char *problem;
-	const Token *token = oauth_token(consumer->options, &problem);
-	char error[256];
-
-	if (token == NULL || !token_give(consumer->client, token, error, sizeof(error)))
-		rd_kafka_oauthbearer_set_token_failure(consumer->client, "there is no token");
-}
-
 bool
 consumer_poll(Consumer *consumer, Delivery *delivery)
 {
@@ -270,7 +276,9 @@ consumer_poll(Consumer *consumer, Delivery *delivery)
 				log_line(consumer);
 				break;
 			case RD_KAFKA_EVENT_OAUTHBEARER_TOKEN_REFRESH:
-				renew_token(consumer);
+				/* After a failure librdkafka asks again. */
+				if (!renew_token(consumer))
+					rd_kafka_oauthbearer_set_token_failure(consumer->client, "there is no token");
 				break;
 			default:
 				if (consumer->event == NULL)

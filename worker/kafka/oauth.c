@@ -1,6 +1,6 @@
 /*
  * oauth.c
- *		Fetches tokens, and keeps each for the first half of its life.
+ *		Fetches tokens, and keeps each for the first half of its life, unless it is refused.
  *
  * librdkafka asks for a new one when four fifths of that have gone, so it never gets the same again
  * unless the endpoint is down.
@@ -22,11 +22,16 @@
 /* The worker's other sinks wait while we do, so an endpoint that fails is not asked too often. */
 #define RETRY_AFTER_MS 5000
 
+/* Tokens may be rationed, so those that the brokers refuse are replaced ever more slowly. */
+#define MAX_REFUSAL_DELAY_MS 300000
+
 typedef struct OAuth
 {
 	MemoryContext context;
 	Token *token;
 	TimestampTz renew_at;
+	bool is_refused;
+	int refusal_delay_ms;
 	char problem[512];
 } OAuth;
 
@@ -119,6 +124,9 @@ keep_token(const KafkaOptions *options, const char *value, const char *expires_i
 	if (oauth->token != NULL)
 		pfree(oauth->token);
 	oauth->token = token;
+	if (!oauth->is_refused)
+		oauth->refusal_delay_ms = 0;
+	oauth->is_refused = false;
 	oauth->renew_at = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), lifetime_ms / 2);
 }
 
@@ -187,6 +195,21 @@ oauth_token(const KafkaOptions *options, const char **problem)
 		return oauth->token;
 	*problem = oauth->problem;
 	return NULL;
+}
+
+void
+oauth_note_refusal(const KafkaOptions *options)
+{
+	OAuth *oauth = options->oauth;
+	TimestampTz soon;
+
+	if (oauth == NULL || oauth->is_refused)
+		return;
+	oauth->is_refused = true;
+	soon = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), oauth->refusal_delay_ms);
+	oauth->renew_at = Min(oauth->renew_at, soon);
+	oauth->refusal_delay_ms =
+		Min(Max(2 * oauth->refusal_delay_ms, RETRY_AFTER_MS), MAX_REFUSAL_DELAY_MS);
 }
 
 bool

@@ -33,6 +33,9 @@ extern void oauth_check_option(const char *name, const char *value);
  */
 extern const Token *oauth_token(const KafkaOptions *options, const char **problem);
 
+/* A broker has refused a sign-in.  If that was by token, another is fetched before long. */
+extern void oauth_note_refusal(const KafkaOptions *options);
+
 /* For any thread. */
 extern bool token_give(rd_kafka_t *client, const Token *token, char *error, size_t error_size);
 

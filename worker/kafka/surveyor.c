@@ -173,6 +173,9 @@ surveyor_prepare(Surveyor *surveyor)
 {
 	Survey *survey = survey_create();
 
+	if (surveyor->survey != NULL &&
+		surveyor->survey->complaint == RD_KAFKA_RESP_ERR__AUTHENTICATION)
+		oauth_note_refusal(surveyor->options);
 	survey_free(surveyor->survey);
 	surveyor->survey = survey;
 	return survey;
