@@ -62,12 +62,34 @@ list_sinks(void *result)
 }
 
 static void
-compare_options(void *arg)
+load_options(void *arg)
 {
-	Cluster *cluster = arg;
+	const KafkaOptions **options = arg;
 
-	if (!options_equal(cluster->options, options_load(cluster->options->server, owner)))
-		ereport(ERROR, errmsg("server \"%s\" has changed", cluster->options->server));
+	*options = options_load((*options)->server, owner);
+}
+
+/* If they can no longer be loaded, each sink will fail with the cause when it starts again. */
+static bool
+options_have_changed(const Cluster *cluster)
+{
+	const KafkaOptions *current = cluster->options;
+	ErrorData *error = try_in_transaction(load_options, &current);
+
+	if (error != NULL)
+		return fault_kind(error, false) != FAULT_PASSING;
+	return !options_equal(cluster->options, current);
+}
+
+static bool
+any_reads_from(List *sinks, const Cluster *cluster)
+{
+	ListCell *cell;
+
+	foreach (cell, sinks)
+		if (strcmp(((Sink *) lfirst(cell))->server, cluster->options->server) == 0)
+			return true;
+	return false;
 }
 
 /* Takes the feed's sink off the list, if it is there unchanged. */
@@ -153,14 +175,9 @@ reload(void)
 	foreach (cell, clusters)
 	{
 		Cluster *cluster = lfirst(cell);
-		ErrorData *change = try_in_transaction(compare_options, cluster);
-		bool outdated = change != NULL && fault_kind(change, false) != FAULT_PASSING;
-		bool wanted = false;
 		ListCell *inner;
 
-		foreach (inner, sinks)
-			wanted |= strcmp(((Sink *) lfirst(inner))->server, cluster->options->server) == 0;
-		if (outdated || !wanted)
+		if (!any_reads_from(sinks, cluster) || options_have_changed(cluster))
 		{
 			clusters = foreach_delete_current(clusters, cell);
 			cluster_close(cluster);
@@ -207,7 +224,6 @@ serve(void)
 		foreach (cell, clusters)
 		{
 			due = cluster_work(lfirst(cell), ticket);
-
 			wake_at = Min(wake_at, due);
 		}
 		threads_wait(TimestampDifferenceMilliseconds(GetCurrentTimestamp(), wake_at),
@@ -228,8 +244,7 @@ handle_cancel(SIGNAL_ARGS)
 		StatementCancelHandler(postgres_signal_arg);
 }
 
-/* Left alone, glibc gives each batch's memory back to the kernel, and the next faults it in anew.
- */
+/* Or glibc gives each batch's memory back to the kernel, and the next faults it in anew. */
 static void
 keep_batch_memory(void)
 {
