@@ -22,9 +22,8 @@ resolve(FunctionCallInfo fcinfo, const Sink *sink, char *topic, NullableDatum pa
 		(!partition.isnull && topic == NULL))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("seek needs either start_from, or topic, partition and kafka_offset"));
-	if (topic != NULL && !topics_include(sink->topics, topic))
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("sink \"%s\" does not read topic \"%s\"", sink->name, topic));
+	if (topic != NULL)
+		topics_check_read_by(sink, topic);
 	if (start_from == NULL)
 		return list_make1(start_at_offset(sink, topic, DatumGetInt32(partition.value),
 										  DatumGetInt64(offset.value)));

@@ -88,9 +88,7 @@ record_from_call(FunctionCallInfo fcinfo, const Sink *sink)
 		DatumGetInt64(offset.value) < 0)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("to wait for one record, give its topic, partition and kafka_offset"));
-	if (!topics_include(sink->topics, topic))
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("sink \"%s\" does not read topic \"%s\"", sink->name, topic));
+	topics_check_read_by(sink, topic);
 	return position_make(topic, DatumGetInt32(partition.value), DatumGetInt64(offset.value));
 }
 

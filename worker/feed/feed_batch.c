@@ -66,7 +66,7 @@ cross_gap(Topic *topic, Partition *partition, int64 offset)
 	}
 	if (loss != NULL)
 	{
-		ereport(WARNING, errmsg("sink \"%s\" goes on, though %s", feed->sink->name, loss));
+		loss_warn(feed->sink, loss);
 		partition->unread_since = GetCurrentTimestamp();
 	}
 	partition->read = offset;
@@ -90,9 +90,7 @@ feed_accept(Topic *topic, const Delivery *delivery)
 
 	if (delivery->kind == DELIVERY_FAULT)
 	{
-		feed->fetch_fault = MemoryContextStrdup(
-			feed->pending_context, psprintf("could not fetch topic \"%s\", partition %d: %s",
-											topic->name, record->partition, delivery->fault));
+		feed->fetch_fault = MemoryContextStrdup(feed->pending_context, delivery->fault);
 		return;
 	}
 	follows_gap =

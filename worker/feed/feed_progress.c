@@ -63,6 +63,13 @@ measure_lag(Feed *feed, List **ends)
 	}
 }
 
+/* Like strlcpy, but cuts no character in two. */
+static void
+copy_clipped(char *to, const char *text, size_t size)
+{
+	strlcpy(to, text, pg_mbcliplen(text, strlen(text), size - 1) + 1);
+}
+
 /* While the feed is stopped, its last lag stands. */
 void
 feed_publish(Feed *feed, bool with_ends)
@@ -86,12 +93,8 @@ feed_publish(Feed *feed, bool with_ends)
 			  : feed->batch_problem ? feed->batch_problem
 									: "";
 	activity->error_may_quote = problem == feed->batch_problem && feed->batch_sqlstate != 0;
-	strlcpy(activity->error, problem,
-			pg_mbcliplen(problem, strlen(problem), sizeof(activity->error) - 1) + 1);
+	copy_clipped(activity->error, problem, sizeof(activity->error));
 	if (feed->cluster != NULL)
-		strlcpy(activity->group, feed->cluster->options->group,
-				pg_mbcliplen(feed->cluster->options->group, strlen(feed->cluster->options->group),
-							 sizeof(activity->group) - 1) +
-					1);
+		copy_clipped(activity->group, feed->cluster->options->group, sizeof(activity->group));
 	activity_publish(feed->sink->id, activity, ends);
 }

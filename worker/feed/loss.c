@@ -16,6 +16,12 @@
 #define READING_SLACK_MS 60000
 
 void
+loss_warn(const Sink *sink, const char *what)
+{
+	ereport(WARNING, errmsg("sink \"%s\" goes on, though %s", sink->name, what));
+}
+
+void
 loss_refuse(const Sink *sink, const char *what)
 {
 	ereport(
@@ -96,7 +102,7 @@ go_on_despite(Feed *feed, const char *what)
 {
 	if (feed->sink->stop_on_offset_lost)
 		loss_refuse(feed->sink, what);
-	ereport(WARNING, errmsg("sink \"%s\" goes on, though %s", feed->sink->name, what));
+	loss_warn(feed->sink, what);
 }
 
 static void

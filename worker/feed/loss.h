@@ -17,6 +17,9 @@ extern void loss_review_topic(Topic *topic, const SurveyTopic *found);
 /* Could the offsets that were just skipped, up to this one, have held a delete?  Says why. */
 extern char *loss_in_gap(const Topic *topic, const Partition *partition, int64 offset);
 
+/* Logs that the sink goes on after this loss. */
+extern void loss_warn(const Sink *sink, const char *what);
+
 /* Raises that the sink stops for this loss. */
 pg_noreturn extern void loss_refuse(const Sink *sink, const char *what);
 pg_noreturn extern void loss_refuse_offset_versions(const char *what);

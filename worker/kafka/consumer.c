@@ -233,8 +233,9 @@ deliver_error(Consumer *consumer, Delivery *delivery)
 	if (error != RD_KAFKA_RESP_ERR__PARTITION_EOF)
 	{
 		delivery->kind = DELIVERY_FAULT;
-		delivery->fault =
-			options_redact(consumer->options, rd_kafka_event_error_string(consumer->event));
+		delivery->fault = psprintf(
+			"could not fetch topic \"%s\", partition %d: %s", place->topic, place->partition,
+			options_redact(consumer->options, rd_kafka_event_error_string(consumer->event)));
 	}
 	return true;
 }

@@ -25,8 +25,8 @@ typedef enum DeliveryKind
 typedef struct Delivery
 {
 	DeliveryKind kind;
-	Record record; /* of an end or a fault, only the place */
-	const char *fault;
+	Record record;     /* of an end or a fault, only the place */
+	const char *fault; /* a whole message */
 } Delivery;
 
 /* It closes, in its own time, when the current memory context goes. */

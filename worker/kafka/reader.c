@@ -81,9 +81,7 @@ take_delivery(Reader *reader, const Delivery *delivery, Record *copy)
 	if (range == NULL)
 		return false;
 	if (delivery->kind == DELIVERY_FAULT)
-		ereport(ERROR, errcode(ERRCODE_CONNECTION_FAILURE),
-				errmsg("could not fetch topic \"%s\", partition %d: %s", record->topic,
-					   record->partition, delivery->fault));
+		ereport(ERROR, errcode(ERRCODE_CONNECTION_FAILURE), errmsg("%s", delivery->fault));
 
 	is_wanted = delivery->kind == DELIVERY_RECORD && record->offset < range->end;
 	if (is_wanted)

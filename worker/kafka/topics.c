@@ -80,6 +80,14 @@ topics_include(List *entries, const char *topic)
 	return false;
 }
 
+void
+topics_check_read_by(const Sink *sink, const char *topic)
+{
+	if (!topics_include(sink->topics, topic))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("sink \"%s\" does not read topic \"%s\"", sink->name, topic));
+}
+
 List *
 topics_expand(List *entries, const Survey *survey)
 {

@@ -15,6 +15,9 @@ extern void topics_check(List *entries);
 extern bool topics_have_pattern(List *entries);
 extern bool topics_include(List *entries, const char *topic);
 
+/* Raises unless the sink's topics include this one. */
+extern void topics_check_read_by(const Sink *sink, const char *topic);
+
 /* The names among the entries, and those of the survey's that a pattern matches. */
 extern List *topics_expand(List *entries, const Survey *survey);
 
