@@ -19,27 +19,30 @@
 
 PG_FUNCTION_INFO_V1(lww_verify);
 
-static Reader *
-open_committed(const Sink *sink, int worker)
+/* A Reader for each worker, since each has come its own way, which is how far its keys are read. */
+static Reader **
+open_committed(const Sink *sink)
 {
 	Rows stored =
 		catalog_read("SELECT * FROM lww.sink_offset WHERE sink_id = $1", arg_int4(sink->id));
 	KafkaOptions *options = options_load(sink->server, sink->owner);
 	Survey *survey = topics_survey(options, sink->topics);
-	Reader *reader = reader_open(options);
+	Reader **readers = palloc(sink->workers * sizeof(Reader *));
 
+	for (int worker = 0; worker < sink->workers; worker++)
+		readers[worker] = reader_open(options);
 	for (uint64 row = 0; row < stored.count; row++)
 	{
 		SurveyTopic *topic = survey_find_topic(survey, rows_text(stored, row, "topic"));
 		int32 partition = rows_int4(stored, row, "partition");
+		int32 worker = rows_int4(stored, row, "worker");
 
-		if (rows_int4(stored, row, "worker") == worker && topic != NULL &&
-			partition < topic->npartitions)
+		if (worker < sink->workers && topic != NULL && partition < topic->npartitions)
 			reader_add(
-				reader, topic->name, partition, topic->partitions[partition].start,
+				readers[worker], topic->name, partition, topic->partitions[partition].start,
 				Min(rows_int8(stored, row, "next_offset"), topic->partitions[partition].end));
 	}
-	return reader;
+	return readers;
 }
 
 static int
@@ -110,21 +113,18 @@ lww_verify(PG_FUNCTION_ARGS)
 	Sink *sink = sink_from_call(fcinfo, NoLock);
 	Comparison *comparison;
 	SinkPlan *plan;
-	List *readers = NIL;
+	Reader **readers;
 
 	sink_check_versioned(sink, "lww.verify");
 	if (sink->topics == NIL)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("sink \"%s\" has no topics", sink->name));
 	InitMaterializedSRF(fcinfo, 0);
-
-	/* Each worker has come its own way, which is how far its keys are read. */
-	for (int worker = 0; worker < sink->workers; worker++)
-		readers = lappend(readers, open_committed(sink, worker));
+	readers = open_committed(sink);
 	plan = plan_open(sink, AccessShareLock);
 	comparison = comparison_begin(plan->layout);
 	for (plan->worker = 0; plan->worker < sink->workers; plan->worker++)
-		add_records(comparison, plan, list_nth(readers, plan->worker));
+		add_records(comparison, plan, readers[plan->worker]);
 	comparison_finish(comparison, return_problem, fcinfo->resultinfo);
 	plan_close(plan);
 	return (Datum) 0;
