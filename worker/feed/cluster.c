@@ -7,9 +7,8 @@
 #include "portability/instr_time.h"
 #include "utils/memutils.h"
 
-#include "feed/group.h"
-
 #include "feed/cluster.h"
+#include "feed/group.h"
 #include "runtime/slots.h"
 
 #define SURVEY_INTERVAL_MS 2000
@@ -150,7 +149,7 @@ finish_survey(Cluster *cluster)
 	if (cluster->survey->probing_us > 1000)
 		cluster->next_probes_at =
 			GetCurrentTimestamp() + (int64) (cluster->survey->probing_us / PROBING_SHARE);
-	if (cluster->committer != NULL && cluster->survey->error[0] == '\0')
+	if (cluster->committer != NULL)
 		group_copy_offsets(cluster);
 	cluster->survey = NULL;
 }

@@ -67,8 +67,11 @@ group_copy_offsets(Cluster *cluster)
 	Delivery unused;
 	ListCell *cell;
 
+	/* Its log lines and errors pile up fastest while the brokers are away. */
 	while (consumer_poll(cluster->committer, &unused))
 		continue;
+	if (cluster->survey->error[0] != '\0')
+		return;
 
 	/* We do not learn when another worker moves. */
 	foreach (cell, cluster->feeds)

@@ -7,7 +7,7 @@
 
 #include "feed/cluster.h"
 
-/* For worker 0, which does it for the others too. */
+/* After each survey, in worker 0, which does it for the others too. */
 extern void group_copy_offsets(Cluster *cluster);
 
 #endif
