@@ -34,7 +34,7 @@ check_can_log_in(Oid role)
 	if (!can_log_in)
 		ereport(ERROR, errcode(ERRCODE_INVALID_AUTHORIZATION_SPECIFICATION),
 				errmsg("role \"%s\" is not permitted to log in", GetUserNameFromId(role, false)),
-				errdetail("A sink's worker connects as the role that created the sink."),
+				errdetail("A sink's worker connects as the sink's owner."),
 				errhint("Give the role LOGIN; it needs no password."));
 }
 

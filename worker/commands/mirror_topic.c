@@ -17,8 +17,7 @@
 #include "map/envelope.h"
 #include "registry/schemas.h"
 
-/* From the end of each partition.  After a purge at the source, compaction leaves only nulls there.
- */
+/* From each partition's end, where a purge at the source and compaction may leave only nulls. */
 #define SAMPLED_RECORDS 20
 #define SAMPLED_PAST_NULLS 1000
 

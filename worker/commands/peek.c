@@ -82,8 +82,7 @@ show_raw(ReturnSetInfo *result, const Record *record, void *arg)
 							  parts[RECORD_HEADERS], parts[RECORD_KEY], parts[RECORD_VALUE]});
 }
 
-/* Adds each partition from its position, less "back".  Returns whether there is anything to read.
- */
+/* Adds each partition from its position, less "back".  Is there anything to read? */
 static bool
 add_ranges(Reader *reader, const Survey *survey, List *positions, int64 back)
 {
@@ -134,9 +133,12 @@ lww_peek(PG_FUNCTION_ARGS)
 	if (!offset.isnull)
 		positions = list_make1(start_at_offset(
 			&asker, linitial(topics), DatumGetInt32(partition.value), DatumGetInt64(offset.value)));
-	else if (positions = start_resolve(&asker, topics, start_from, true),
-			 !partition.isnull && DatumGetInt32(partition.value) < list_length(positions))
-		positions = list_make1(list_nth(positions, DatumGetInt32(partition.value)));
+	else
+	{
+		positions = start_resolve(&asker, topics, start_from, true);
+		if (!partition.isnull && DatumGetInt32(partition.value) < list_length(positions))
+			positions = list_make1(list_nth(positions, DatumGetInt32(partition.value)));
+	}
 
 	InitMaterializedSRF(fcinfo, 0);
 	add_ranges(reader, survey, positions, from_end ? limit : 0);

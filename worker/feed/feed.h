@@ -24,8 +24,7 @@
 
 typedef struct Feed Feed;
 
-/* A record's place by merge_by: exact for any 64-bit integer, and aligned no more than palloc is.
- */
+/* A record's place by merge_by: exact for any int64, and aligned no more than palloc is. */
 typedef long double pg_attribute_aligned(MAXIMUM_ALIGNOF) Rank;
 
 typedef struct Partition

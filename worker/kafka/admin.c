@@ -71,16 +71,17 @@ describe_topic(Survey *survey, rd_kafka_t *client, const SurveyTopic *topic)
 	Request request = request_begin(client, RD_KAFKA_ADMIN_OP_DESCRIBECONFIGS);
 	rd_kafka_ConfigResource_t *resource =
 		rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic->name);
-	const rd_kafka_ConfigResource_t **described;
+	const rd_kafka_ConfigResource_t **described = NULL;
 	size_t count = 0;
 	bool ok;
 
 	rd_kafka_DescribeConfigs(client, &resource, 1, request.options, request.queue);
 	rd_kafka_ConfigResource_destroy(resource);
 	ok = request_wait(&request, survey);
-	if (ok && (described = rd_kafka_DescribeConfigs_result_resources(
-				   rd_kafka_event_DescribeConfigs_result(request.answer), &count),
-			   count > 0))
+	if (ok)
+		described = rd_kafka_DescribeConfigs_result_resources(
+			rd_kafka_event_DescribeConfigs_result(request.answer), &count);
+	if (count > 0)
 		note_settings(survey, described[0]);
 
 	/* A broker that lacks the request has no compaction that we could know about. */

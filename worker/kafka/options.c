@@ -10,7 +10,6 @@
 
 #include <sys/stat.h>
 
-#include "access/htup_details.h"
 #include "access/reloptions.h"
 #include "access/xlog.h"
 #include "catalog/pg_authid.h"
@@ -269,7 +268,6 @@ uses_oauth(const KafkaOptions *options)
 KafkaOptions *
 options_load(const char *name, Oid role)
 {
-
 	KafkaOptions *options = palloc(sizeof(KafkaOptions));
 	ListCell *cell;
 

@@ -1,6 +1,9 @@
 /*
  * versions.h
  *		What later versions of librdkafka have added.
+ *
+ * A new function depends on the headers that we are built with, and a new behaviour on the library
+ * that is loaded.
  */
 #ifndef LWW_VERSIONS_H
 #define LWW_VERSIONS_H

@@ -38,7 +38,7 @@ typedef struct Activity
 extern void activity_publish(int32 sink_id, const Activity *activity, List *ends);
 extern void activity_withdraw(int32 sink_id);
 
-/* Fails unless that worker is serving this revision of the sink. */
+/* False unless that worker is serving this revision of the sink. */
 extern bool activity_read(const Sink *sink, int worker, Activity *activity);
 extern List *activity_read_ends(const Sink *sink);
 

@@ -32,8 +32,7 @@ typedef struct Shared
 {
 	LWLock *lock; /* guards all but the condition variable */
 	Latch *launcher;
-	bool
-		scouts_starved; /* some databases have not been searched for sinks, for lack of a process */
+	bool scouts_starved; /* no process is free to search a database for sinks */
 	uint64 last_ticket;
 	Slot slots[SLOT_COUNT];
 

@@ -29,7 +29,7 @@ extern char *slots_obstacle(void);
 /* Why the role's sinks in this database lack their worker of that number, or NULL. */
 extern char *slot_problem(Oid role, int number);
 
-/* For a worker.  Fails if the slot has one already.  It is given up when the process exits. */
+/* For a worker.  False if the slot has one already.  It is given up when the process exits. */
 extern bool slot_occupy(int index, Oid *database, Oid *role);
 extern int worker_number;
 extern void slot_request_siblings(int workers);
