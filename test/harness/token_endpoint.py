@@ -49,9 +49,11 @@ class _Handler(BaseHTTPRequestHandler):
             "client_credentials"
         ]
         answer = self.server.grant(form["scope"][0]) if is_known else {"error": "invalid_client"}
+        body = json.dumps(answer).encode()
         self.send_response(200 if is_known else 401)
+        self.send_header("Content-Length", str(len(body)))
         self.end_headers()
-        self.wfile.write(json.dumps(answer).encode())
+        self.wfile.write(body)
 
     def log_message(self, format: str, *arguments: object) -> None:
         """What matters is in the server's list."""
