@@ -8,6 +8,7 @@ ALTER SERVER shop OPTIONS (ADD "sasl.kerberos.kinit.cmd" 'true');
 ALTER SERVER shop OPTIONS (ADD "plugin.library.paths" 'libm');
 ALTER SERVER shop OPTIONS (ADD "auto.offset.reset" 'latest');
 ALTER SERVER shop OPTIONS (ADD "sasl.mechanism" 'GSSAPI');
+ALTER SERVER shop OPTIONS (ADD "sasl.mechanism" 'PLAIN', ADD "sasl.mechanisms" 'OAUTHBEARER');
 ALTER SERVER shop OPTIONS (ADD "security.protocol" 'telepathy');
 \set VERBOSITY default
 

@@ -146,6 +146,7 @@ enrol(void *arg)
 static void
 start_feed(const Sink *sink)
 {
+	static TimestampTz problem_logged_at; /* outlives the feeds that fail here */
 	Enrolment enrolment = {
 		sink, AllocSetContextCreate(TopMemoryContext, "lww feed", ALLOCSET_START_SMALL_SIZES)};
 	ErrorData *error = try_in_transaction(enrol, &enrolment);
@@ -156,7 +157,9 @@ start_feed(const Sink *sink)
 		cluster_add_feed(enrolment.cluster, enrolment.feed);
 	else
 	{
+		enrolment.feed->problem_logged_at = problem_logged_at;
 		feed_handle_error(enrolment.feed, error);
+		problem_logged_at = enrolment.feed->problem_logged_at;
 		feed_destroy(enrolment.feed);
 	}
 }

@@ -169,7 +169,7 @@ fetch_chunk(Portal portal, bool *is_last)
 static void
 apply_chunk(SinkPlan *plan, List *tables, TupleDesc desc, int options, Tally *tally)
 {
-	int level = settings_pin_conversion();
+	int level = guc_pin_conversion();
 	RowReader reader = prepare_reader(plan->layout, desc);
 	Change **changes = palloc(BATCH_MAX_RECORDS * sizeof(Change *));
 	Verdict *verdicts;
@@ -179,7 +179,7 @@ apply_chunk(SinkPlan *plan, List *tables, TupleDesc desc, int options, Tally *ta
 	foreach (cell, tables)
 		for (uint64 i = 0; i < ((SPITupleTable *) lfirst(cell))->numvals; i++)
 			changes[count++] = read_row(&reader, ((SPITupleTable *) lfirst(cell))->vals[i]);
-	settings_restore(level);
+	guc_restore(level);
 
 	verdicts = batch_apply_changes(plan, changes, count, options, tally);
 	for (int i = 0; i < count; i++)

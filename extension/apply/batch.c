@@ -165,7 +165,7 @@ map_remaining(void *arg)
 static void
 map_all(Batch *batch)
 {
-	int level = settings_pin_conversion();
+	int level = guc_pin_conversion();
 	ErrorData *error;
 
 	batch->converting = true;
@@ -180,7 +180,7 @@ map_all(Batch *batch)
 		batch->current++;
 	}
 	batch->converting = false;
-	settings_restore(level);
+	guc_restore(level);
 }
 
 static void

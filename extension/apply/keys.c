@@ -37,7 +37,7 @@ Datum
 columns_to_jsonb(const Layout *layout, const SortColumn *columns, int count, const Change *change)
 {
 	JsonbParseState *state = NULL;
-	int level = settings_pin_conversion();
+	int level = guc_pin_conversion();
 
 	pushJsonbValue(&state, WJB_BEGIN_OBJECT, NULL);
 	for (const SortColumn *sort = columns; sort < columns + count; sort++)
@@ -51,7 +51,7 @@ columns_to_jsonb(const Layout *layout, const SortColumn *columns, int count, con
 		pushJsonbValue(&state, WJB_KEY, &key);
 		pushJsonbValue(&state, WJB_VALUE, &value);
 	}
-	settings_restore(level);
+	guc_restore(level);
 	return JsonbPGetDatum(JsonbValueToJsonb(pushJsonbValue(&state, WJB_END_OBJECT, NULL)));
 }
 
@@ -95,7 +95,7 @@ columns_from_jsonb(const Layout *layout, const SortColumn *columns, int count, J
 	Field *root = field_root("the argument", load_document, (void *) document);
 	Field **fields = palloc(count * sizeof(Field *));
 	Change *change = change_create(layout);
-	int level = settings_pin_conversion();
+	int level = guc_pin_conversion();
 	bool is_bare = count == 1 && document->kind != VALUE_OBJECT &&
 				   (document->kind != VALUE_ARRAY || type_is_array(columns[0].type));
 
@@ -119,6 +119,6 @@ columns_from_jsonb(const Layout *layout, const SortColumn *columns, int count, J
 		change_set(change, columns[i].column,
 				   convert(converter_create(columns[i].type, columns[i].typmod, NULL), value));
 	}
-	settings_restore(level);
+	guc_restore(level);
 	return change;
 }

@@ -28,10 +28,10 @@ static void
 look_up(void *arg)
 {
 	Lookup *lookup = arg;
-	int level = settings_pin_conversion();
+	int level = guc_pin_conversion();
 	Change *key = mapping_key(lookup->plan->mapping, lookup->record);
 
-	settings_restore(level);
+	guc_restore(level);
 	lookup->has_row = !batch_key_is_foreign(lookup->plan, lookup->options, key) &&
 					  merge_has_row(lookup->plan->merger, key);
 }

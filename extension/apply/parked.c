@@ -273,7 +273,7 @@ parked_forget(SinkPlan *plan, const Change *key)
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "lww forget", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext outer = MemoryContextSwitchTo(context);
-	int level = settings_pin_conversion();
+	int level = guc_pin_conversion();
 	bool found = false;
 	int64 id = 0;
 
@@ -289,7 +289,7 @@ parked_forget(SinkPlan *plan, const Change *key)
 										arg_array(INT8OID, &(Datum){Int64GetDatum(id)}, 1)) > 0;
 		}
 	}
-	settings_restore(level);
+	guc_restore(level);
 	MemoryContextSwitchTo(outer);
 	MemoryContextDelete(context);
 	return found;

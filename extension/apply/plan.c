@@ -97,7 +97,7 @@ plan_compile(const Sink *sink, Relation table)
 	MemoryContext outer = MemoryContextSwitchTo(context);
 	SinkPlan *plan = palloc0(sizeof(SinkPlan));
 	const Sink *current = sink_by_id(sink->id, NoLock);
-	int level = settings_pin_conversion();
+	int level = guc_pin_conversion();
 
 	/* While we waited for the table, a rename in it may have changed the settings. */
 	if (current != NULL && current->target.relid == sink->target.relid)
@@ -108,7 +108,7 @@ plan_compile(const Sink *sink, Relation table)
 	plan->catalog_generation = catalog_generation;
 	plan->layout = layout_build(table, sink);
 	plan->mapping = mapping_compile(plan->layout, sink);
-	settings_restore(level);
+	guc_restore(level);
 	plan->merger = merger_create(table, plan->layout, mapping_combines(plan->mapping));
 	plan->shard = shard_compile(plan->layout, sink->shard);
 	if (table->rd_rel->relhastriggers || table->rd_rel->relhassubclass)

@@ -241,10 +241,10 @@ static void
 map_identity(void *arg)
 {
 	Identification *parked = arg;
-	int level = settings_pin_conversion();
+	int level = guc_pin_conversion();
 
 	parked->change = mapping_key_and_version(parked->plan->mapping, &parked->record);
-	settings_restore(level);
+	guc_restore(level);
 }
 
 /* The key and number of a row of lww.parked_record, or NULL if it does not show them. */

@@ -127,7 +127,7 @@ rename_in_memos(const Target *target, const char *old_name, const char *new_name
 	caller = role_become(role_owner_of(target->tombstones));
 	table = table_to_sql(target->tombstones);
 
-	settings_pin("search_path", SAFE_SEARCH_PATH);
+	guc_pin("search_path", SAFE_SEARCH_PATH);
 	run_as_caller(psprintf("UPDATE %s SET partial = %s WHERE partial ? %s", table,
 						   with_member_renamed("partial", name, new_name), name));
 	run_as_caller(

@@ -51,11 +51,11 @@ catalog_enter(void)
 {
 	RoleSwitch outer = role_become(role_owner_of(catalog_relid("sink")));
 
-	settings_pin("search_path", SAFE_SEARCH_PATH);
+	guc_pin("search_path", SAFE_SEARCH_PATH);
 
 	/* Plans are kept, and one made while a table was empty must do when it is large. */
-	settings_pin("enable_seqscan", "off");
-	settings_pin("jit", "off");
+	guc_pin("enable_seqscan", "off");
+	guc_pin("jit", "off");
 	SPI_connect();
 	return outer;
 }

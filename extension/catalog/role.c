@@ -34,7 +34,7 @@ role_become(Oid role)
 void
 role_restore(RoleSwitch outer)
 {
-	settings_restore(outer.settings_level);
+	guc_restore(outer.settings_level);
 	SetUserIdAndSecContext(outer.user, outer.security_context);
 }
 
@@ -53,13 +53,13 @@ role_owner_of(Oid relid)
 }
 
 void
-settings_pin(const char *name, const char *value)
+guc_pin(const char *name, const char *value)
 {
 	set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
 }
 
 int
-settings_pin_conversion(void)
+guc_pin_conversion(void)
 {
 	static const char *const pinned[][2] = {
 		{"TimeZone", "UTC"},           {"DateStyle", "ISO, MDY"},
@@ -72,13 +72,13 @@ settings_pin_conversion(void)
 
 	for (size_t i = 0; i < lengthof(pinned); i++)
 		if (strcmp(GetConfigOption(pinned[i][0], false, false), pinned[i][1]) != 0)
-			settings_pin(pinned[i][0], pinned[i][1]);
+			guc_pin(pinned[i][0], pinned[i][1]);
 	return level;
 }
 
 /* As an abort would: a plain SET by a trigger is undone too. */
 void
-settings_restore(int level)
+guc_restore(int level)
 {
 	AtEOXact_GUC(false, level);
 }

@@ -25,11 +25,11 @@ extern void role_restore(RoleSwitch outer);
 
 extern Oid role_owner_of(Oid relid);
 
-/* Holds until role_restore() or settings_restore(). */
-extern void settings_pin(const char *name, const char *value);
+/* Holds until role_restore() or guc_restore(). */
+extern void guc_pin(const char *name, const char *value);
 
 /* Pins all that changes how a value is read from text or written as text. */
-extern int settings_pin_conversion(void);
-extern void settings_restore(int level);
+extern int guc_pin_conversion(void);
+extern void guc_restore(int level);
 
 #endif

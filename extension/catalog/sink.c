@@ -181,6 +181,14 @@ sink_is_uncommitted(const Sink *sink)
 }
 
 void
+sink_check_has_topics(const Sink *sink, const char *hint)
+{
+	if (sink->topics == NIL)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("sink \"%s\" has no topics", sink->name), hint ? errhint("%s", hint) : 0);
+}
+
+void
 sink_check_versioned(const Sink *sink, const char *what)
 {
 	if (sink->mode == MODE_SEQUENCE || sink->mode == MODE_APPEND)

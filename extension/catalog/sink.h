@@ -95,6 +95,9 @@ extern void sink_touch(const Sink *sink);
 extern void sink_set_paused(const Sink *sink, bool paused);
 extern void sink_set_failed(const Sink *sink, const char *failure);
 
+/* Raises, with the hint if there is one, if no worker feeds the sink. */
+extern void sink_check_has_topics(const Sink *sink, const char *hint);
+
 /* Raises unless the sink keeps the greatest version of each key, as "what" needs. */
 extern void sink_check_versioned(const Sink *sink, const char *what);
 

@@ -42,8 +42,8 @@ sort_column_type_sql(const SortColumn *column)
 		return type;
 
 	/* The collation's name is qualified unless the search_path finds it. */
-	level = settings_pin_conversion();
+	level = guc_pin_conversion();
 	type = psprintf("%s COLLATE %s", type, generate_collation_name(column->collation));
-	settings_restore(level);
+	guc_restore(level);
 	return type;
 }

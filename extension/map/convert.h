@@ -4,7 +4,7 @@
  *
  * Every type goes by its own input rules, with its modifier and its domains.  We add only what
  * those rules would misread: see datetime.c, container.c and number.c.  The caller pins the
- * settings (settings_pin_conversion), and results are in its memory context.
+ * settings (guc_pin_conversion), and results are in its memory context.
  */
 #ifndef LWW_CONVERT_H
 #define LWW_CONVERT_H

@@ -71,22 +71,22 @@ bounds_load(const Layout *layout)
 
 	if (floor == NIL && horizon == NIL)
 		return bounds;
-	level = settings_pin_conversion();
+	level = guc_pin_conversion();
 	bounds.floor = floor != NIL ? version_from_texts(layout, floor) : NULL;
 	bounds.horizon = horizon != NIL ? version_from_texts(layout, horizon) : NULL;
-	settings_restore(level);
+	guc_restore(level);
 	return bounds;
 }
 
 static void
 store_bound(const Layout *layout, const char *name, const Change *version)
 {
-	int level = settings_pin_conversion();
+	int level = guc_pin_conversion();
 
 	catalog_query(psprintf("UPDATE lww.target SET %s = nullif($2, '{}') WHERE relation = $1", name),
 				  arg_datum(REGCLASSOID, layout->relid),
 				  arg_strings(version_to_texts(layout, version)));
-	settings_restore(level);
+	guc_restore(level);
 }
 
 void

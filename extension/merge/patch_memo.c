@@ -141,7 +141,7 @@ read_writes(const Layout *layout, const Change *row, JsonbContainer *writes)
 Moves
 moves_read(const Layout *layout, Jsonb *moved)
 {
-	int level = settings_pin_conversion();
+	int level = guc_pin_conversion();
 	Moves moves = {NIL, NIL};
 
 	for (uint32 i = 0; moved != NULL && JB_ROOT_IS_ARRAY(moved) && i < JB_ROOT_COUNT(moved); i++)
@@ -163,7 +163,7 @@ moves_read(const Layout *layout, Jsonb *moved)
 		*move = (Move){version, read_writes(layout, NULL, entry)};
 		moves.outgoing = lappend(moves.outgoing, move);
 	}
-	settings_restore(level);
+	guc_restore(level);
 	return moves;
 }
 
@@ -176,7 +176,7 @@ moves_write(const Layout *layout, const Moves *moves)
 
 	if (moves->outgoing == NIL && moves->awaited == NIL)
 		return NULL;
-	level = settings_pin_conversion();
+	level = guc_pin_conversion();
 	pushJsonbValue(&builder, WJB_BEGIN_ARRAY, NULL);
 	foreach (cell, moves->awaited)
 		push_write(&builder, layout, NULL, lfirst(cell), NULL, 0);
@@ -189,14 +189,14 @@ moves_write(const Layout *layout, const Moves *moves)
 		push_writes(&builder, layout, &move->values, LONG_VALUES);
 		pushJsonbValue(&builder, WJB_END_OBJECT, NULL);
 	}
-	settings_restore(level);
+	guc_restore(level);
 	return JsonbValueToJsonb(pushJsonbValue(&builder, WJB_END_ARRAY, NULL));
 }
 
 PatchState
 patch_state_read(const Layout *layout, const Change *row, const Memo *memo)
 {
-	int level = settings_pin_conversion();
+	int level = guc_pin_conversion();
 	PatchState state = {
 		.merged = read_writes(layout, row,
 							  memo->partial != NULL && JB_ROOT_IS_OBJECT(memo->partial)
@@ -206,14 +206,14 @@ patch_state_read(const Layout *layout, const Change *row, const Memo *memo)
 		.moves = moves_read(layout, memo->moved),
 	};
 
-	settings_restore(level);
+	guc_restore(level);
 	return state;
 }
 
 void
 patch_state_write(const Layout *layout, const PatchState *state, Memo *memo)
 {
-	int level = settings_pin_conversion();
+	int level = guc_pin_conversion();
 	JsonbParseState *builder = NULL;
 
 	memo->partial = NULL;
@@ -225,5 +225,5 @@ patch_state_write(const Layout *layout, const PatchState *state, Memo *memo)
 		memo->partial = JsonbValueToJsonb(pushJsonbValue(&builder, WJB_END_OBJECT, NULL));
 	}
 	memo->moved = moves_write(layout, &state->moves);
-	settings_restore(level);
+	guc_restore(level);
 }

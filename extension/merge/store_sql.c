@@ -74,14 +74,14 @@ append_comparison(StringInfo sql, const Layout *layout, const SortColumn *sort, 
 {
 	Form_pg_attribute attribute = layout_attribute(layout, sort->column);
 	TypeCacheEntry *type = lookup_type_cache(sort->type, TYPECACHE_EQ_OPR | TYPECACHE_LT_OPR);
-	int level = settings_pin_conversion();
+	int level = guc_pin_conversion();
 
 	generate_operator_clause(sql, quote_identifier(NameStr(attribute->attname)),
 							 attribute->atttypid, is_less ? type->lt_opr : type->eq_opr,
 							 psprintf("$%d", sort->column + 1), attribute->atttypid);
 	if (sort->collation != attribute->attcollation)
 		appendStringInfo(sql, " COLLATE %s", generate_collation_name(sort->collation));
-	settings_restore(level);
+	guc_restore(level);
 }
 
 static char *

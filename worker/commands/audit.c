@@ -240,7 +240,7 @@ lww_audit_read(PG_FUNCTION_ARGS)
 	topics_check(topics);
 	InitMaterializedSRF(fcinfo, 0);
 
-	level = settings_pin_conversion();
+	level = guc_pin_conversion();
 	for (audit.topic = topics_survey(options, topics)->topics; audit.topic != NULL;
 		 audit.topic = audit.topic->next)
 	{
@@ -251,6 +251,6 @@ lww_audit_read(PG_FUNCTION_ARGS)
 		MemoryContextSwitchTo(outer);
 		MemoryContextDelete(context);
 	}
-	settings_restore(level);
+	guc_restore(level);
 	return (Datum) 0;
 }

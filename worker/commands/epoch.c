@@ -17,12 +17,12 @@ PG_FUNCTION_INFO_V1(lww_new_epoch);
 static void
 seek_back(const Sink *sink, TimestampTz since)
 {
-	int level = settings_pin_conversion();
+	int level = guc_pin_conversion();
 	List *sought = start_resolve(sink, sink->topics, pstrdup(timestamptz_to_str(since)), true);
 	ListCell *stored;
 	ListCell *cell;
 
-	settings_restore(level);
+	guc_restore(level);
 	offsets_level(sink);
 	foreach (stored, offsets_load(sink->id, SLOWEST_WORKER))
 	{

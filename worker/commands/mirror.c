@@ -100,7 +100,7 @@ mirror_topic(void *arg)
 
 	/* The result says all that the notices would. */
 	level = NewGUCNestLevel();
-	settings_pin("client_min_messages", "warning");
+	guc_pin("client_min_messages", "warning");
 	mirror->sink = sink_name(mirror->schema, blueprint.table);
 	run_as_caller(psprintf("CREATE TABLE %s (%s)", table, blueprint.definition));
 	mirror->target = get_relname_relid(blueprint.table, mirror->schema_oid);
@@ -109,7 +109,7 @@ mirror_topic(void *arg)
 		quote_literal_cstr(mirror->sink), quote_literal_cstr(table),
 		quote_literal_cstr(mirror->options->server), quote_literal_cstr(mirror->topic->name),
 		quote_literal_cstr(blueprint.format), mirror->paused ? "true" : "false"));
-	settings_restore(level);
+	guc_restore(level);
 }
 
 static Oid

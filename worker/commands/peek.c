@@ -223,9 +223,8 @@ lww_preview(PG_FUNCTION_ARGS)
 	Reader *reader = NULL;
 	SinkPlan *plan;
 
-	if (given.isnull && sink->topics == NIL)
-		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("sink \"%s\" has no topics", sink->name), errhint("Pass some records."));
+	if (given.isnull)
+		sink_check_has_topics(sink, "Pass some records.");
 	InitMaterializedSRF(fcinfo, 0);
 	if (given.isnull)
 		reader = open_next_records(sink, limit);

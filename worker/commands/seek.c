@@ -183,9 +183,7 @@ lww_seek(PG_FUNCTION_ARGS)
 	List *before;
 	ListCell *cell;
 
-	if (sink->topics == NIL)
-		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("sink \"%s\" has no topics", sink->name));
+	sink_check_has_topics(sink, NULL);
 	if (overwrite)
 		sink_check_versioned(sink, "overwrite");
 	positions = resolve(fcinfo, sink, topic, partition);

@@ -116,9 +116,7 @@ lww_verify(PG_FUNCTION_ARGS)
 	Reader **readers;
 
 	sink_check_versioned(sink, "lww.verify");
-	if (sink->topics == NIL)
-		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("sink \"%s\" has no topics", sink->name));
+	sink_check_has_topics(sink, NULL);
 	InitMaterializedSRF(fcinfo, 0);
 	readers = open_committed(sink);
 	plan = plan_open(sink, AccessShareLock);

@@ -68,7 +68,7 @@ reckon_by_path(void *feed)
 
 	if (sink == NULL)
 		return;
-	level = settings_pin_conversion();
+	level = guc_pin_conversion();
 	while ((error = try_in_subtransaction(reckon_remaining, &reckoning)) != NULL)
 	{
 		if (fault_kind(error, true) != FAULT_BAD)
@@ -76,7 +76,7 @@ reckon_by_path(void *feed)
 		FreeErrorData(error);
 		reckoning.feed->orders[reckoning.current++] = -INFINITY;
 	}
-	settings_restore(level);
+	guc_restore(level);
 	plan_close(reckoning.plan);
 }
 

@@ -230,6 +230,11 @@ lww_validate_options(PG_FUNCTION_ARGS)
 		ereport(ERROR, errcode(ERRCODE_FDW_OPTION_NAME_NOT_FOUND),
 				errmsg("option \"bootstrap.servers\" is required"),
 				errhint("Add OPTIONS (\"bootstrap.servers\" 'host:9092')."), errhidestmt(true));
+	if (options_get(&given, "sasl.mechanism") != NULL &&
+		options_get(&given, "sasl.mechanisms") != NULL)
+		ereport(ERROR, errcode(ERRCODE_FDW_INVALID_OPTION_NAME),
+				errmsg("\"sasl.mechanism\" and \"sasl.mechanisms\" are the same option"),
+				errhint("Give only one of them."), errhidestmt(true));
 	PG_RETURN_VOID();
 }
 
