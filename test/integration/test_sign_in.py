@@ -1,5 +1,7 @@
 """Each way of signing in works, names its faults in lww.status, and takes up a changed secret."""
 
+import base64
+import json
 import shutil
 
 import pytest
@@ -207,12 +209,18 @@ def test_oauth_names_a_wrong_secret_and_a_refused_token(postgres, db, oauth):
     assert not any(it in postgres.log() for it in (PASSWORD, *endpoint.granted))
 
 
+def claims(token):
+    return json.loads(base64.urlsafe_b64decode(token.split(".")[1] + "=="))
+
+
 def test_a_token_is_renewed_before_it_expires(db, topic, oauth):
     endpoint, start = oauth
-    endpoint.lifetime_seconds = 3
+    endpoint.lifetime_seconds = 10
     start()
     db.wait_for("orders")
     granted = len(endpoint.granted)
-    eventually(lambda: len(endpoint.granted) >= granted + 3)
+    eventually(lambda: len(endpoint.granted) >= granted + 2)
+    old, new = map(claims, endpoint.granted[granted : granted + 2])
+    assert new["exp"] - old["exp"] < endpoint.lifetime_seconds
     send_and_wait(db, topic, placed(2))
     assert ids(db) == [1, 2]
