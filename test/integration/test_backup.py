@@ -54,6 +54,10 @@ def test_a_restored_dump_is_paused_until_it_is_resumed(original, postgres, topic
         copy.execute(example("backup.md", "pg_dump", "sql"))
         state.check_goes_on(postgres, copy)
 
+        # A new sink, on a new table, must not be given the number of a restored one.
+        orders.create_sink(copy, topic, name="newcomer")
+        assert_catches_up(copy, state.EARLY + state.LATER, "newcomer")
+
         copy.execute("DROP TABLE orders")
         assert copy.value("SELECT to_regclass('lww.orders_tombstones')") is None
 
