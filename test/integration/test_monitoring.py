@@ -42,6 +42,33 @@ def test_the_metrics_are_prometheus_text_and_say_what_the_views_do(db, topic):
     assert r'sink="odd \"name\"\\\n"' in text
 
 
+def test_each_gauge_of_a_sink_that_is_behind_has_its_own_number(db, topic):
+    orders.create_sink(db, topic)
+    topic.produce([Record("not JSON")])
+    send_and_wait(db, topic, placed(1, 2))
+    with db.session() as other, other.transaction():
+        other.execute("LOCK orders IN SHARE MODE")
+        orders.send(topic, placed(3, 4))
+        status = eventually(lambda: db.status("orders"), lambda it: it["lag"] == 2)
+        expected = {
+            "lag": 2,
+            "partition_next_offset": 3,
+            "partition_end_offset": 5,
+            "partition_lag": 2,
+            "parked_records": 1,
+            "buffered_records": 0,
+            "parked_bytes": status["parked_bytes"],
+            "tombstone_bytes": status["tombstone_bytes"],
+        }
+
+        def gauges():
+            found = {name.split("{")[0]: float(value) for name, value in samples(db).items()}
+            return {it: found.get(f"lww_sink_{it}") for it in expected}
+
+        eventually_equals(gauges, expected)
+    assert 0 < status["parked_bytes"] < status["tombstone_bytes"]
+
+
 def test_the_alerts_fire_for_sick_sinks_and_not_for_a_healthy_one(db, kafka, topic, tmp_path):
     old = kafka.create_topic()
     topic.produce([Record("not JSON")])
@@ -103,6 +130,8 @@ def test_neither_pg_monitor_nor_the_log_is_shown_a_record(postgres, db, topic, n
     start, monitor = len(postgres.log()), new_owner(db)
     orders.create_sink(db, topic)
     assert monitor.rows("TABLE lww.status") == []
+    sink_id = db.value("SELECT id FROM lww.sink")
+    assert monitor.value("SELECT state FROM lww.activity(%s)", sink_id) is None
     db.execute(f"GRANT pg_monitor TO {monitor.user}")
     seen = []
 
