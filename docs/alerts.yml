@@ -13,6 +13,12 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "Sink {{ $labels.sink }} is not running; see last_error in lww.status."
+      - alert: LwwSinkDropsRecords
+        expr: lww_sink_error == 1 and ignoring (state) lww_sink_state{state="running"} == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "The source of sink {{ $labels.sink }} seems to have restarted its positions; see last_error in lww.status."
       - alert: LwwSinkSilent
         expr: time() - lww_sink_heartbeat_timestamp_seconds > 300
         labels: {severity: critical}
@@ -30,3 +36,9 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Sink {{ $labels.sink }} has records in lww.parked."
+      - alert: LwwSinkGaps
+        expr: lww_sink_buffered_records > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Sink {{ $labels.sink }} has records that wait behind gaps; see lww.gaps."

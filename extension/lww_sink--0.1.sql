@@ -16,10 +16,39 @@ COMMENT ON SCHEMA lww IS 'the objects of lww_sink, and the tombstones of its tab
 -- The catalog.  Only the extension's C code reads and writes these tables; users have the views.
 --
 
+-- See catalog/references.c.
+CREATE TYPE lww.table_ref;
+CREATE FUNCTION lww.table_ref_in(cstring) RETURNS lww.table_ref
+	LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'lww_table_ref_in';
+CREATE FUNCTION lww.table_ref_out(lww.table_ref) RETURNS cstring
+	LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'lww_table_ref_out';
+CREATE TYPE lww.table_ref (INPUT = lww.table_ref_in, OUTPUT = lww.table_ref_out, LIKE = oid);
+CREATE CAST (lww.table_ref AS oid) WITHOUT FUNCTION AS IMPLICIT;
+CREATE CAST (oid AS lww.table_ref) WITHOUT FUNCTION AS ASSIGNMENT;
+COMMENT ON TYPE lww.table_ref IS 'internal: a regclass that is restored as 0 if its table is missing';
+COMMENT ON FUNCTION lww.table_ref_in IS 'internal: see lww.table_ref';
+COMMENT ON FUNCTION lww.table_ref_out IS 'internal: see lww.table_ref';
+COMMENT ON CAST (lww.table_ref AS oid) IS 'internal: see lww.table_ref';
+COMMENT ON CAST (oid AS lww.table_ref) IS 'internal: see lww.table_ref';
+
+CREATE TYPE lww.role_ref;
+CREATE FUNCTION lww.role_ref_in(cstring) RETURNS lww.role_ref
+	LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'lww_role_ref_in';
+CREATE FUNCTION lww.role_ref_out(lww.role_ref) RETURNS cstring
+	LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'lww_role_ref_out';
+CREATE TYPE lww.role_ref (INPUT = lww.role_ref_in, OUTPUT = lww.role_ref_out, LIKE = oid);
+CREATE CAST (lww.role_ref AS oid) WITHOUT FUNCTION AS IMPLICIT;
+CREATE CAST (oid AS lww.role_ref) WITHOUT FUNCTION AS ASSIGNMENT;
+COMMENT ON TYPE lww.role_ref IS 'internal: a regrole that is restored as the current user if its role is missing';
+COMMENT ON FUNCTION lww.role_ref_in IS 'internal: see lww.role_ref';
+COMMENT ON FUNCTION lww.role_ref_out IS 'internal: see lww.role_ref';
+COMMENT ON CAST (lww.role_ref AS oid) IS 'internal: see lww.role_ref';
+COMMENT ON CAST (oid AS lww.role_ref) IS 'internal: see lww.role_ref';
+
 CREATE TABLE lww.target (
 	id serial PRIMARY KEY,
-	relation regclass UNIQUE,
-	tombstones regclass,
+	relation lww.table_ref NOT NULL, -- 0 for none, as is the next
+	tombstones lww.table_ref NOT NULL,
 	key_columns text[] NOT NULL,
 	version_columns text[] NOT NULL,
 	floor text[],
@@ -27,6 +56,7 @@ CREATE TABLE lww.target (
 	any_partial boolean NOT NULL DEFAULT false,
 	epochs timestamptz[] NOT NULL DEFAULT '{}'
 );
+CREATE UNIQUE INDEX ON lww.target (relation) WHERE relation <> 0::oid;
 COMMENT ON TABLE lww.target IS 'internal: what the sinks of one table share';
 
 CREATE SEQUENCE lww.revision;
@@ -35,7 +65,7 @@ COMMENT ON SEQUENCE lww.revision IS 'internal: numbers the changes to sinks';
 CREATE TABLE lww.sink (
 	id serial PRIMARY KEY,
 	name text NOT NULL UNIQUE,
-	owner regrole NOT NULL,
+	owner lww.role_ref NOT NULL,
 	revision bigint NOT NULL DEFAULT nextval('lww.revision'),
 	target_id int NOT NULL,
 	server text,
@@ -604,12 +634,12 @@ CREATE FUNCTION lww.end_offsets(sink_id int)
 COMMENT ON FUNCTION lww.end_offsets IS 'internal: see the view lww.offsets';
 
 CREATE VIEW lww.sinks WITH (security_barrier) AS
-SELECT s.name, t.relation AS target, s.server, s.topics, t.key_columns, t.version_columns, s.columns,
+SELECT s.name, nullif(t.relation::oid, 0)::regclass AS target, s.server, s.topics, t.key_columns, t.version_columns, s.columns,
 	   s.root, s.exclude, s.deleted_when, s.only_when, s.format, s.key_format, s.envelope, s.mode,
 	   s.soft_delete, s.on_new_field, s.on_error, s.max_parked, s.start_from,
 	   s.on_offset_lost, s.global_versions, r.sink_id IS NULL AS paused, s.workers, s.shard, s.schemas,
-	   s.first_sequence, s.gap_timeout, s.on_gap, s.max_buffered, s.merge_by, s.merge_wait, s.owner,
-	   t.tombstones AS tombstone_table, t.floor, t.horizon, t.epochs
+	   s.first_sequence, s.gap_timeout, s.on_gap, s.max_buffered, s.merge_by, s.merge_wait, s.owner::oid::regrole,
+	   nullif(t.tombstones::oid, 0)::regclass AS tombstone_table, t.floor, t.horizon, t.epochs
 FROM lww.sink s
 JOIN lww.target t ON t.id = s.target_id
 LEFT JOIN lww.sink_run r ON r.sink_id = s.id
@@ -625,9 +655,10 @@ SELECT s.name AS sink, a.state, a.lag, a.lag_seconds, a.heartbeat_at,
 				 FROM lww.sink_source w WHERE w.sink_id = s.id AND w.suspects >= 3)) AS last_error,
 	   (SELECT count(*) FROM lww.parked_record p WHERE p.sink_id = s.id) AS parked_now,
 	   (SELECT count(*) FROM lww.queued_record q WHERE q.sink_id = s.id) AS buffered_now,
-	(SELECT coalesce(sum(coalesce(pg_column_size(p.value), 0)::bigint + coalesce(pg_column_size(p.key), 0) + coalesce(pg_column_size(p.headers), 0)), 0)::bigint
-	 FROM lww.parked_record p WHERE p.sink_id = s.id) AS parked_bytes,
-	(SELECT coalesce(pg_total_relation_size(t.tombstones), 0) FROM lww.target t WHERE t.id = s.target_id) AS tombstone_bytes,
+	   (SELECT coalesce(sum(size), 0) FROM lww.parked_record p,
+		unnest(ARRAY[pg_column_size(p.value), pg_column_size(p.key), pg_column_size(p.headers)]) size
+		WHERE p.sink_id = s.id) AS parked_bytes,
+	   (SELECT coalesce(pg_total_relation_size(t.tombstones::oid), 0) FROM lww.target t WHERE t.id = s.target_id) AS tombstone_bytes,
 	   a.pids, a.blocked_by, a.consumer_group,
 	   ARRAY(SELECT f.name FROM lww.sink_field f WHERE f.sink_id = s.id AND pg_has_role(s.owner, 'USAGE') ORDER BY 1) AS ignored_fields,
 	   c.inserted, c.updated, c.deleted, c.truncated, c.tombstoned, c.stale, c.duplicate, c.tie_won,
@@ -691,6 +722,7 @@ CREATE FUNCTION lww.metrics() RETURNS text LANGUAGE sql SET jit = off
 BEGIN ATOMIC
 	WITH metric (name, type, help) AS (VALUES
 		('state', 'gauge', 'One for the state that the sink is in.'),
+		('error', 'gauge', 'One if lww.status has a last_error.'),
 		('lag', 'gauge', 'Offsets that are not yet committed.'),
 		('lag_seconds', 'gauge', 'How far behind the slowest partition is; 0 when caught up.'),
 		('heartbeat_timestamp_seconds', 'gauge', 'When all workers of the sink had last reported.'),
@@ -717,7 +749,7 @@ BEGIN ATOMIC
 			SELECT 'busy_seconds_total', lww.metrics_label('step', step), seconds::numeric
 			FROM unnest('{fetch,decode,write}'::text[], ARRAY[s.fetch_seconds, s.decode_seconds, s.write_seconds]) steps(step, seconds)
 			UNION ALL
-			VALUES ('lag', NULL, s.lag), ('lag_seconds', NULL, s.lag_seconds::numeric),
+			VALUES ('error', NULL, (s.last_error IS NOT NULL)::int), ('lag', NULL, s.lag), ('lag_seconds', NULL, s.lag_seconds::numeric),
 				('heartbeat_timestamp_seconds', NULL, extract(epoch FROM s.heartbeat_at)),
 				('parked_records', NULL, s.parked_now), ('parked_bytes', NULL, s.parked_bytes),
 				('buffered_records', NULL, s.buffered_now), ('tombstone_bytes', NULL, s.tombstone_bytes),

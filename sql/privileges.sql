@@ -22,7 +22,6 @@ SELECT lww.alter_sink('mine', max_parked => 0);
 SELECT lww.pause('mine');
 SELECT lww.resume('mine');
 SELECT lww.seek('mine', 'earliest');
-CALL lww.wait_for('mine');
 SELECT lww.drop_sink('mine');
 SELECT (SELECT count(*) FROM lww.sinks) AS sinks, (SELECT count(*) FROM lww.status) AS status,
 	   (SELECT count(*) FROM lww.parked) AS parked,

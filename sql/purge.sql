@@ -6,6 +6,7 @@ UPDATE lww.purged_tombstones SET deleted_at = deleted_at - interval '2 days' WHE
 
 -- Only tombstones of that age go.  The highest version among them is the horizon.
 SELECT lww.alter_sink('purged', global_versions => true);
+SELECT key, version FROM lww.purge_tombstones('purged', '-1 day');
 SELECT key, version FROM lww.purge_tombstones('purged', '1 day') ORDER BY key;
 SELECT key, version FROM lww.tombstones('purged');
 SELECT horizon FROM lww.sinks WHERE name = 'purged';

@@ -40,7 +40,7 @@ RESET ROLE;
 SELECT command, try('trap', jsonb_build_object('id', 10 + n, 'ver', 2, 'v', command)::text)
 FROM unnest(ARRAY['RESET ROLE', 'RESET SESSION AUTHORIZATION', 'CREATE TEMP TABLE seen ()',
 				  'DECLARE c CURSOR WITH HOLD FOR SELECT 1', 'SET CONSTRAINTS ALL DEFERRED',
-				  'UPDATE lww.sink SET owner = 10', 'SET search_path = elsewhere']) WITH ORDINALITY t(command, n);
+				  'UPDATE lww.sink SET owner = 10::oid', 'SET search_path = elsewhere']) WITH ORDINALITY t(command, n);
 SHOW search_path;
 
 -- A backfill's query is the caller's own code, and has the caller's privileges and no more.

@@ -118,6 +118,9 @@ lww_purge_tombstones(PG_FUNCTION_ARGS)
 		.context = AllocSetContextCreate(CurrentMemoryContext, "lww horizon", ALLOCSET_SMALL_SIZES),
 	};
 
+	if (purge.before > GetCurrentTimestamp())
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("older_than must not be negative"));
 	if (plan->layout->mark >= 0)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("cannot purge the tombstones of soft deletes"),

@@ -18,7 +18,7 @@ PG_FUNCTION_INFO_V1(lww_follow_drop);
 PG_FUNCTION_INFO_V1(lww_follow_alter);
 
 /*
- * A regclass that outlived its table could come to mean another, so it is cleared.  The sinks
+ * An OID that outlived its table could come to mean another, so it is cleared.  The sinks
  * are not locked, which would invert the lock order; the table's lock already keeps them out.
  */
 Datum
@@ -30,11 +30,11 @@ lww_follow_drop(PG_FUNCTION_ARGS)
 		elog(ERROR, "not called as an event trigger");
 
 	rows = catalog_run(
-		"WITH dropped AS (SELECT array_agg(objid::regclass) AS tables"
+		"WITH dropped AS (SELECT array_agg(objid) AS tables"
 		" FROM pg_event_trigger_dropped_objects() WHERE object_type = 'table'),"
 		" changed AS (UPDATE lww.target SET"
-		"  relation = CASE WHEN relation <> ALL (tables) THEN relation END,"
-		"  tombstones = CASE WHEN tombstones <> ALL (tables) THEN tombstones END"
+		"  relation = CASE WHEN relation <> ALL (tables) THEN relation::oid ELSE 0 END,"
+		"  tombstones = CASE WHEN tombstones <> ALL (tables) THEN tombstones::oid ELSE 0 END"
 		"  FROM dropped WHERE relation = ANY (tables) OR tombstones = ANY (tables) RETURNING id)"
 		" SELECT s.id FROM lww.sink s JOIN changed ON changed.id = s.target_id",
 		NULL, 0);
@@ -50,7 +50,9 @@ lww_follow_drop(PG_FUNCTION_ARGS)
 			OidIsValid(sink->target.relid)
 				? "the tombstone table has been dropped. Drop the sink, and create it again."
 				: "the target table has been dropped. Drop the sink, or give it another target.");
-		ereport(NOTICE, errmsg("sink \"%s\" has lost its table, and stops", sink->name));
+		ereport(NOTICE, OidIsValid(sink->target.relid)
+							? errmsg("sink \"%s\" has lost its tombstones, and stops", sink->name)
+							: errmsg("sink \"%s\" has lost its table, and stops", sink->name));
 	}
 	PG_RETURN_VOID();
 }
@@ -235,7 +237,7 @@ lww_follow_alter(PG_FUNCTION_ARGS)
 		"  SELECT objid FROM pg_event_trigger_ddl_commands() WHERE classid = 'pg_class'::regclass"
 		"  UNION SELECT inhrelid FROM pg_inherits JOIN altered ON inhparent = relid)"
 		" SELECT id AS target_id, * FROM lww.target"
-		" WHERE relation IN (TABLE altered) AND (tombstones IS NOT NULL OR version_columns = '{}')",
+		" WHERE relation IN (TABLE altered) AND (tombstones <> 0::oid OR version_columns = '{}')",
 		NULL, 0);
 	for (uint64 row = 0; row < rows.count; row++)
 	{

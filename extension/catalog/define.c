@@ -171,7 +171,7 @@ sink_define(FunctionCallInfo fcinfo)
 	target_id = target_attach(relid, call_strings(fcinfo, "key_columns", NIL), version_columns, 0);
 	rows = catalog_query("INSERT INTO lww.sink (name, owner, target_id) VALUES ($1, $2, $3)"
 						 " ON CONFLICT (name) DO NOTHING RETURNING id",
-						 arg_text(name), arg_datum(REGROLEOID, GetUserId()), arg_int4(target_id));
+						 arg_text(name), arg_datum(OIDOID, GetUserId()), arg_int4(target_id));
 	if (rows.count == 0)
 		ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
 				errmsg("sink \"%s\" already exists", name),
@@ -238,7 +238,8 @@ sink_redefine(FunctionCallInfo fcinfo, const Sink *old)
 	{
 		check_can_set_role(GetUserId(), DatumGetObjectId(owner.datum.value));
 		sink_touch(old);
-		catalog_query("UPDATE lww.sink SET owner = $2 WHERE id = $1", arg_int4(old->id), owner);
+		catalog_query("UPDATE lww.sink SET owner = $2::oid WHERE id = $1", arg_int4(old->id),
+					  owner);
 	}
 	retarget(fcinfo, old);
 	sink = store_settings(fcinfo, old->id, false);

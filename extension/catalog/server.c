@@ -7,6 +7,7 @@
 #include "catalog/pg_foreign_server.h"
 #include "commands/defrem.h"
 #include "foreign/foreign.h"
+#include "miscadmin.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/syscache.h"
@@ -38,7 +39,7 @@ server_options(const char *name, Oid role)
 	if (object_aclcheck(ForeignServerRelationId, server->serverid, role, ACL_USAGE) != ACLCHECK_OK)
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("permission denied for foreign server %s", name),
-				errhint("The sink's owner needs USAGE on it."));
+				errhint("Grant USAGE on it to role \"%s\".", GetUserNameFromId(role, false)));
 
 	if (has_mapping(role, server->serverid) || has_mapping(InvalidOid, server->serverid))
 		return list_concat(server->options, GetUserMapping(role, server->serverid)->options);

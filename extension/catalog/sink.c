@@ -88,30 +88,45 @@ sink_by_id(int32 id, LOCKMODE mode)
 }
 
 Sink *
-sink_from_call(FunctionCallInfo fcinfo, LOCKMODE mode)
+sink_named_in_call(FunctionCallInfo fcinfo)
 {
-	Sink *sink = NULL;
 	char *name;
+	Rows rows;
 
 	if (PG_ARGISNULL(0))
 		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
 				errmsg("the sink's name must not be null"));
 	name = text_to_cstring(PG_GETARG_TEXT_PP(0));
+	rows = catalog_query(SELECT_SINKS " WHERE s.name = $1", arg_text(name));
+	if (rows.count == 0)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+				errmsg("sink \"%s\" does not exist", name));
+	return sink_from_row(rows, 0);
+}
 
-	/* While we wait for the lock it may get another owner, or be dropped and its name reused. */
-	while (sink == NULL || !has_privs_of_role(GetUserId(), sink->owner))
+bool
+sink_is_callers(const Sink *sink)
+{
+	return has_privs_of_role(GetUserId(), sink->owner);
+}
+
+Sink *
+sink_from_call(FunctionCallInfo fcinfo, LOCKMODE mode)
+{
+	for (;;)
 	{
-		Rows rows = catalog_query("SELECT id, owner FROM lww.sink WHERE name = $1", arg_text(name));
+		Sink *sink = sink_named_in_call(fcinfo);
 
-		if (rows.count == 0)
-			ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
-					errmsg("sink \"%s\" does not exist", name));
-		if (!has_privs_of_role(GetUserId(), rows_oid(rows, 0, "owner")))
+		if (!sink_is_callers(sink))
 			ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-					errmsg("must be owner of sink \"%s\"", name));
-		sink = sink_by_id(rows_int4(rows, 0, "id"), mode);
+					errmsg("must be owner of sink \"%s\"", sink->name));
+
+		/* While we wait for the lock it may get another owner, or be dropped and its name reused.
+		 */
+		sink = sink_by_id(sink->id, mode);
+		if (sink != NULL && sink_is_callers(sink))
+			return sink;
 	}
-	return sink;
 }
 
 static List *

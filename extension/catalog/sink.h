@@ -83,7 +83,13 @@ extern const char *const new_field_policy_names[];
 /* NULL if there is no such sink.  Checks no privileges. */
 extern Sink *sink_by_id(int32 id, LOCKMODE mode);
 
-/* The sink that a function's first argument names, which the caller must be allowed to use. */
+/* The sink that a function's first argument names.  It checks no privileges, and locks nothing. */
+extern Sink *sink_named_in_call(FunctionCallInfo fcinfo);
+
+/* Has the current user the privileges of its owner? */
+extern bool sink_is_callers(const Sink *sink);
+
+/* The named sink, locked, which must be the caller's. */
 extern Sink *sink_from_call(FunctionCallInfo fcinfo, LOCKMODE mode);
 
 /* These lock nothing.  A running sink has topics, and is not paused or failed. */

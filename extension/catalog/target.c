@@ -114,8 +114,8 @@ target_create(Relation table, const Target *target)
 	Oid tombstones = layout->nversions > 0 ? create_tombstone_table(table, layout) : InvalidOid;
 	Rows rows =
 		catalog_query("INSERT INTO lww.target (relation, tombstones, key_columns, version_columns)"
-					  " VALUES ($1, nullif($2, 0), $3, $4) RETURNING id",
-					  arg_datum(REGCLASSOID, target->relid), arg_datum(REGCLASSOID, tombstones),
+					  " VALUES ($1, $2, $3, $4) RETURNING id",
+					  arg_datum(OIDOID, target->relid), arg_datum(OIDOID, tombstones),
 					  arg_strings(target->key_columns), arg_strings(target->version_columns));
 
 	target_restore_dependencies(&(Target){.relid = target->relid, .tombstones = tombstones});
@@ -234,7 +234,7 @@ target_check_alone(Relation table)
 		"  SELECT $1 UNION SELECT inhrelid FROM family JOIN pg_inherits ON inhparent = relid),"
 		" readers (relid) AS ("
 		"  TABLE family UNION SELECT inhparent FROM readers JOIN pg_inherits ON inhrelid = relid)"
-		" SELECT relation::text FROM lww.target JOIN readers ON relation = relid WHERE relid <> $1"
+		" SELECT relid::regclass::text AS relation FROM lww.target JOIN readers ON relation = relid WHERE relid <> $1"
 		" ORDER BY id",
 		arg_datum(OIDOID, relid));
 	if (rows.count > 0)

@@ -62,6 +62,26 @@ def test_a_restored_dump_is_paused_until_it_is_resumed(original, postgres, topic
         assert copy.value("SELECT to_regclass('lww.orders_tombstones')") is None
 
 
+def test_a_restore_that_lacks_a_table_and_a_role_keeps_the_other_sinks(original, postgres, topic):
+    server, db = original
+    db.execute("CREATE ROLE elsewhere LOGIN SUPERUSER")
+    db.execute("SELECT lww.alter_sink('orders', owner => 'elsewhere')")
+    for name in ("left_out", "left_out_too"):
+        orders.create_sink(db, topic, name=name)
+    dump = server.client("pg_dump", "--exclude-table=public.left_out*", db.name)
+    go_ahead(db, topic)
+
+    with postgres.new_database(with_extension=False) as copy:
+        postgres.psql(copy.name, dump)
+        assert copy.value("SELECT owner::text FROM lww.sinks WHERE name = 'orders'") == SUPERUSER
+        with pytest.raises(psycopg.errors.UndefinedTable, match='sink "left_out"'):
+            copy.execute("SELECT lww.resume('left_out')")
+        copy.execute("SELECT lww.drop_sink(name) FROM lww.sinks WHERE target IS NULL")
+        assert copy.value("SELECT to_regclass('lww.left_out_tombstones')") is None
+        state.resume_all(copy)
+        state.check_goes_on(postgres, copy)
+
+
 def pg_upgrade(old, new):
     preload = "-c shared_preload_libraries=lww_sink"
     command = [

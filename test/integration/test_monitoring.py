@@ -79,6 +79,14 @@ def test_the_alerts_fire_for_sick_sinks_and_not_for_a_healthy_one(db, kafka, top
     for sink in ("healthy", "parking"):
         db.wait_for(sink)
     status_once(db, "failed", "failed")
+    db.execute("""
+        CREATE TABLE gapped (id int PRIMARY KEY, n bigint NOT NULL);
+        SELECT lww.create_sink('gapped', 'gapped', version_columns => '{n}', mode => 'sequence');
+        SELECT lww.apply('gapped', '{"id": 1, "n": 2}');
+        CREATE TABLE restarted (LIKE gapped INCLUDING ALL);
+        SELECT lww.create_sink('restarted', 'restarted', version_columns => '{n}');
+        INSERT INTO lww.sink_source (sink_id, suspects) SELECT id, 3 FROM lww.sink
+        WHERE name = 'restarted' ON CONFLICT (sink_id) DO UPDATE SET suspects = 3""")
     old.produce([orders.as_record(*placed(1))._replace(timestamp_ms=1)])
     db.wait_for("behind")
     with db.session() as other, other.transaction():
@@ -96,6 +104,8 @@ def test_the_alerts_fire_for_sick_sinks_and_not_for_a_healthy_one(db, kafka, top
     firing = {
         "LwwSinkFailed": "failed",
         "LwwSinkParkedRecords": "parking",
+        "LwwSinkGaps": "gapped",
+        "LwwSinkDropsRecords": "restarted",
         **dict.fromkeys(("LwwSinkStuck", "LwwSinkSilent", "LwwSinkBehind"), "behind"),
     }
     expected = [

@@ -9,7 +9,7 @@ from harness import orders
 ESCAPES = {
     "RESET ROLE; RESET SESSION AUTHORIZATION; PERFORM FROM pg_authid": "pg_authid",
     "SET ROLE postgres": "permission denied to set role",
-    "UPDATE lww.sink SET owner = 'postgres'::regrole": "permission denied",
+    "UPDATE lww.sink SET owner = 10::oid": "permission denied",
 }
 
 

@@ -1,4 +1,4 @@
--- lww_sink--0.1.sql: fab55abeb065938d5c7b4b5ded3bd88d09071519a22a26da17bbfe60af94e3b2
+-- lww_sink--0.1.sql: f68afd2ae3197c98d9caf0f1486b498a4a356f8a6479349b88de49d710dde700
 SET statement_timeout = 0;
 SET lock_timeout = 0;
 SET idle_in_transaction_session_timeout = 0;
@@ -129,34 +129,34 @@ CREATE TABLE public.parents (
 ALTER TABLE public.parents OWNER TO postgres;
 ALTER TABLE ONLY public.journal ALTER COLUMN line SET DEFAULT nextval('public.journal_line_seq'::regclass);
 COPY lww."Old Things_tombstones" (key_1, key_2, version_1, deleted_at, partial, moved) FROM stdin;
-deleted	green	2005-01-01 00:00:00+00	2026-12-25 12:54:43.140525+00	\N	\N
-erased	red	\N	2026-12-25 12:54:43.142279+00	\N	\N
+deleted	green	2005-01-01 00:00:00+00	2026-12-25 15:13:18.606032+00	\N	\N
+erased	red	\N	2026-12-25 15:13:18.606981+00	\N	\N
 \.
 COPY lww.ledger_tombstones (key_1, version_1, deleted_at, partial, moved) FROM stdin;
 1	\N	\N	[1]	\N
 \.
 COPY lww.orders_tombstones (key_1, version_1, deleted_at, partial, moved) FROM stdin;
-1	5	2026-12-25 12:54:42.983066+00	\N	\N
+1	5	2026-12-25 15:13:18.528215+00	\N	\N
 \.
 COPY lww.parked_record (id, sink_id, kind, digest, value, key, headers, topic, partition, kafka_offset, record_time, sqlstate, reason, parked_at, attempts) FROM stdin;
-1	1	bad	\\x0f94822f76a497ca00107835c2389e54a035414a3760d313223229a7c656bce6	\\x6e6f74204a534f4e	\N	\N	release	0	3	1970-01-01 00:00:00.001+00	22032	record's value is not valid JSON. It has a syntax error.	2026-12-25 12:54:42.983066+00	1
-2	2	bad	\\x0f94822f76a497ca00107835c2389e54a035414a3760d313223229a7c656bce6	\\x6e6f74204a534f4e	\N	\N	release	0	3	1970-01-01 00:00:00.001+00	22032	record's value is not valid JSON. It has a syntax error.	2026-12-25 12:54:43.066801+00	1
-3	3	too_late	\\x88923f0a936fe1e8e6c1c437e66b378785b7a266bf2eaa99dae1f94bfd16d7de	\\x7b226e616d65223a20226c617465222c20227368616465223a2022726564222c20226174223a2022323030322d30312d3031227d	\N	\N	\N	\N	\N	\N	55000	version is at or below that of a purged tombstone, so the row may have been deleted since. If it has not, apply it with force => true.	2026-12-25 12:54:43.136281+00	1
-4	4	waiting	\\x4a33dddc3fc1056f464e517f6bebbb3d4b85ef808b78bdc4aa2ba2c66635ba74	\\x7b226964223a20332c202276223a20312c202261223a20226368696c64222c2022706172656e74223a20397d	\N	\N	\N	\N	\N	\N	23503	insert or update on table "patched" violates foreign key constraint "patched_parent_fkey". Key (parent)=(9) is not present in table "parents".	2026-12-25 12:54:43.180357+00	2
+1	1	bad	\\x0f94822f76a497ca00107835c2389e54a035414a3760d313223229a7c656bce6	\\x6e6f74204a534f4e	\N	\N	release	0	3	1970-01-01 00:00:00.001+00	22032	record's value is not valid JSON. It has a syntax error.	2026-12-25 15:13:18.528215+00	1
+2	2	bad	\\x0f94822f76a497ca00107835c2389e54a035414a3760d313223229a7c656bce6	\\x6e6f74204a534f4e	\N	\N	release	0	3	1970-01-01 00:00:00.001+00	22032	record's value is not valid JSON. It has a syntax error.	2026-12-25 15:13:18.566359+00	1
+3	3	too_late	\\x88923f0a936fe1e8e6c1c437e66b378785b7a266bf2eaa99dae1f94bfd16d7de	\\x7b226e616d65223a20226c617465222c20227368616465223a2022726564222c20226174223a2022323030322d30312d3031227d	\N	\N	\N	\N	\N	\N	55000	version is at or below that of a purged tombstone, so the row may have been deleted since. If it has not, apply it with force => true.	2026-12-25 15:13:18.601356+00	1
+4	4	waiting	\\x4a33dddc3fc1056f464e517f6bebbb3d4b85ef808b78bdc4aa2ba2c66635ba74	\\x7b226964223a20332c202276223a20312c202261223a20226368696c64222c2022706172656e74223a20397d	\N	\N	\N	\N	\N	\N	23503	insert or update on table "patched" violates foreign key constraint "patched_parent_fkey". Key (parent)=(9) is not present in table "parents".	2026-12-25 15:13:18.636679+00	2
 \.
 COPY lww.patched_tombstones (key_1, version_1, deleted_at, partial, moved) FROM stdin;
 1	\N	\N	{"a": [["1"]], "parent": []}	\N
 2	\N	\N	{"b": [["5"], "aside"], "v": [["5"], "5"], "id": [["5"], "2"]}	\N
-4	3	2026-12-25 12:54:43.180357+00	{"b": [], "parent": []}	\N
+4	3	2026-12-25 15:13:18.636679+00	{"b": [], "parent": []}	\N
 \.
 COPY lww.queue (id, sink_id, key, "position", skipped, skipped_at) FROM stdin;
-1	5	{"id": 1}	3	{[2,3)}	2026-12-25 12:54:43.236167+00
+1	5	{"id": 1}	3	{[2,3)}	2026-12-25 15:13:18.684554+00
 \.
 COPY lww.queued_record (sink_id, queue_id, sequence, value, key, headers, topic, partition, kafka_offset, record_time, queued_at) FROM stdin;
-5	1	5	\\x7b226964223a20312c2022736571223a20352c2022746f74616c223a20357d	\N	\N	\N	\N	\N	\N	2026-12-25 12:54:43.219356+00
+5	1	5	\\x7b226964223a20312c2022736571223a20352c2022746f74616c223a20357d	\N	\N	\N	\N	\N	\N	2026-12-25 15:13:18.673883+00
 \.
 COPY lww.replica_tombstones (key_1, version_1, deleted_at, partial, moved) FROM stdin;
-1	{1,1,1,20}	2026-12-25 12:54:43.284069+00	\N	[{"": [["{1,1,1,20}"]], "id": [["{1,1,1,10}"], "1"], "big": [["{1,1,1,10}"], "kept"], "_version": [["{1,1,1,10}"], "{1,1,1,10}"]}]
+1	{1,1,1,20}	2026-12-25 15:13:18.718711+00	\N	[{"": [["{1,1,1,20}"]], "id": [["{1,1,1,10}"], "1"], "big": [["{1,1,1,10}"], "kept"], "_version": [["{1,1,1,10}"], "{1,1,1,10}"]}]
 \.
 COPY lww.sink (id, name, owner, revision, target_id, server, topics, columns, root, exclude, deleted_when, only_when, format, key_format, envelope, mode, soft_delete, on_new_field, on_error, max_parked, start_from, on_offset_lost, global_versions, workers, shard, schemas, first_sequence, gap_timeout, on_gap, max_buffered, merge_by, merge_wait) FROM stdin;
 5	ledger	postgres	10	5	\N	\N	{"total": {"combine": "sum"}}	value	\N	\N	\N	json	auto	plain	sequence	\N	ignore	park	10000	earliest	stop	\N	1	\N	\N	1	00:01:00	wait	100000	\N	00:00:01
@@ -167,9 +167,9 @@ COPY lww.sink (id, name, owner, revision, target_id, server, topics, columns, ro
 2	journal	postgres	4	2	kafka	{release}	\N	value	\N	\N	\N	json	auto	plain	append	\N	ignore	park	10000	earliest	stop	\N	1	\N	\N	1	00:01:00	wait	100000	value.version	00:00:00
 \.
 COPY lww.sink_counter (sink_id, worker, inserted, updated, deleted, truncated, tombstoned, stale, duplicate, tie_won, tie_lost, buffered, parked, skipped, fetch_seconds, decode_seconds, write_seconds) FROM stdin;
-1	0	0	0	1	0	0	0	0	0	0	0	1	0	9.0729e-05	4.7299e-05	0.000445084
-1	1	2	0	0	0	0	0	0	0	0	0	0	0	4.4062e-05	4.4853e-05	0.000629248
-2	0	3	0	0	0	0	0	0	0	0	0	1	0	3.8302e-05	0.003370131	0.000164428
+1	0	0	0	1	0	0	0	0	0	0	0	1	0	3.8943e-05	7.455e-05	0.002768161
+1	1	2	0	0	0	0	0	0	0	0	0	0	0	0.000345326	0.00011763	0.001140204
+2	0	3	0	0	0	0	0	0	0	0	0	1	0	7.3678e-05	0.001216207	0.000226564
 3	0	0	0	0	0	0	0	0	0	0	0	0	0	0	0	0
 4	0	0	0	0	0	0	0	0	0	0	0	0	0	0	0	0
 5	0	0	0	0	0	0	0	0	0	0	0	0	0	0	0	0
@@ -180,9 +180,9 @@ COPY lww.sink_field (sink_id, name) FROM stdin;
 2	status
 \.
 COPY lww.sink_offset (sink_id, topic, partition, worker, next_offset, read_until, repair_from, repair_until, anchor_offset, anchor_hash, anchor_epoch, last_offset, last_hash, last_epoch, topic_id, unread_since) FROM stdin;
-1	release	0	0	4	0	\N	0	3	5600446276934901497	-1	3	5600446276934901497	-1	00000000-0000-0000-0000-000000000000	2026-12-25 12:54:42.819466+00
-1	release	0	1	4	0	\N	0	3	5600446276934901497	-1	3	5600446276934901497	-1	00000000-0000-0000-0000-000000000000	2026-12-25 12:54:42.819466+00
-2	release	0	0	4	0	\N	0	3	5600446276934901497	-1	3	5600446276934901497	-1	00000000-0000-0000-0000-000000000000	2026-12-25 12:54:42.88885+00
+1	release	0	0	4	0	\N	0	3	5600446276934901497	-1	3	5600446276934901497	-1	00000000-0000-0000-0000-000000000000	2026-12-25 15:13:18.486004+00
+1	release	0	1	4	0	\N	0	3	5600446276934901497	-1	3	5600446276934901497	-1	00000000-0000-0000-0000-000000000000	2026-12-25 15:13:18.486004+00
+2	release	0	0	4	0	\N	0	3	5600446276934901497	-1	3	5600446276934901497	-1	00000000-0000-0000-0000-000000000000	2026-12-25 15:13:18.509504+00
 \.
 COPY lww.sink_source (sink_id, highest, highest_at, seen_at, suspects, merged_until, late) FROM stdin;
 1	\N	-infinity	-infinity	0	\N	0
@@ -194,7 +194,7 @@ COPY lww.sink_source (sink_id, highest, highest_at, seen_at, suspects, merged_un
 \.
 COPY lww.target (id, relation, tombstones, key_columns, version_columns, floor, horizon, any_partial, epochs) FROM stdin;
 1	public.orders	lww.orders_tombstones	{id}	{version}	\N	\N	f	{}
-2	public.journal	\N	{}	{}	\N	\N	f	{}
+2	public.journal		{}	{}	\N	\N	f	{}
 3	public."Old Things"	lww."Old Things_tombstones"	{name,shade}	{at}	{"2001-01-01 00:00:00+00"}	{"2003-01-01 00:00:00+00"}	f	{}
 4	public.patched	lww.patched_tombstones	{id}	{v}	\N	\N	t	{}
 5	public.ledger	lww.ledger_tombstones	{id}	{seq}	\N	\N	t	{}

@@ -24,8 +24,8 @@ visible_sink(int32 id)
 {
 	Sink *sink = sink_by_id(id, NoLock);
 
-	return sink != NULL && (has_privs_of_role(GetUserId(), sink->owner) ||
-							has_privs_of_role(GetUserId(), ROLE_PG_MONITOR))
+	return sink != NULL &&
+				   (sink_is_callers(sink) || has_privs_of_role(GetUserId(), ROLE_PG_MONITOR))
 			   ? sink
 			   : NULL;
 }
@@ -58,7 +58,7 @@ lww_activity(PG_FUNCTION_ARGS)
 	if (sink == NULL || get_call_result_type(fcinfo, NULL, &desc) != TYPEFUNC_COMPOSITE)
 		PG_RETURN_NULL();
 	read_health(sink, &health);
-	if (health.error_may_quote && !has_privs_of_role(GetUserId(), sink->owner))
+	if (health.error_may_quote && !sink_is_callers(sink))
 		health.error = "only the sink's owner may see the cause, since it could quote a record";
 	no_lag = health.npids == 0 || activity->lag < 0;
 	return HeapTupleGetDatum(

@@ -8,6 +8,7 @@
 
 #include "access/xlog.h"
 #include "miscadmin.h"
+#include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
@@ -28,8 +29,10 @@ PG_FUNCTION_INFO_V1(lww_wait_for);
 
 /* A cause may quote a record, which does not belong in the log. */
 static int
-errdetail_for_caller(const char *detail)
+errdetail_for_owner(const Sink *sink, const char *detail)
 {
+	if (!sink_is_callers(sink))
+		return errdetail("Only the sink's owner may see the cause.");
 	errdetail_log("The caller has been told why.");
 	return errdetail_internal("%s", detail);
 }
@@ -49,7 +52,7 @@ check_can_advance(const Sink *sink)
 	if (sink->failure != NULL)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("sink \"%s\" has failed", name),
-				errdetail_for_caller(psprintf("The cause: %s", sink->failure)),
+				errdetail_for_owner(sink, psprintf("The cause: %s", sink->failure)),
 				errhint("Mend the cause, and start it with lww.resume."));
 	if (slots_obstacle() != NULL && sink->topics != NIL && !RecoveryInProgress())
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
@@ -70,8 +73,9 @@ report_timeout(const Sink *sink)
 		detail = psprintf("%s The cause: %s", detail, health.error);
 	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 			errmsg("timed out waiting for sink \"%s\"", sink->name),
-			health.error_may_quote ? errdetail_for_caller(detail)
-								   : errdetail_internal("%s", detail));
+			health.error_may_quote || (health.error != NULL && !sink_is_callers(sink))
+				? errdetail_for_owner(sink, detail)
+				: errdetail_internal("%s", detail));
 }
 
 /* Returns NULL if the call names no record. */
@@ -109,8 +113,9 @@ has_read_record(const Sink *sink, const Position *record)
 		"SELECT reason FROM lww.parked_record WHERE (sink_id, topic, partition, kafka_offset) = ($1, $2, $3, $4)",
 		args, lengthof(args));
 	if (parked.count > 0)
-		ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION), errmsg("the record has been parked"),
-				errdetail_for_caller(psprintf("The cause: %s", rows_text(parked, 0, "reason"))));
+		ereport(
+			ERROR, errcode(ERRCODE_DATA_EXCEPTION), errmsg("the record has been parked"),
+			errdetail_for_owner(sink, psprintf("The cause: %s", rows_text(parked, 0, "reason"))));
 	return true;
 }
 
@@ -147,11 +152,26 @@ sleep_for_news(long at_most_ms)
 	CHECK_FOR_INTERRUPTS();
 }
 
+/* An application that reads its own write should not need the right to drop the sink. */
+static Sink *
+sink_to_wait_for(FunctionCallInfo fcinfo)
+{
+	Sink *sink = sink_named_in_call(fcinfo);
+	bool is_missing = false;
+
+	if (!sink_is_callers(sink) && pg_class_aclcheck_ext(sink->target.relid, GetUserId(), ACL_SELECT,
+														&is_missing) != ACLCHECK_OK)
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("permission denied to wait for sink \"%s\"", sink->name),
+				errdetail("That needs SELECT on its table, or the privileges of its owner."));
+	return sink;
+}
+
 /* A procedure, but it never commits. */
 Datum
 lww_wait_for(PG_FUNCTION_ARGS)
 {
-	Sink *first = sink_from_call(fcinfo, NoLock);
+	Sink *first = sink_to_wait_for(fcinfo);
 	Position *record = record_from_call(fcinfo, first);
 	TimestampTz deadline = DatumGetTimestampTz(
 		DirectFunctionCall2(timestamptz_pl_interval, TimestampTzGetDatum(GetCurrentTimestamp()),
