@@ -53,6 +53,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_response(answer.status)
             if answer.location is not None:
                 self.send_header("Location", answer.location)
+            self.send_header("Content-Length", str(len(body.encode())))
             self.end_headers()
             self.wfile.write(body.encode())
 

@@ -176,6 +176,8 @@ def test_a_server_without_the_extension_gets_the_table_by_logical_replication(
                 "host=sink.example.com dbname=shop", f"host={small.directory} dbname={db.name}"
             ),
         )
+        # PostgreSQL's first copy of a table does not always outlive a crash of the publisher.
+        eventually_equals(lambda: target.value("SELECT srsubstate FROM pg_subscription_rel"), "r")
         orders.send(topic, reversed(history[1::2]))
         small.kill()
         small.start()

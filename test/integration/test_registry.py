@@ -149,7 +149,7 @@ def test_tls_checks_the_registry_and_can_prove_who_we_are(db, tmp_path):
         fake.register(1, ORDER)
         set_option(db, "url", fake.url)
         orders.create_sink(db, server="kafka", format="avro")
-        with pytest.raises(psycopg.OperationalError, match="SSL certificate problem"):
+        with pytest.raises(psycopg.OperationalError, match=r"SSL certificate .*self-signed"):
             apply(db, order(1))
 
         set_option(db, "ssl.ca.pem", authority.certificate.read_text())
@@ -161,7 +161,7 @@ def test_tls_checks_the_registry_and_can_prove_who_we_are(db, tmp_path):
         assert apply(db, order(1)) == "inserted"
 
         set_option(db, "url", fake.url.replace("127.0.0.1", "localhost"), "SET")
-        with pytest.raises(psycopg.OperationalError, match="host name"):
+        with pytest.raises(psycopg.OperationalError, match=r"host ?name"):
             apply(db, order(2))
 
 
