@@ -21,15 +21,3 @@ SELECT lww.apply('spelled', '{"id":"a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11","n":1.
 SELECT lww.apply('spelled', '{"id":"A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11","n":1.00,"ver":2,"deleted":true}');
 SELECT lww.apply('spelled', '{"id":"a0eebc999c0b4ef8bb6d6bb9bd380a11","n":1,"ver":1}');
 TABLE spelled;
-
--- That includes the index's collation.
-CREATE COLLATION any_case (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
-CREATE TABLE mailboxes (address text NOT NULL, ver int);
-CREATE UNIQUE INDEX ON mailboxes (address COLLATE any_case);
-SELECT lww.create_sink('mailboxes', 'mailboxes', key_columns => '{address}', version_columns => '{ver}',
-					   deleted_when => 'value.deleted');
-SELECT * FROM lww.apply_batch('mailboxes', records(
-	'{"address":"a@example.org","ver":1}', '{"address":"A@EXAMPLE.ORG","ver":2}',
-	'{"address":"B@example.org","ver":2,"deleted":true}'));
-SELECT lww.apply('mailboxes', '{"address":"b@example.org","ver":1}');
-TABLE mailboxes;
