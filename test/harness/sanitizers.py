@@ -49,7 +49,11 @@ class SanitizedBuild:
 
     def run_module(self, module: str, arguments: Sequence[str]) -> int:
         """Run one of the copy's programs.  Any sanitizer report is shown, and is a failure."""
-        environment = {"PG_CONFIG": str(self.pg_config), "PYTHONPATH": str(self.checkout / "test")}
+        environment = {
+            "PG_CONFIG": str(self.pg_config),
+            "PYTHONPATH": str(self.checkout / "test"),
+            "ASAN_OPTIONS": f"detect_leaks=0:log_path={self.reports}/report",  # for the relay
+        }
         command = [sys.executable, "-u", "-m", module, *arguments]
         with subprocess.Popen(command, cwd=self.checkout, env=os.environ | environment) as program:
             try:
@@ -80,7 +84,9 @@ def sanitized_build(
         give_to_server_user(reports)
         build = SanitizedBuild(root / "checkout", _copy_postgres(root, reports), reports)
 
-        unwanted = shutil.ignore_patterns(".*", "*.o", "*.so", "__pycache__", "findings")
+        unwanted = shutil.ignore_patterns(
+            ".*", "*.o", "*.so", "lww_relay", "__pycache__", "findings"
+        )
         shutil.copytree(CHECKOUT, build.checkout, ignore=unwanted)
         added = build.checkout / "extension/testing"
         added.mkdir()
@@ -93,10 +99,12 @@ def sanitized_build(
             "CC": CC,
             "CXX": CXX,
             "COPT": " ".join([*COMPILE_FLAGS, *compile_flags]),
-            "PG_LDFLAGS": " ".join([*LINK_FLAGS, *link_flags]),
         }
-        settings = (f"{name}={value}" for name, value in variables.items())
-        run(["env", "-u", "MAKEFLAGS", "make", f"-j{os.cpu_count()}", *settings], build.checkout)
+        make = ["env", "-u", "MAKEFLAGS", "make", f"-j{os.cpu_count()}"]
+        make += (f"{name}={value}" for name, value in variables.items())
+        run([*make, "relay-all"], build.checkout)  # a program, with a runtime of its own
+        linking = " ".join([*LINK_FLAGS, *link_flags])
+        run([*make, f"PG_LDFLAGS={linking}"], build.checkout)
         yield build
 
 
@@ -109,6 +117,10 @@ def _copy_postgres(root: Path, reports: Path) -> Path:
 
     for option in ("--bindir", "--pkglibdir", "--sharedir", "--includedir-server"):
         shutil.copytree(*locate(option), ignore=shutil.ignore_patterns("bitcode", "man"))
+
+    includes, copy = locate("--includedir")
+    for header in includes.glob("*.h"):
+        (copy / header.name).symlink_to(header)
 
     _, bindir = locate("--bindir")
     launcher = bindir / "postgres"

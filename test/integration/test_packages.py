@@ -4,6 +4,8 @@ import json
 import os
 import zipfile
 
+import pytest
+
 from checks import placed
 from harness import orders
 from harness.installation import CHECKOUT, PG_CONFIG, Build, building, staged_postgres
@@ -39,6 +41,7 @@ def test_the_debian_package_runs_the_main_job_and_names_what_it_needs(kafka, tmp
         run_the_main_job(stage, bindir, kafka)
 
 
+@pytest.mark.skipif(not (CHECKOUT / ".git").exists(), reason="needs a git checkout")
 def test_a_clone_runs_the_main_job_and_the_archive_holds_the_same(kafka, tmp_path):
     clone = Build(PG_CONFIG, tmp_path / "clone")
     run(["git", "clone", "--quiet", CHECKOUT.as_uri(), clone.directory])
