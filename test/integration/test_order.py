@@ -133,10 +133,9 @@ def test_old_keys_among_a_long_run_of_new_ones_are_still_compared(db, topic):
 
     lower = [Change(key, 1, "placed") for key in range(500)]
     old = [Change(100_000, 6, deleted=True), Change(100_001, 4), Change(100_002, 6, "paid")]
-    later = [*lower, Change(200_000, 4, "ghost"), *old[1:]]
-    with db.session() as other, other.transaction():
-        other.execute("LOCK orders")  # so that they are one batch
-        orders.send(topic, later)
+    later = [*lower, *old[1:], Change(200_000, 4, "ghost")]
+    # In one partition, so that the ghost cannot end the run before an old key is met.
+    topic.produce(orders.as_record(it)._replace(partition=0) for it in later)
     db.wait_for("orders")
     orders.send(topic, old[:1])
     db.wait_for("orders")

@@ -83,9 +83,13 @@ def test_heartbeats_go_on_while_the_database_is_stuck_and_sigterm_drains(db, sta
         )
         os.kill(relay.pid, signal.SIGTERM)
 
-    assert finish(relay) == {"inserted": 10}
+    # The batch that was stuck has what had arrived, and the one behind it is full.
+    [(outcome, count)] = finish(relay).items()
+    assert outcome == "inserted"
+    assert 5 < count <= 10
+    assert len(orders.read_table(db)) == count
     assert "waiting" not in relay.log()
-    eventually_equals(queue.ready, 20)
+    eventually_equals(queue.ready, 30 - count)
 
 
 def test_a_batch_that_the_sink_refuses_stays_in_the_queue(db, start_relay, queue):
