@@ -31,7 +31,7 @@ def relay(postgres, db):
 
     def start(*arguments, **options):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        environment = postgres.client_environment | {"PGDATABASE": db.name}
+        environment = os.environ | postgres.client_environment | {"PGDATABASE": db.name}
         command = [postgres.bindir / "lww_relay", *arguments]
         process = subprocess.Popen(command, env=environment, **(pipes | options))
         stack.enter_context(process)
