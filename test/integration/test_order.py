@@ -134,8 +134,10 @@ def test_old_keys_among_a_long_run_of_new_ones_are_still_compared(db, topic):
     lower = [Change(key, 1, "placed") for key in range(500)]
     old = [Change(100_000, 6, deleted=True), Change(100_001, 4), Change(100_002, 6, "paid")]
     later = [*lower, *old[1:], Change(200_000, 4, "ghost")]
-    # In one partition, so that the ghost cannot end the run before an old key is met.
-    topic.produce(orders.as_record(it)._replace(partition=0) for it in later)
+    # As one batch of the producer's, and so of the worker's, which probes its lowest keys.
+    with topic.producer({"linger.ms": 5000}) as send:
+        for change in later:
+            send(orders.as_record(change)._replace(partition=0))
     db.wait_for("orders")
     orders.send(topic, old[:1])
     db.wait_for("orders")
