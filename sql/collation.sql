@@ -1,5 +1,5 @@
 -- Keys are compared by their index's collation.  This needs a server that was built with ICU.
-SELECT NOT EXISTS (SELECT FROM pg_collation WHERE collprovider = 'i') AS lacks_icu \gset
+SELECT NOT EXISTS (SELECT FROM pg_collation WHERE collname = 'und-x-icu') AS lacks_icu \gset
 \if :lacks_icu
 \quit
 \endif
