@@ -180,7 +180,7 @@ reload(void)
 		Cluster *cluster = lfirst(cell);
 		ListCell *inner;
 
-		if (!any_reads_from(sinks, cluster) || options_have_changed(cluster))
+		if (cluster->is_stalled || !any_reads_from(sinks, cluster) || options_have_changed(cluster))
 		{
 			clusters = foreach_delete_current(clusters, cell);
 			cluster_close(cluster);

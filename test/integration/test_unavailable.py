@@ -70,6 +70,19 @@ def test_a_sink_outlasts_a_broker_that_goes_away_and_comes_back(db):
         assert counters(db) == {"inserted": 2}
 
 
+def test_a_consumer_that_fetches_nothing_is_replaced_and_a_slow_one_gets_more_time(
+    db, postgres, topic
+):
+    """The broker holds each fetch back for longer than the worker's first patience."""
+    db.execute("""ALTER SERVER kafka OPTIONS (
+                  ADD "fetch.min.bytes" '1000000', ADD "fetch.wait.max.ms" '18000')""")
+    orders.send(topic, placed(1))
+    orders.create_sink(db, topic, name="starved")
+    db.wait_for("starved", timeout="90 s")
+    assert postgres.log().count('sink "starved" is behind and has fetched nothing for 10 s') == 1
+    assert counters(db, "starved") == {"inserted": 1}
+
+
 def test_a_sink_goes_on_when_one_broker_of_three_stops(db):
     history = orders.random_history(records=2000, keys=300, delete_share=0.1, seed=1)
     with running_kafka(brokers=3) as kafka:

@@ -16,6 +16,10 @@
 /* Probes fetch records, so they are held to this share of the time. */
 #define PROBING_SHARE 0.02
 
+/* It doubles whenever it runs out, so that a fetch which is merely slow gets through in the end. */
+static int patience_ms = 10000;
+#define MAX_PATIENCE_MS (20 * 60 * 1000)
+
 Cluster *
 cluster_open(const KafkaOptions *options)
 {
@@ -132,6 +136,48 @@ cluster_unassign(Topic *topic)
 	consumer_unassign(topic->lane->consumer, positions);
 }
 
+static bool
+lane_is_behind(const Lane *lane)
+{
+	ListCell *cell;
+
+	foreach (cell, lane->topics)
+	{
+		Topic *topic = lfirst(cell);
+
+		for_each_partition (partition, topic)
+			if (topic->feed->survey_problem == NULL && partition->assigned &&
+				!partition->throttled && partition->read < partition->end)
+				return true;
+	}
+	return false;
+}
+
+/* After a broker's restart, librdkafka can stop fetching without a word.  Only a new client helps.
+ */
+static void
+watch_for_stall(Cluster *cluster, Lane *lane)
+{
+	TimestampTz now = GetCurrentTimestamp();
+
+	if (!lane_is_behind(lane))
+		lane->starved_since = 0;
+	else if (lane->starved_since == 0)
+		lane->starved_since = now;
+	else if (!cluster->is_stalled &&
+			 TimestampDifferenceExceeds(lane->starved_since, now, patience_ms))
+	{
+		ereport(
+			LOG,
+			errmsg(
+				"sink \"%s\" is behind and has fetched nothing for %d s, so the worker connects to server \"%s\" again",
+				((Topic *) linitial(lane->topics))->feed->sink->name, patience_ms / 1000,
+				cluster->options->server));
+		cluster->is_stalled = true;
+		patience_ms = Min(patience_ms * 2, MAX_PATIENCE_MS);
+	}
+}
+
 static void
 finish_survey(Cluster *cluster)
 {
@@ -146,6 +192,8 @@ finish_survey(Cluster *cluster)
 	foreach (cell, cluster->feeds)
 		if (((Feed *) lfirst(cell))->in_survey)
 			feed_take_survey(lfirst(cell), cluster->survey, cluster->survey_ticket);
+	foreach (cell, cluster->lanes)
+		watch_for_stall(cluster, lfirst(cell));
 	if (cluster->survey->probing_us > 1000)
 		cluster->next_probes_at =
 			GetCurrentTimestamp() + (int64) (cluster->survey->probing_us / PROBING_SHARE);
@@ -235,6 +283,7 @@ drain_lane(Cluster *cluster, Lane *lane)
 				cluster->next_survey_at, Max(GetCurrentTimestamp(), cluster->survey_backoff.until));
 			continue;
 		}
+		lane->starved_since = 0;
 		if (topic == NULL || strcmp(topic->name, delivery.record.topic) != 0)
 			topic = lane_find_topic(lane, delivery.record.topic);
 		if (topic != NULL)

@@ -13,6 +13,7 @@ typedef struct Lane
 {
 	Consumer *consumer;
 	List *topics;
+	TimestampTz starved_since; /* behind, with nothing delivered; or 0 */
 } Lane;
 
 typedef struct Cluster
@@ -34,6 +35,7 @@ typedef struct Cluster
 	Consumer *committer;
 	bool has_moved;
 	TimestampTz copied_at;
+	bool is_stalled; /* the worker should close it, and start its sinks again */
 } Cluster;
 
 extern Cluster *cluster_open(const KafkaOptions *options);
