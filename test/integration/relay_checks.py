@@ -61,6 +61,8 @@ def race_two_relays(db, start, queue, history, can_reorder):
     with mid_batch(db, queue, history, relays=2 if can_reorder else 1):
         if can_reorder:
             os.kill(slow.pid, signal.SIGSTOP)
+            # Or its backend would commit what it holds, and there might be nothing to overtake.
+            db.execute(f"SELECT pg_terminate_backend(pid, 10000) {RELAYS}")
     if can_reorder:
         eventually(
             lambda: (
@@ -69,6 +71,7 @@ def race_two_relays(db, start, queue, history, can_reorder):
             )
         )
         os.kill(slow.pid, signal.SIGCONT)
+        await_relays(db, 2)
     eventually_equals(lambda: orders.read_table(db), last_writer_wins(history))
 
     counts = Counter()
