@@ -3,9 +3,9 @@ MODULEDIR = extension
 DATA = extension/lww_sink.control $(wildcard extension/lww_sink--*.sql)
 PGFILEDESC = "lww_sink - Kafka into tables, last writer wins"
 
-C_SOURCES = $(sort $(filter-out worker/relay/%,$(wildcard extension/*.c extension/*/*.c worker/*.c worker/*/*.c)))
+C_SOURCES = $(sort $(filter-out worker/relay/%,$(wildcard extension/*.c extension/*/*.c extension/*/*/*.c worker/*.c worker/*/*.c)))
 CXX_SOURCES = $(wildcard extension/*/*.cpp)
-HEADER_FILES = $(filter-out worker/relay/%,$(wildcard extension/*.h extension/*/*.h worker/*.h worker/*/*.h))
+HEADER_FILES = $(filter-out worker/relay/%,$(wildcard extension/*.h extension/*/*.h extension/*/*/*.h worker/*.h worker/*/*.h))
 OBJS = $(C_SOURCES:.c=.o) $(CXX_SOURCES:.cpp=.o)
 
 PG_CPPFLAGS = -I$(srcdir)/extension -I$(srcdir)/worker

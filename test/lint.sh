@@ -38,7 +38,7 @@ check_tidy() {
 }
 
 # A folder may include from itself and from those before it.
-LAYERS=(extension/{decode,catalog,registry,map,merge,apply} worker/{kafka,runtime,feed,chores,commands})
+LAYERS=(extension/{decode,catalog,registry,path,convert,envelope,map,merge,pipeline,apply} worker/{kafka,runtime,feed,chores,commands})
 
 check_layers() {
 	local status=0 i later

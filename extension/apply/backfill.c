@@ -167,7 +167,7 @@ fetch_chunk(Portal portal, bool *is_last)
 }
 
 static void
-apply_chunk(SinkPlan *plan, List *tables, TupleDesc desc, int options, Tally *tally)
+apply_chunk(SinkPlan *plan, List *tables, TupleDesc desc, int options, Counts *counts)
 {
 	int level = guc_pin_conversion();
 	RowReader reader = prepare_reader(plan->layout, desc);
@@ -181,7 +181,7 @@ apply_chunk(SinkPlan *plan, List *tables, TupleDesc desc, int options, Tally *ta
 			changes[count++] = read_row(&reader, ((SPITupleTable *) lfirst(cell))->vals[i]);
 	guc_restore(level);
 
-	verdicts = batch_apply_changes(plan, changes, count, options, tally);
+	verdicts = batch_apply_changes(plan, changes, count, options, counts);
 	for (int i = 0; i < count; i++)
 		if (verdicts[i].fault != NULL)
 			ereport(
@@ -224,7 +224,7 @@ lww_backfill(PG_FUNCTION_ARGS)
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "lww backfill", ALLOCSET_DEFAULT_SIZES);
 	bool is_last = false;
-	Tally tally = {0};
+	Counts counts = {0};
 	Portal portal;
 
 	sink_check_versioned(sink_from_call(fcinfo, NoLock), "lww.backfill");
@@ -242,7 +242,7 @@ lww_backfill(PG_FUNCTION_ARGS)
 		plan = plan_open(sink_from_call(fcinfo, ShareLock), RowExclusiveLock);
 		if (!may_commit)
 			buckets_lock(plan->layout, ALL_BUCKETS);
-		apply_chunk(plan, tables, portal->tupDesc, options, &tally);
+		apply_chunk(plan, tables, portal->tupDesc, options, &counts);
 		plan_close(plan);
 		foreach (cell, tables)
 			SPI_freetuptable(lfirst(cell));
@@ -253,6 +253,6 @@ lww_backfill(PG_FUNCTION_ARGS)
 	UnpinPortal(portal);
 	SPI_cursor_close(portal);
 	SPI_finish();
-	ereport(NOTICE, errmsg("backfill: %s", tally_describe(&tally)));
+	ereport(NOTICE, errmsg("backfill: %s", counts_describe(&counts)));
 	PG_RETURN_VOID();
 }

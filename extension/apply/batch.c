@@ -299,7 +299,7 @@ seconds_since(const instr_time *start)
 }
 
 static void
-merge_all(Batch *batch, Tally *tally)
+merge_all(Batch *batch, Counts *counts)
 {
 	SinkPlan *plan = batch->plan;
 	BucketSet buckets = 0;
@@ -332,8 +332,8 @@ merge_all(Batch *batch, Tally *tally)
 	plan_end_writing(plan);
 
 	for (int i = 0; i < batch->count; i++)
-		tally->counts[batch->verdicts[i].outcome] += !batch->verdicts[i].is_foreign;
-	tally->write_seconds += seconds_since(&clock);
+		counts->of[batch->verdicts[i].outcome] += !batch->verdicts[i].is_foreign;
+	counts->write_seconds += seconds_since(&clock);
 }
 
 static Batch
@@ -347,7 +347,7 @@ batch_begin(SinkPlan *plan, const Record *records, int count, int options)
 }
 
 Verdict *
-batch_apply(SinkPlan *plan, const Record *records, int count, int options, Tally *tally)
+batch_apply(SinkPlan *plan, const Record *records, int count, int options, Counts *counts)
 {
 	Batch batch = batch_begin(plan, records, count, options);
 	instr_time clock;
@@ -356,8 +356,8 @@ batch_apply(SinkPlan *plan, const Record *records, int count, int options, Tally
 	do
 		map_all(&batch);
 	while (evolve_table(plan));
-	tally->decode_seconds += seconds_since(&clock);
-	merge_all(&batch, tally);
+	counts->decode_seconds += seconds_since(&clock);
+	merge_all(&batch, counts);
 	return batch.verdicts;
 }
 
@@ -371,13 +371,13 @@ batch_map(SinkPlan *plan, const Record *records, int count, int options)
 }
 
 Verdict *
-batch_apply_changes(SinkPlan *plan, Change **changes, int count, int options, Tally *tally)
+batch_apply_changes(SinkPlan *plan, Change **changes, int count, int options, Counts *counts)
 {
 	Batch batch = batch_begin(plan, NULL, count, options);
 
 	for (int i = 0; i < count; i++)
 		batch.verdicts[i] = (Verdict){OUTCOME_SKIPPED, NULL,
 									  shard_has(plan->shard, changes[i]) ? changes[i] : NULL};
-	merge_all(&batch, tally);
+	merge_all(&batch, counts);
 	return batch.verdicts;
 }

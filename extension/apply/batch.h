@@ -7,9 +7,9 @@
 #ifndef LWW_BATCH_H
 #define LWW_BATCH_H
 
-#include "apply/fault.h"
+#include "fault.h"
 #include "apply/plan.h"
-#include "apply/tally.h"
+#include "pipeline/counts.h"
 
 /* A batch ends with the record that reaches either bound. */
 #define BATCH_MAX_RECORDS 10000
@@ -30,16 +30,16 @@ typedef struct Verdict
 } Verdict;
 
 /*
- * Applies the records, adds them to the tally, and returns a verdict on each.  One that is at
+ * Applies the records, adds them to the counts, and returns a verdict on each.  One that is at
  * fault leaves no trace, and is the caller's to park.
  */
 extern Verdict *batch_apply(SinkPlan *plan, const Record *records, int count, int options,
-							Tally *tally);
+							Counts *counts);
 
 /* Its two halves.  The first writes nothing, and gives an outcome only where it gives no change. */
 extern Verdict *batch_map(SinkPlan *plan, const Record *records, int count, int options);
 extern Verdict *batch_apply_changes(SinkPlan *plan, Change **changes, int count, int options,
-									Tally *tally);
+									Counts *counts);
 
 extern bool batch_key_is_foreign(const SinkPlan *plan, int options, const Change *key);
 

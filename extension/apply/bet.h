@@ -7,7 +7,7 @@
 #ifndef LWW_BET_H
 #define LWW_BET_H
 
-#include "apply/tally.h"
+#include "pipeline/counts.h"
 
 #define BET_FIRST_RUN 20000
 #define BET_GROWTH 8
@@ -25,12 +25,12 @@ bet_is_on(const Bet *bet)
 	return bet->new_keys >= BET_FIRST_RUN + bet->handicap;
 }
 
-/* After each batch, with the tally of that batch alone. */
+/* After each batch, with the counts of that batch alone. */
 static inline void
-bet_settle(Bet *bet, const Tally *tally)
+bet_settle(Bet *bet, const Counts *counts)
 {
-	if (tally_total(tally) == tally->counts[OUTCOME_INSERTED] + tally->counts[OUTCOME_SKIPPED])
-		bet->new_keys += tally->counts[OUTCOME_INSERTED];
+	if (counts_total(counts) == counts->of[OUTCOME_INSERTED] + counts->of[OUTCOME_SKIPPED])
+		bet->new_keys += counts->of[OUTCOME_INSERTED];
 	else
 		*bet =
 			(Bet){0, bet_is_on(bet) ? (BET_FIRST_RUN + bet->handicap) * BET_GROWTH - BET_FIRST_RUN

@@ -46,7 +46,7 @@ lww_apply(PG_FUNCTION_ARGS)
 {
 	SinkPlan *plan = plan_open(sink_from_call(fcinfo, ShareLock), RowExclusiveLock);
 	NullableDatum attributes[RECORD_NATTS];
-	Tally tally = {0};
+	Counts counts = {0};
 	Record record;
 	Outcome outcome;
 
@@ -54,7 +54,7 @@ lww_apply(PG_FUNCTION_ARGS)
 	for (int i = RECORD_VALUE; i <= RECORD_KEY; i++)
 		attributes[i] = as_bytea(attributes[i], get_fn_expr_argtype(fcinfo->flinfo, i + 1));
 	record = record_from_datums(attributes);
-	outcome = apply_or_park(plan, &record, 1, BATCH_RAISE, &tally)->outcome;
+	outcome = apply_or_park(plan, &record, 1, BATCH_RAISE, &counts)->outcome;
 	plan_close(plan);
 	PG_RETURN_TEXT_P(cstring_to_text(outcome_names[outcome]));
 }
@@ -82,7 +82,7 @@ lww_apply_batch(PG_FUNCTION_ARGS)
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "lww batch", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext outer;
-	Tally tally = {0};
+	Counts counts = {0};
 	Datum *elements = NULL;
 	Record *records;
 	int total = 0;
@@ -99,7 +99,7 @@ lww_apply_batch(PG_FUNCTION_ARGS)
 	outer = MemoryContextSwitchTo(context);
 	for (int first = 0, count; first < total; first += count)
 	{
-		Tally own = {0};
+		Counts own = {0};
 
 		count = read_batch(elements + first, total - first, records);
 
@@ -108,13 +108,13 @@ lww_apply_batch(PG_FUNCTION_ARGS)
 			buckets_lock(plan->layout, ALL_BUCKETS);
 		apply_or_park(plan, records, count, bet_is_on(&plan->bet) ? BATCH_EXPECT_NEW : 0, &own);
 		bet_settle(&plan->bet, &own);
-		tally_add(&tally, &own);
+		counts_add(&counts, &own);
 		MemoryContextReset(context);
 	}
 	MemoryContextSwitchTo(outer);
 	MemoryContextDelete(context);
 	plan_close(plan);
-	return tally_return(fcinfo, &tally);
+	return counts_return(fcinfo, &counts);
 }
 
 static FmgrInfo *
@@ -154,11 +154,11 @@ lww_retry(PG_FUNCTION_ARGS)
 			rows_int8(catalog_run("SELECT max(id) FROM lww.parked_record", NULL, 0), 0, "max"),
 	};
 	SinkPlan *plan = plan_open(sink, RowExclusiveLock);
-	Tally tally = {0};
+	Counts counts = {0};
 
-	parked_retry(plan, &retry, &tally);
+	parked_retry(plan, &retry, &counts);
 	plan_close(plan);
-	return tally_return(fcinfo, &tally);
+	return counts_return(fcinfo, &counts);
 }
 
 Datum
@@ -185,16 +185,16 @@ Datum
 lww_skip_gap(PG_FUNCTION_ARGS)
 {
 	SinkPlan *plan = plan_open(sink_from_call(fcinfo, ShareLock), RowExclusiveLock);
-	Tally tally = {0};
+	Counts counts = {0};
 
 	buckets_lock(plan->layout, ALL_BUCKETS);
 	if (plan->sink->mode != MODE_SEQUENCE ||
 		!sequence_skip_gap(
 			plan, key_from_jsonb(plan->layout, DatumGetJsonbP(call_required(fcinfo, "key"))),
-			&tally))
+			&counts))
 		ereport(ERROR, errcode(ERRCODE_NO_DATA_FOUND),
 				errmsg("sink \"%s\" has no gap for that key", plan->sink->name),
 				errhint("lww.gaps lists those that have one."));
 	plan_close(plan);
-	return tally_return(fcinfo, &tally);
+	return counts_return(fcinfo, &counts);
 }

@@ -11,8 +11,8 @@
 
 #include "apply/keys.h"
 #include "catalog/role.h"
-#include "map/convert.h"
-#include "map/field.h"
+#include "convert/convert.h"
+#include "path/field.h"
 
 /* to_jsonb learns its argument's type from the expression that calls it, so we make one up. */
 static JsonbValue

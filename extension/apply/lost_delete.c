@@ -38,7 +38,7 @@ look_up(void *arg)
 
 void
 lost_deletes_blame(SinkPlan *plan, const Record *records, Verdict *verdicts, int count, int options,
-				   Tally *tally)
+				   Counts *counts)
 {
 	for (int i = 0; plan->sink->is_debezium && i < count; i++)
 	{
@@ -52,8 +52,8 @@ lost_deletes_blame(SinkPlan *plan, const Record *records, Verdict *verdicts, int
 		if (options & BATCH_RAISE)
 			ereport(ERROR, errcode(lost_delete.sqlstate), errmsg("%s", lost_delete.reason),
 					errcontext("%s", record_describe(&records[i], plan->sink->name)));
-		tally->counts[OUTCOME_SKIPPED] -= !verdicts[i].is_foreign;
+		counts->of[OUTCOME_SKIPPED] -= !verdicts[i].is_foreign;
 		verdicts[i] = (Verdict){OUTCOME_PARKED, &lost_delete};
-		tally->counts[OUTCOME_PARKED]++;
+		counts->of[OUTCOME_PARKED]++;
 	}
 }

@@ -9,6 +9,6 @@
 
 /* After a batch: puts each such null at fault, so that it is parked instead of skipped. */
 extern void lost_deletes_blame(SinkPlan *plan, const Record *records, Verdict *verdicts, int count,
-							   int options, Tally *tally);
+							   int options, Counts *counts);
 
 #endif

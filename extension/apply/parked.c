@@ -70,28 +70,28 @@ check_limit(const Sink *sink)
  * Of those that land, "just_parked" were counted as parked in this very call.
  */
 static void
-follow_key_updates(SinkPlan *plan, int64 just_parked, Tally *tally)
+follow_key_updates(SinkPlan *plan, int64 just_parked, Counts *counts)
 {
 	int64 landed;
 
 	do
 	{
-		Tally round = {0};
+		Counts round = {0};
 
 		parked_retry(
 			plan,
 			&(Retry){ALL_PARKED, .only_waiting = true, .only_sqlstate = ERRCODE_NO_DATA_FOUND},
 			&round);
-		round.counts[OUTCOME_PARKED] = 0;
-		landed = tally_total(&round);
-		tally_add(tally, &round);
-		tally->counts[OUTCOME_PARKED] -= Min(landed, just_parked);
+		round.of[OUTCOME_PARKED] = 0;
+		landed = counts_total(&round);
+		counts_add(counts, &round);
+		counts->of[OUTCOME_PARKED] -= Min(landed, just_parked);
 		just_parked -= Min(landed, just_parked);
 	} while (landed > 0);
 }
 
 Verdict *
-apply_or_park(SinkPlan *plan, const Record *records, int count, int options, Tally *tally)
+apply_or_park(SinkPlan *plan, const Record *records, int count, int options, Counts *counts)
 {
 	Verdict *verdicts;
 	bool any_bad;
@@ -100,9 +100,9 @@ apply_or_park(SinkPlan *plan, const Record *records, int count, int options, Tal
 
 	if (plan->sink->stop_on_error)
 		options |= BATCH_RAISE;
-	verdicts = batch_apply(plan, records, count, options, tally);
-	lost_deletes_blame(plan, records, verdicts, count, options, tally);
-	any_bad = sequence_settle(plan, records, verdicts, count, options, tally);
+	verdicts = batch_apply(plan, records, count, options, counts);
+	lost_deletes_blame(plan, records, verdicts, count, options, counts);
+	any_bad = sequence_settle(plan, records, verdicts, count, options, counts);
 
 	for (int i = 0; i < count; i++)
 	{
@@ -120,7 +120,7 @@ apply_or_park(SinkPlan *plan, const Record *records, int count, int options, Tal
 		check_limit(plan->sink);
 	restart_watch(plan, verdicts, count);
 	if (any_key_update)
-		follow_key_updates(plan, awaiting, tally);
+		follow_key_updates(plan, awaiting, counts);
 	return verdicts;
 }
 
@@ -163,7 +163,7 @@ rewrite_record(FmgrInfo *rewrite, Record record)
 
 /* What stays parked keeps its own bytes, not the rewritten ones. */
 static void
-retry_batch(SinkPlan *plan, const Retry *retry, Rows rows, Tally *tally)
+retry_batch(SinkPlan *plan, const Retry *retry, Rows rows, Counts *counts)
 {
 	Record *records = palloc(rows.count * sizeof(Record));
 	Datum *resolved = palloc(rows.count * sizeof(Datum));
@@ -180,9 +180,9 @@ retry_batch(SinkPlan *plan, const Retry *retry, Rows rows, Tally *tally)
 		records[row].follows_gap = true;
 	}
 
-	verdicts = batch_apply(plan, records, rows.count, retry->options, tally);
-	sequence_settle(plan, records, verdicts, rows.count, retry->options, tally);
-	lost_deletes_blame(plan, records, verdicts, rows.count, retry->options, tally);
+	verdicts = batch_apply(plan, records, rows.count, retry->options, counts);
+	sequence_settle(plan, records, verdicts, rows.count, retry->options, counts);
+	lost_deletes_blame(plan, records, verdicts, rows.count, retry->options, counts);
 	for (uint64 row = 0; row < rows.count; row++)
 	{
 		const Fault *fault = verdicts[row].fault;
@@ -204,7 +204,7 @@ retry_batch(SinkPlan *plan, const Retry *retry, Rows rows, Tally *tally)
 }
 
 int64
-parked_retry_some(SinkPlan *plan, const Retry *retry, int64 after, int limit, Tally *tally)
+parked_retry_some(SinkPlan *plan, const Retry *retry, int64 after, int limit, Counts *counts)
 {
 	Rows rows;
 
@@ -213,19 +213,19 @@ parked_retry_some(SinkPlan *plan, const Retry *retry, int64 after, int limit, Ta
 	rows = load_batch(plan->sink, retry, after, limit);
 	if (rows.count == 0)
 		return 0;
-	retry_batch(plan, retry, rows, tally);
+	retry_batch(plan, retry, rows, counts);
 	return rows_int8(rows, rows.count - 1, "id");
 }
 
 void
-parked_retry(SinkPlan *plan, const Retry *retry, Tally *tally)
+parked_retry(SinkPlan *plan, const Retry *retry, Counts *counts)
 {
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "lww retry", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext outer = MemoryContextSwitchTo(context);
 	int64 after = 0;
 
-	while ((after = parked_retry_some(plan, retry, after, BATCH_MAX_RECORDS, tally)) != 0)
+	while ((after = parked_retry_some(plan, retry, after, BATCH_MAX_RECORDS, counts)) != 0)
 		MemoryContextReset(context);
 	MemoryContextSwitchTo(outer);
 	MemoryContextDelete(context);

@@ -14,7 +14,7 @@
  * record that is read again is parked only once.
  */
 extern Verdict *apply_or_park(SinkPlan *plan, const Record *records, int count, int options,
-							  Tally *tally);
+							  Counts *counts);
 
 extern void parked_add(const Sink *sink, const Record *record, const Fault *fault);
 
@@ -30,11 +30,11 @@ typedef struct Retry
 
 #define ALL_PARKED ((Arg){INT8ARRAYOID, {0, true}})
 
-extern void parked_retry(SinkPlan *plan, const Retry *retry, Tally *tally);
+extern void parked_retry(SinkPlan *plan, const Retry *retry, Counts *counts);
 
 /* Retries up to "limit" of those after an id.  Returns the last id tried, or 0 if none. */
 extern int64 parked_retry_some(SinkPlan *plan, const Retry *retry, int64 after, int limit,
-							   Tally *tally);
+							   Counts *counts);
 
 extern uint64 parked_discard(const Sink *sink, Arg ids);
 

@@ -25,7 +25,7 @@ typedef struct Settlement
 	Verdict **arrivals;
 	int narrivals;
 	int options;
-	Tally *tally;
+	Counts *counts;
 	MemoryContext verdicts_context;
 	bool has_parked;
 } Settlement;
@@ -45,8 +45,8 @@ static Fault remapped = {
 static void
 amend(Settlement *settlement, Verdict *verdict, Outcome outcome, const Fault *fault)
 {
-	settlement->tally->counts[verdict->outcome]--;
-	settlement->tally->counts[outcome]++;
+	settlement->counts->of[verdict->outcome]--;
+	settlement->counts->of[outcome]++;
 	verdict->outcome = outcome;
 	if (fault == NULL)
 		return;
@@ -83,7 +83,7 @@ conclude(Settlement *settlement, const Queued *queued, const Verdict *result)
 		amend(settlement, arrival, result->outcome, result->fault);
 		return;
 	}
-	settlement->tally->counts[result->outcome]++;
+	settlement->counts->of[result->outcome]++;
 	if (result->fault != NULL)
 		parked_add(settlement->plan->sink, &queued->record, result->fault);
 	settlement->has_parked |= result->fault != NULL;
@@ -123,7 +123,7 @@ release_some(Settlement *settlement, List *ready)
 	Change **changes = palloc(list_length(ready) * sizeof(Change *));
 	Verdict unmapped = {OUTCOME_PARKED};
 	int count = map_ready(settlement, ready, changes, &unmapped.fault);
-	const Verdict *results = batch_apply_changes(settlement->plan, changes, count, 0, &(Tally){0});
+	const Verdict *results = batch_apply_changes(settlement->plan, changes, count, 0, &(Counts){0});
 	const Queued *last = NULL;
 	bool goes_on = true;
 
@@ -172,9 +172,9 @@ compare_arrivals(const void *left, const void *right, void *layout)
 
 bool
 sequence_settle(SinkPlan *plan, const Record *records, Verdict *verdicts, int count, int options,
-				Tally *tally)
+				Counts *counts)
 {
-	Settlement settlement = {plan, .options = options, .tally = tally,
+	Settlement settlement = {plan, .options = options, .counts = counts,
 							 .verdicts_context = CurrentMemoryContext};
 	MemoryContext context;
 	Verdict **early;
@@ -213,7 +213,7 @@ sequence_settle(SinkPlan *plan, const Record *records, Verdict *verdicts, int co
 	MemoryContextDelete(context);
 
 	/* What fills a gap must get in, however full the buffer is. */
-	if (tally->counts[OUTCOME_BUFFERED] > 0)
+	if (counts->of[OUTCOME_BUFFERED] > 0)
 		queue_check_limit(plan->sink);
 	if (plan->sink->on_gap != GAP_WAIT)
 		sink_call_worker(plan->sink);
@@ -221,9 +221,9 @@ sequence_settle(SinkPlan *plan, const Record *records, Verdict *verdicts, int co
 }
 
 bool
-sequence_skip_gap(SinkPlan *plan, const Change *key, Tally *tally)
+sequence_skip_gap(SinkPlan *plan, const Change *key, Counts *counts)
 {
-	Settlement settlement = {plan, queue_open(plan, key), .tally = tally};
+	Settlement settlement = {plan, queue_open(plan, key), .counts = counts};
 	bool had_gap = queue_skip_gap(&settlement.queue);
 
 	release_and_close(&settlement);
@@ -298,8 +298,8 @@ sequence_skip_parked(SinkPlan *plan, Arg ids)
 	for (uint64 row = 0; row < rows.count; row++)
 	{
 		const Change *change = identify(plan, rows, row);
-		Tally uncounted = {0};
-		Settlement settlement = {plan, .tally = &uncounted};
+		Counts uncounted = {0};
+		Settlement settlement = {plan, .counts = &uncounted};
 
 		if (change == NULL)
 		{

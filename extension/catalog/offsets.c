@@ -15,7 +15,7 @@
 	" last_offset, last_hash, unread_since, anchor_epoch, last_epoch, topic_id, read_until,"           \
 	" repair_from, repair_until, worker)"
 
-/* $1 to $12 of the statements that write a Position. */
+/* $1 to $12 of the statements that write a PartitionOffset. */
 #define POSITION_ARGS(sink_id, position)                                                           \
 	arg_int4(sink_id), arg_text((position)->topic), arg_int4((position)->partition),               \
 		arg_int8((position)->next_offset), arg_int8((position)->anchor.offset),                    \
@@ -36,18 +36,19 @@ topic_ids_differ(const pg_uuid_t *a, const pg_uuid_t *b)
 
 /* A producer that has lost its records to a new leader may send just the same again. */
 bool
-marks_disagree(Mark a, Mark b)
+fingerprints_disagree(Fingerprint a, Fingerprint b)
 {
 	return a.offset == b.offset &&
 		   (a.hash != b.hash || (a.epoch != b.epoch && a.epoch >= 0 && b.epoch >= 0));
 }
 
-Position *
-position_make(const char *topic, int32 partition, int64 next_offset)
+PartitionOffset *
+partition_offset_make(const char *topic, int32 partition, int64 next_offset)
 {
-	Position *position = palloc(sizeof(Position));
+	PartitionOffset *position = palloc(sizeof(PartitionOffset));
 
-	*position = (Position){topic, partition, next_offset, NO_MARK, NO_MARK, GetCurrentTimestamp()};
+	*position = (PartitionOffset){topic,          partition,      next_offset,
+								  NO_FINGERPRINT, NO_FINGERPRINT, GetCurrentTimestamp()};
 	return position;
 }
 
@@ -62,16 +63,16 @@ offsets_load(int32 sink_id, int worker)
 
 	for (uint64 row = 0; row < rows.count; row++)
 	{
-		Position *position =
-			position_make(rows_text(rows, row, "topic"), rows_int4(rows, row, "partition"),
-						  rows_int8(rows, row, "next_offset"));
+		PartitionOffset *position =
+			partition_offset_make(rows_text(rows, row, "topic"), rows_int4(rows, row, "partition"),
+								  rows_int8(rows, row, "next_offset"));
 
 		position->last =
-			(Mark){rows_int8(rows, row, "last_offset"), rows_int8(rows, row, "last_hash"),
-				   rows_int4(rows, row, "last_epoch")};
-		position->anchor =
-			(Mark){rows_int8(rows, row, "anchor_offset"), rows_int8(rows, row, "anchor_hash"),
-				   rows_int4(rows, row, "anchor_epoch")};
+			(Fingerprint){rows_int8(rows, row, "last_offset"), rows_int8(rows, row, "last_hash"),
+						  rows_int4(rows, row, "last_epoch")};
+		position->anchor = (Fingerprint){rows_int8(rows, row, "anchor_offset"),
+										 rows_int8(rows, row, "anchor_hash"),
+										 rows_int4(rows, row, "anchor_epoch")};
 		position->topic_id = *DatumGetUUIDP(rows_datum(rows, row, "topic_id").value);
 		position->unread_since = rows_int8(rows, row, "unread_since");
 		position->read_until = rows_int8(rows, row, "read_until");
@@ -89,7 +90,7 @@ offsets_store(const Sink *sink, List *positions, bool replace)
 
 	foreach (cell, positions)
 	{
-		const Position *position = lfirst(cell);
+		const PartitionOffset *position = lfirst(cell);
 
 		if (replace)
 			catalog_query(
@@ -120,7 +121,7 @@ offsets_level(const Sink *sink)
 }
 
 void
-offsets_advance(int32 sink_id, int worker, const Position *to, int64 from)
+offsets_advance(int32 sink_id, int worker, const PartitionOffset *to, int64 from)
 {
 	Rows moved = catalog_query(
 		"UPDATE lww.sink_offset SET next_offset = $4, anchor_offset = $5, anchor_hash = $6,"

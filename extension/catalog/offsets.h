@@ -15,16 +15,16 @@
 #include "catalog/sink.h"
 
 /* A record by which a log can be recognised. */
-typedef struct Mark
+typedef struct Fingerprint
 {
 	int64 offset; /* -1 if there is none */
 	uint64 hash;
 	int32 epoch; /* of the leader that took it, or -1 */
-} Mark;
+} Fingerprint;
 
-#define NO_MARK ((Mark){-1, 0, -1})
+#define NO_FINGERPRINT ((Fingerprint){-1, 0, -1})
 
-typedef struct Position
+typedef struct PartitionOffset
 {
 	const char *topic;
 	int32 partition;
@@ -34,29 +34,31 @@ typedef struct Position
 	 * The last record read; and an earlier one, which was seen to be still there after that
 	 * had been read.  If both are in the log, it is the log that all our records came from.
 	 */
-	Mark last;
-	Mark anchor;
+	Fingerprint last;
+	Fingerprint anchor;
 
 	TimestampTz unread_since; /* a delete that has not been read cannot be older than this */
 	int64 read_until;         /* after a seek backwards: all below this has been read before */
 	bool repairing;
 	int64 repair_until; /* on a repair's first pass, records below this overwrite */
 	pg_uuid_t topic_id; /* zero if it is not known */
-} Position;
+} PartitionOffset;
 
 /* Do both know their id, and are they not the same? */
 extern bool topic_ids_differ(const pg_uuid_t *a, const pg_uuid_t *b);
 
 /* Are they of one offset, and yet not of one record? */
-extern bool marks_disagree(Mark a, Mark b);
+extern bool fingerprints_disagree(Fingerprint a, Fingerprint b);
 
-extern Position *position_make(const char *topic, int32 partition, int64 next_offset);
+extern PartitionOffset *partition_offset_make(const char *topic, int32 partition,
+											  int64 next_offset);
 
-/* A List of Positions, by topic and partition: one worker's, or those of the slowest in each. */
+/* A List of PartitionOffsets, by topic and partition: one worker's, or those of the slowest in
+ * each. */
 #define SLOWEST_WORKER (-1)
 extern List *offsets_load(int32 sink_id, int worker);
 
-/* Stores Positions for all the sink's workers; existing ones stay unless "replace". */
+/* Stores PartitionOffsets for all the sink's workers; existing ones stay unless "replace". */
 extern void offsets_store(const Sink *sink, List *positions, bool replace);
 
 /*
@@ -66,7 +68,7 @@ extern void offsets_store(const Sink *sink, List *positions, bool replace);
 extern void offsets_level(const Sink *sink);
 
 /* Raises unless "from" is what is stored, which shuts out any second writer. */
-extern void offsets_advance(int32 sink_id, int worker, const Position *to, int64 from);
+extern void offsets_advance(int32 sink_id, int worker, const PartitionOffset *to, int64 from);
 
 /* Ends a repair's first pass, and goes back for the second.  See docs/operate.md. */
 extern void offsets_repeat_repair(int32 sink_id, int worker);

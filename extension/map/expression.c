@@ -18,9 +18,9 @@
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 
-#include "map/convert.h"
+#include "convert/convert.h"
 #include "map/expression.h"
-#include "map/path.h"
+#include "path/path.h"
 
 struct Expression
 {

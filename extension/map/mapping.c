@@ -7,7 +7,7 @@
 #include "utils/memutils.h"
 
 #include "compat.h"
-#include "map/condition.h"
+#include "path/condition.h"
 #include "map/mapping.h"
 #include "map/order.h"
 #include "map/source.h"

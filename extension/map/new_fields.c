@@ -8,7 +8,7 @@
 #include "catalog/heap.h"
 #include "catalog/pg_type.h"
 
-#include "map/encoding.h"
+#include "convert/encoding.h"
 #include "map/new_fields.h"
 
 /* Without a schema a number is numeric, so the type does not depend on which record is first. */

@@ -6,7 +6,7 @@
 #define LWW_NEW_FIELDS_H
 
 #include "catalog/sink.h"
-#include "map/path.h"
+#include "path/path.h"
 
 /* No more than this many are listed for a sink. */
 #define MAX_NEW_FIELDS 100

@@ -7,8 +7,8 @@
 #include "catalog/pg_type.h"
 #include "utils/timestamp.h"
 
-#include "map/convert.h"
-#include "map/encoding.h"
+#include "convert/convert.h"
+#include "convert/encoding.h"
 #include "map/order.h"
 
 /* So that any number type can hold it. */

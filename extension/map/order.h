@@ -5,7 +5,7 @@
 #ifndef LWW_ORDER_H
 #define LWW_ORDER_H
 
-#include "map/path.h"
+#include "path/path.h"
 
 typedef struct Order Order;
 

@@ -10,7 +10,7 @@
 
 #include "compat.h"
 #include "map/combine.h"
-#include "map/encoding.h"
+#include "convert/encoding.h"
 #include "map/source.h"
 
 /* One column's entry in "columns". */

@@ -6,8 +6,8 @@
 #define LWW_SOURCE_H
 
 #include "catalog/layout.h"
-#include "map/convert.h"
-#include "map/envelope.h"
+#include "convert/convert.h"
+#include "envelope/envelope.h"
 #include "map/expression.h"
 
 typedef struct Source

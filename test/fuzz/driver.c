@@ -23,7 +23,7 @@
 #include "utils/memutils.h"
 
 #include "apply/batch.h"
-#include "map/encoding.h"
+#include "convert/encoding.h"
 #include "compat.h"
 
 PG_FUNCTION_INFO_V1(lww_fuzz);

@@ -6,7 +6,7 @@
 
 #include "utils/memutils.h"
 
-#include "apply/fault.h"
+#include "fault.h"
 #include "chores/chores.h"
 #include "runtime/transaction.h"
 

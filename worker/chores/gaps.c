@@ -45,14 +45,14 @@ static bool
 skip_gaps(SinkPlan *plan, Rows rows)
 {
 	bool any_skipped = false;
-	Tally tally = {0};
+	Counts counts = {0};
 
 	check_constraints_at_once();
 	for (uint64 row = 0; row < rows.count; row++)
 		any_skipped |= sequence_skip_gap(
 			plan, key_from_jsonb(plan->layout, DatumGetJsonbP(rows_datum(rows, row, "key").value)),
-			&tally);
-	tally_store(plan->sink, 0, &tally);
+			&counts);
+	counts_store(plan->sink, 0, &counts);
 	return any_skipped;
 }
 

@@ -28,20 +28,20 @@ retry_chunk(const Sink *sink, void *arg)
 	Sweep *state = arg;
 	TimestampTz began = GetCurrentTimestamp();
 	SinkPlan *plan = plan_open(sink, RowExclusiveLock);
-	Tally tally = {0};
+	Counts counts = {0};
 	TimestampTz now;
 
 	check_constraints_at_once();
 	state->after = parked_retry_some(plan, &(Retry){ALL_PARKED, .only_waiting = true}, state->after,
-									 CHUNK_SIZE, &tally);
+									 CHUNK_SIZE, &counts);
 	plan_close(plan);
 	now = GetCurrentTimestamp();
 
 	/* Those that stay were counted when they were first parked. */
-	tally.counts[OUTCOME_PARKED] = 0;
-	if (tally_total(&tally) > 0)
+	counts.of[OUTCOME_PARKED] = 0;
+	if (counts_total(&counts) > 0)
 	{
-		tally_store(sink, 0, &tally);
+		counts_store(sink, 0, &counts);
 		backoff_reset(&state->backoff);
 		return now;
 	}

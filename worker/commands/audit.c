@@ -14,13 +14,13 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
-#include "apply/fault.h"
+#include "fault.h"
 #include "catalog/call.h"
 #include "catalog/role.h"
 #include "kafka/reader.h"
 #include "kafka/topics.h"
-#include "map/condition.h"
-#include "map/encoding.h"
+#include "path/condition.h"
+#include "convert/encoding.h"
 #include "map/order.h"
 #include "registry/schemas.h"
 

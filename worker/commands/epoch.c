@@ -26,11 +26,11 @@ seek_back(const Sink *sink, TimestampTz since)
 	offsets_level(sink);
 	foreach (stored, offsets_load(sink->id, SLOWEST_WORKER))
 	{
-		Position *position = lfirst(stored);
+		PartitionOffset *position = lfirst(stored);
 
 		foreach (cell, sought)
 		{
-			const Position *start = lfirst(cell);
+			const PartitionOffset *start = lfirst(cell);
 
 			if (start->partition != position->partition ||
 				strcmp(start->topic, position->topic) != 0 ||

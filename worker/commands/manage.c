@@ -83,7 +83,7 @@ forget_removed_topics(const Sink *sink)
 
 	foreach (cell, offsets_load(sink->id, SLOWEST_WORKER))
 	{
-		const char *topic = ((Position *) lfirst(cell))->topic;
+		const char *topic = ((PartitionOffset *) lfirst(cell))->topic;
 
 		if (topics_include(sink->topics, topic) || strings_contain(removed, topic))
 			continue;

@@ -20,7 +20,7 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
-#include "apply/fault.h"
+#include "fault.h"
 #include "catalog/call.h"
 #include "catalog/role.h"
 #include "commands/mirror_topic.h"

@@ -9,12 +9,12 @@
 #include "miscadmin.h"
 #include "utils/builtins.h"
 
-#include "apply/fault.h"
+#include "fault.h"
 #include "catalog/layout.h"
 #include "commands/mirror_topic.h"
 #include "compat.h"
 #include "kafka/reader.h"
-#include "map/envelope.h"
+#include "envelope/envelope.h"
 #include "registry/schemas.h"
 
 /* From each partition's end, where a purge at the source and compaction may leave only nulls. */

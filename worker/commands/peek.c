@@ -91,7 +91,7 @@ add_ranges(Reader *reader, const Survey *survey, List *positions, int64 back)
 
 	foreach (cell, positions)
 	{
-		const Position *position = lfirst(cell);
+		const PartitionOffset *position = lfirst(cell);
 		const SurveyTopic *topic = survey_find_topic(survey, position->topic);
 		const SurveyPartition *range = topic != NULL && position->partition < topic->npartitions
 										   ? &topic->partitions[position->partition]

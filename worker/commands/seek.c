@@ -39,21 +39,21 @@ resolve(FunctionCallInfo fcinfo, const Sink *sink, char *topic, NullableDatum pa
 	return list_make1(list_nth(positions, DatumGetInt32(partition.value)));
 }
 
-static Position *
+static PartitionOffset *
 find_position(List *positions, const char *topic, int32 partition)
 {
 	ListCell *cell;
 
 	foreach (cell, positions)
-		if (((Position *) lfirst(cell))->partition == partition &&
-			strcmp(((Position *) lfirst(cell))->topic, topic) == 0)
+		if (((PartitionOffset *) lfirst(cell))->partition == partition &&
+			strcmp(((PartitionOffset *) lfirst(cell))->topic, topic) == 0)
 			return lfirst(cell);
 	return NULL;
 }
 
 /* Whoever steps over the record at which a sink has failed takes all before it to be read. */
 static void
-check_none_is_behind(const Sink *sink, const Position *to)
+check_none_is_behind(const Sink *sink, const PartitionOffset *to)
 {
 	Rows rows = catalog_query("SELECT min(next_offset) AS slowest FROM lww.sink_offset"
 							  " WHERE (sink_id, topic, partition) = ($1, $2, $3)"
@@ -72,15 +72,15 @@ check_none_is_behind(const Sink *sink, const Position *to)
 }
 
 static bool
-has_other_record(const SurveyTopic *topic, int32 partition, Mark mark)
+has_other_record(const SurveyTopic *topic, int32 partition, Fingerprint mark)
 {
 	const Probe *probe = survey_find_probe(topic, partition, mark.offset);
 
-	return probe != NULL && marks_disagree(probe->found, mark);
+	return probe != NULL && fingerprints_disagree(probe->found, mark);
 }
 
 static bool
-is_from_another_log(const Position *old, const SurveyTopic *topic)
+is_from_another_log(const PartitionOffset *old, const SurveyTopic *topic)
 {
 	return topic_ids_differ(&old->topic_id, &topic->id) ||
 		   old->next_offset > topic->partitions[old->partition].end ||
@@ -102,7 +102,7 @@ review_history(const Sink *sink, List *before)
 
 	foreach (cell, before)
 	{
-		const Position *old = lfirst(cell);
+		const PartitionOffset *old = lfirst(cell);
 		SurveyTopic *topic = survey_add_topic(survey, old->topic);
 
 		survey_add_probe(topic, old->partition, old->anchor.offset);
@@ -114,7 +114,7 @@ review_history(const Sink *sink, List *before)
 				errmsg("%s", survey_problem(survey, options)));
 	foreach (cell, before)
 	{
-		Position *old = lfirst(cell);
+		PartitionOffset *old = lfirst(cell);
 		const SurveyTopic *topic = survey_find_topic(survey, old->topic);
 
 		if (old->partition >= topic->npartitions || !topic->partitions[old->partition].answered)
@@ -127,9 +127,9 @@ review_history(const Sink *sink, List *before)
 
 /* Where offsets are versions, a seek must not hide that the log is another one now. */
 static void
-inherit_history(Position *position, List *before, bool keep_marks, bool overwrite)
+inherit_history(PartitionOffset *position, List *before, bool keep_marks, bool overwrite)
 {
-	Position *old = find_position(before, position->topic, position->partition);
+	PartitionOffset *old = find_position(before, position->topic, position->partition);
 
 	if (keep_marks && old == NULL && find_position(before, position->topic, 0) != NULL)
 		loss_refuse_offset_versions(psprintf("topic \"%s\" has new partitions", position->topic));
@@ -154,8 +154,8 @@ rewind_log(const Sink *sink, List *before, List *positions)
 
 	foreach (cell, positions)
 	{
-		const Position *to = lfirst(cell);
-		const Position *from = find_position(before, to->topic, to->partition);
+		const PartitionOffset *to = lfirst(cell);
+		const PartitionOffset *from = find_position(before, to->topic, to->partition);
 
 		again += from != NULL ? Max(from->next_offset - to->next_offset, 0) : 0;
 	}
@@ -200,8 +200,8 @@ lww_seek(PG_FUNCTION_ARGS)
 
 	/* A topic that was made again may have fewer partitions now. */
 	foreach (cell, partition.isnull && !keep_marks ? before : NIL)
-		if (topic == NULL || strcmp(topic, ((Position *) lfirst(cell))->topic) == 0)
-			offsets_forget_topic(sink->id, ((Position *) lfirst(cell))->topic);
+		if (topic == NULL || strcmp(topic, ((PartitionOffset *) lfirst(cell))->topic) == 0)
+			offsets_forget_topic(sink->id, ((PartitionOffset *) lfirst(cell))->topic);
 	offsets_store(sink, positions, true);
 	sink_touch(sink);
 	PG_RETURN_VOID();

@@ -87,7 +87,7 @@ lww_end_offsets(PG_FUNCTION_ARGS)
 	InitMaterializedSRF(fcinfo, 0);
 	foreach (cell, sink != NULL ? activity_read_ends(sink) : NIL)
 	{
-		const Position *end = lfirst(cell);
+		const PartitionOffset *end = lfirst(cell);
 		Datum values[] = {CStringGetTextDatum(end->topic), Int32GetDatum(end->partition),
 						  Int64GetDatum(end->next_offset)};
 		bool nulls[] = {false, false, false};

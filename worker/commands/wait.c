@@ -79,7 +79,7 @@ report_timeout(const Sink *sink)
 }
 
 /* Returns NULL if the call names no record. */
-static Position *
+static PartitionOffset *
 record_from_call(FunctionCallInfo fcinfo, const Sink *sink)
 {
 	char *topic = call_text(fcinfo, "topic");
@@ -93,12 +93,13 @@ record_from_call(FunctionCallInfo fcinfo, const Sink *sink)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("to wait for one record, give its topic, partition and kafka_offset"));
 	topics_check_read_by(sink, topic);
-	return position_make(topic, DatumGetInt32(partition.value), DatumGetInt64(offset.value));
+	return partition_offset_make(topic, DatumGetInt32(partition.value),
+								 DatumGetInt64(offset.value));
 }
 
 /* From what is stored alone, so that it works on a standby too. */
 static bool
-has_read_record(const Sink *sink, const Position *record)
+has_read_record(const Sink *sink, const PartitionOffset *record)
 {
 	Arg args[] = {arg_int4(sink->id), arg_text(record->topic), arg_int4(record->partition),
 				  arg_int8(record->next_offset)};
@@ -172,7 +173,7 @@ Datum
 lww_wait_for(PG_FUNCTION_ARGS)
 {
 	Sink *first = sink_to_wait_for(fcinfo);
-	Position *record = record_from_call(fcinfo, first);
+	PartitionOffset *record = record_from_call(fcinfo, first);
 	TimestampTz deadline = DatumGetTimestampTz(
 		DirectFunctionCall2(timestamptz_pl_interval, TimestampTzGetDatum(GetCurrentTimestamp()),
 							call_required(fcinfo, "timeout")));

@@ -108,15 +108,15 @@ cluster_assign(Topic *topic, List *positions)
 	}
 	consumer_assign(topic->lane->consumer, positions);
 	foreach (cell, positions)
-		topic->partitions[((Position *) lfirst(cell))->partition].assigned = true;
+		topic->partitions[((PartitionOffset *) lfirst(cell))->partition].assigned = true;
 }
 
 /* librdkafka's own pause can lose records in older versions. */
 void
 cluster_throttle(Topic *topic, Partition *partition, bool throttled)
 {
-	List *positions =
-		list_make1(position_make(topic->name, partition->stored.partition, partition->read));
+	List *positions = list_make1(
+		partition_offset_make(topic->name, partition->stored.partition, partition->read));
 
 	(throttled ? consumer_unassign : consumer_assign)(topic->lane->consumer, positions);
 	partition->throttled = throttled;

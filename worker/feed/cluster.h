@@ -46,7 +46,7 @@ extern void cluster_close(Cluster *cluster);
 extern void cluster_add_feed(Cluster *cluster, Feed *feed);
 extern void cluster_remove_feed(Cluster *cluster, Feed *feed);
 
-/* Takes a List of Positions, in partitions of the topic that are not fetched yet. */
+/* Takes a List of PartitionOffsets, in partitions of the topic that are not fetched yet. */
 extern void cluster_assign(Topic *topic, List *positions);
 extern void cluster_unassign(Topic *topic);
 

@@ -30,20 +30,21 @@ typedef long double pg_attribute_aligned(MAXIMUM_ALIGNOF) Rank;
 typedef struct Partition
 {
 	bool assigned;
-	Position stored; /* as committed, but for a newer anchor; its offset is -1 if there is none */
-	int64 read;      /* the next offset, once the pending records are committed */
-	int64 end;       /* as last surveyed, or -1 */
-	int64 goal;      /* the end at the feed's goal_ticket */
+	PartitionOffset
+		stored; /* as committed, but for a newer anchor; its offset is -1 if there is none */
+	int64 read; /* the next offset, once the pending records are committed */
+	int64 end;  /* as last surveyed, or -1 */
+	int64 goal; /* the end at the feed's goal_ticket */
 	TimestampTz complete_until; /* the time of the last record applied, or of being at the end */
 
 	/* For telling a loss. */
-	TimestampTz unread_since; /* as in a Position, but for "read" */
+	TimestampTz unread_since; /* as in a PartitionOffset, but for "read" */
 	int64 missed_until;       /* its end when it was assigned, if it had been read before */
 
 	/* For the survey that is under way. */
-	Position at_survey; /* "stored" as it was then */
+	PartitionOffset at_survey; /* "stored" as it was then */
 	bool probed;
-	Mark next_anchor;
+	Fingerprint next_anchor;
 
 	/* For merge_by: the records that it holds back, oldest first. */
 	struct Held *first_held;
@@ -53,7 +54,7 @@ typedef struct Partition
 	TimestampTz read_through; /* all that it had then has been read */
 
 	/* For the transaction that is under way. */
-	Position storing;
+	PartitionOffset storing;
 	const Record *newest;
 } Partition;
 

@@ -151,15 +151,15 @@ aim_partitions(const Stretch *stretch)
 		for_each_partition (partition, (Topic *) lfirst(cell))
 		{
 			const Record *newest = partition->newest;
-			Position *storing = &partition->storing;
+			PartitionOffset *storing = &partition->storing;
 
 			*storing = partition->stored;
 			if (newest != NULL)
 			{
 				storing->next_offset = newest->offset + 1;
-				storing->last =
-					(Mark){newest->offset, mark_hash(newest->key, newest->value, newest->time),
-						   newest->leader_epoch};
+				storing->last = (Fingerprint){
+					newest->offset, fingerprint_hash(newest->key, newest->value, newest->time),
+					newest->leader_epoch};
 			}
 			if (storing->anchor.offset < 0)
 				storing->anchor = storing->last;
@@ -187,14 +187,14 @@ feed_repair_is_through(const Feed *feed)
 }
 
 static void
-apply_stretch(SinkPlan *plan, const Stretch *stretch, Tally *tally)
+apply_stretch(SinkPlan *plan, const Stretch *stretch, Counts *counts)
 {
 	Feed *feed = stretch->feed;
 
 	plan->worker = worker_number;
 	apply_or_park(plan, feed->pending + stretch->first, stretch->count,
-				  BATCH_OWN_KEYS | (bet_is_on(&feed->bet) ? BATCH_EXPECT_NEW : 0), tally);
-	bet_settle(&feed->bet, tally);
+				  BATCH_OWN_KEYS | (bet_is_on(&feed->bet) ? BATCH_EXPECT_NEW : 0), counts);
+	bet_settle(&feed->bet, counts);
 }
 
 static void
@@ -203,7 +203,7 @@ write_stretch(void *arg)
 	const Stretch *stretch = arg;
 	Feed *feed = stretch->feed;
 	Sink *sink = feed_lock_sink(feed, ShareLock);
-	Tally tally = {.fetch_seconds = feed->fetch_seconds};
+	Counts counts = {.fetch_seconds = feed->fetch_seconds};
 	ListCell *cell;
 
 	if (sink == NULL)
@@ -215,9 +215,9 @@ write_stretch(void *arg)
 		SinkPlan *plan = plan_open(sink, RowExclusiveLock);
 
 		check_constraints_at_once();
-		apply_stretch(plan, stretch, &tally);
+		apply_stretch(plan, stretch, &counts);
 		plan_close(plan);
-		tally_store(sink, worker_number, &tally);
+		counts_store(sink, worker_number, &counts);
 		if (sink->merge_by != NULL)
 			feed_count_late(feed, stretch->first, stretch->count);
 	}

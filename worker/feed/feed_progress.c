@@ -50,11 +50,11 @@ measure_lag(Feed *feed, List **ends)
 	{
 		for_each_partition (partition, (Topic *) lfirst(cell))
 		{
-			const Position *stored = &partition->stored;
+			const PartitionOffset *stored = &partition->stored;
 
 			if (ends != NULL && partition->end >= 0)
-				*ends =
-					lappend(*ends, position_make(stored->topic, stored->partition, partition->end));
+				*ends = lappend(
+					*ends, partition_offset_make(stored->topic, stored->partition, partition->end));
 			if (stored->next_offset >= partition->end)
 				continue;
 			activity->lag += partition->end - stored->next_offset;

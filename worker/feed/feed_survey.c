@@ -38,7 +38,7 @@ find_or_add_topic(Feed *feed, const char *name)
 }
 
 static void
-adopt_position(Feed *feed, const Position *position)
+adopt_position(Feed *feed, const PartitionOffset *position)
 {
 	Topic *topic = find_or_add_topic(feed, position->topic);
 	Partition *partition;
@@ -48,7 +48,8 @@ adopt_position(Feed *feed, const Position *position)
 			repalloc(topic->partitions, (position->partition + 1) * sizeof(Partition));
 	for (; position->partition >= topic->npartitions; topic->npartitions++)
 	{
-		Position none = {topic->name, topic->npartitions, -1, NO_MARK, NO_MARK};
+		PartitionOffset none = {topic->name, topic->npartitions, -1, NO_FINGERPRINT,
+								NO_FINGERPRINT};
 
 		topic->partitions[topic->npartitions] =
 			(Partition){.stored = none, .at_survey = none, .read = -1, .end = -1, .goal = -1};
@@ -85,13 +86,13 @@ ask_about_topic(Topic *topic, SurveyTopic *asked, Thoroughness thoroughness)
 	asked->wants_settings |= topic->lane == NULL;
 	for_each_partition (partition, topic)
 	{
-		const Position *stored = &partition->stored;
+		const PartitionOffset *stored = &partition->stored;
 
 		partition->at_survey = *stored;
 		if (!partition->assigned)
 			survey_add_probe(asked, stored->partition, stored->last.offset);
 		else
-			partition->at_survey.last = NO_MARK;
+			partition->at_survey.last = NO_FINGERPRINT;
 		partition->probed =
 			!partition->assigned || thoroughness == SURVEY_ALL ||
 			(thoroughness == SURVEY_MOVED && stored->last.offset != stored->anchor.offset);
@@ -135,7 +136,8 @@ store_new_partitions(Topic *topic, const SurveyTopic *found)
 
 	for (int i = 0; i < found->npartitions; i++)
 		if (found->partitions[i].answered && is_new_partition(topic, i))
-			added = lappend(added, position_make(topic->name, i, found->partitions[i].start));
+			added =
+				lappend(added, partition_offset_make(topic->name, i, found->partitions[i].start));
 	if (added == NIL || (sink = feed_lock_sink(topic->feed, ShareLock)) == NULL)
 		return;
 
@@ -149,7 +151,7 @@ store_new_partitions(Topic *topic, const SurveyTopic *found)
 	/* Another worker may have stored them for us, at a time when they began earlier. */
 	foreach (cell, offsets_load(sink->id, worker_number))
 	{
-		const Position *position = lfirst(cell);
+		const PartitionOffset *position = lfirst(cell);
 
 		if (strcmp(position->topic, topic->name) == 0 && position->partition < found->npartitions &&
 			is_new_partition(topic, position->partition))
@@ -165,7 +167,7 @@ start_partitions(Topic *topic, const SurveyTopic *found)
 	for_each_partition (partition, topic)
 	{
 		const SurveyPartition *range = &found->partitions[partition - topic->partitions];
-		Position *stored = &partition->stored;
+		PartitionOffset *stored = &partition->stored;
 
 		if (!range->answered || stored->next_offset < 0)
 			continue;

@@ -43,7 +43,7 @@ add_feed(Gathering *gathering)
 }
 
 static int
-compare_partitions(const Position *a, const Position *b)
+compare_partitions(const PartitionOffset *a, const PartitionOffset *b)
 {
 	return a->partition != b->partition ? a->partition - b->partition : strcmp(a->topic, b->topic);
 }
@@ -51,8 +51,8 @@ compare_partitions(const Position *a, const Position *b)
 static int
 compare_positions(const ListCell *left, const ListCell *right)
 {
-	const Position *a = lfirst(left);
-	const Position *b = lfirst(right);
+	const PartitionOffset *a = lfirst(left);
+	const PartitionOffset *b = lfirst(right);
 	int order = compare_partitions(a, b);
 
 	return order != 0 ? order

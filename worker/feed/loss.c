@@ -43,7 +43,7 @@ loss_refuse_offset_versions(const char *what)
 
 /* A record that is gone proves nothing, if retention or compaction could have taken it. */
 static bool
-mark_is_contradicted(const Topic *topic, const SurveyTopic *found, int partition, Mark mark)
+mark_is_contradicted(const Topic *topic, const SurveyTopic *found, int partition, Fingerprint mark)
 {
 	const Probe *probe = survey_find_probe(found, partition, mark.offset);
 
@@ -52,7 +52,7 @@ mark_is_contradicted(const Topic *topic, const SurveyTopic *found, int partition
 	if (!probe->answered)
 		return mark.offset >= found->partitions[partition].end;
 	if (probe->found.offset == mark.offset)
-		return marks_disagree(probe->found, mark);
+		return fingerprints_disagree(probe->found, mark);
 
 	/* Within one log, epochs never go down. */
 	return (topic->has_settings && !topic->is_compacted) ||
@@ -70,7 +70,7 @@ find_replacement(const Topic *topic, const SurveyTopic *found)
 	for_each_partition (partition, topic)
 	{
 		int number = partition - topic->partitions;
-		const Position *surveyed = &partition->at_survey;
+		const PartitionOffset *surveyed = &partition->at_survey;
 
 		if (!found->partitions[number].answered || surveyed->next_offset < 0)
 			continue;
@@ -120,8 +120,8 @@ restart_topic(Topic *topic, const SurveyTopic *found, const char *what)
 	go_on_despite(feed, what);
 	for (int i = 0; i < found->npartitions; i++)
 		if (found->partitions[i].answered)
-			positions =
-				lappend(positions, position_make(topic->name, i, found->partitions[i].start));
+			positions = lappend(positions,
+								partition_offset_make(topic->name, i, found->partitions[i].start));
 	offsets_forget_topic(sink->id, topic->name);
 	offsets_store(sink, positions, false);
 	sink_touch(sink);
@@ -135,7 +135,7 @@ restart_topic(Topic *topic, const SurveyTopic *found, const char *what)
 static void
 skip_expired(Topic *topic, Partition *partition, const SurveyPartition *range)
 {
-	Position *stored = &partition->stored;
+	PartitionOffset *stored = &partition->stored;
 	int64 from = stored->next_offset;
 	int64 first_unread = Max(from, stored->read_until);
 

@@ -100,7 +100,7 @@ make_list(List *positions)
 
 	foreach (cell, positions)
 	{
-		const Position *position = lfirst(cell);
+		const PartitionOffset *position = lfirst(cell);
 
 		rd_kafka_topic_partition_list_add(list, position->topic, position->partition)->offset =
 			position->next_offset;

@@ -32,7 +32,7 @@ typedef struct Delivery
 /* It closes, in its own time, when the current memory context goes. */
 extern Consumer *consumer_open(const KafkaOptions *options);
 
-/* These take Lists of Positions. */
+/* These take Lists of PartitionOffsets. */
 extern void consumer_assign(Consumer *consumer, List *positions);
 extern void consumer_unassign(Consumer *consumer, List *positions);
 

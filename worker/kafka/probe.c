@@ -89,11 +89,11 @@ take_message(Round *round, const rd_kafka_message_t *message)
 	}
 	probe->answered = true;
 	if (message->err == RD_KAFKA_RESP_ERR_NO_ERROR)
-		probe->found =
-			(Mark){message->offset,
-				   mark_hash((Bytes){message->key, message->key_len},
-							 (Bytes){message->payload, message->len}, message_time(message)),
-				   message_epoch(message)};
+		probe->found = (Fingerprint){message->offset,
+									 fingerprint_hash((Bytes){message->key, message->key_len},
+													  (Bytes){message->payload, message->len},
+													  message_time(message)),
+									 message_epoch(message)};
 
 	/* Compaction would explain a record that is gone, and may have been turned on lately. */
 	round->topics[slot]->wants_settings |= probe->found.offset != probe->offset;

@@ -16,7 +16,7 @@
 
 typedef struct Range
 {
-	Position position;
+	PartitionOffset position;
 	int64 end;
 } Range;
 
@@ -25,7 +25,7 @@ struct Reader
 	MemoryContext context;
 	const KafkaOptions *options;
 	Consumer *consumer; /* NULL until the first read */
-	List *unfinished;   /* of Ranges, each of which is also a Position */
+	List *unfinished;   /* of Ranges, each of which is also a PartitionOffset */
 	Range *recent;
 };
 

@@ -87,7 +87,7 @@ take_marks(Surveyor *surveyor, List *positions)
 
 	foreach (cell, positions)
 	{
-		const Position *position = lfirst(cell);
+		const PartitionOffset *position = lfirst(cell);
 
 		if (position->next_offset > 0)
 			survey_add_probe(survey_add_topic(survey, position->topic), position->partition,
@@ -97,7 +97,7 @@ take_marks(Surveyor *surveyor, List *positions)
 		surveyor_send_and_wait(surveyor);
 	foreach (cell, positions)
 	{
-		Position *position = lfirst(cell);
+		PartitionOffset *position = lfirst(cell);
 		SurveyTopic *topic = survey_find_topic(survey, position->topic);
 		Probe *probe =
 			topic ? survey_find_probe(topic, position->partition, Max(position->next_offset - 2, 0))
@@ -154,9 +154,10 @@ start_resolve(const Sink *sink, List *entries, const char *start_from, bool must
 			report_problem(problem, must_succeed && !topic_is_absent(topic), start_from);
 		for (int i = 0; problem == NULL && i < topic->npartitions; i++)
 		{
-			positions = lappend(positions, position_make(pstrdup(topic->name), i,
+			positions =
+				lappend(positions, partition_offset_make(pstrdup(topic->name), i,
 														 offset_in(&topic->partitions[i], start)));
-			((Position *) llast(positions))->topic_id = topic->id;
+			((PartitionOffset *) llast(positions))->topic_id = topic->id;
 		}
 	}
 	if (start.kind == START_GROUP)
@@ -166,13 +167,13 @@ start_resolve(const Sink *sink, List *entries, const char *start_from, bool must
 	return positions;
 }
 
-Position *
+PartitionOffset *
 start_at_offset(const Sink *sink, const char *topic, int32 partition, int64 offset)
 {
 	KafkaOptions *options = options_load(sink->server, sink->owner);
 	const SurveyTopic *found = topics_survey(options, list_make1((char *) topic))->topics;
 	const SurveyPartition *range = topic_partition(found, partition);
-	Position *position = position_make(topic, partition, offset);
+	PartitionOffset *position = partition_offset_make(topic, partition, offset);
 
 	if (offset < range->start || offset > range->end)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),

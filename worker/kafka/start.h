@@ -9,7 +9,7 @@
 #include "catalog/sink.h"
 
 /*
- * Returns a List of Positions for the topics that the entries name.  Unless "must_succeed",
+ * Returns a List of PartitionOffsets for the topics that the entries name.  Unless "must_succeed",
  * what cannot be found out about 'earliest' is only a warning: a partition that has no stored
  * offset starts there anyway.
  */
@@ -17,7 +17,7 @@ extern List *start_resolve(const Sink *sink, List *entries, const char *start_fr
 						   bool must_succeed);
 
 /* Raises unless the partition has the offset, or it is the next. */
-extern Position *start_at_offset(const Sink *sink, const char *topic, int32 partition,
-								 int64 offset);
+extern PartitionOffset *start_at_offset(const Sink *sink, const char *topic, int32 partition,
+										int64 offset);
 
 #endif

@@ -63,8 +63,8 @@ survey_add_probe(SurveyTopic *topic, int32 partition, int64 offset)
 	if (offset < 0 || survey_find_probe(topic, partition, offset) != NULL)
 		return;
 	probe = allocate_or_raise(sizeof(Probe));
-	*probe =
-		(Probe){.next = topic->probes, .partition = partition, .offset = offset, .found = NO_MARK};
+	*probe = (Probe){
+		.next = topic->probes, .partition = partition, .offset = offset, .found = NO_FINGERPRINT};
 	topic->probes = probe;
 }
 
@@ -80,7 +80,7 @@ survey_find_probe(const SurveyTopic *topic, int32 partition, int64 offset)
 
 /* Stored, so it must not change.  These hash functions use no state of the server's. */
 uint64
-mark_hash(Bytes key, Bytes value, TimestampTz time)
+fingerprint_hash(Bytes key, Bytes value, TimestampTz time)
 {
 	uint64 hash =
 		hash_bytes_extended((const unsigned char *) (key.data ? key.data : ""), key.len, time);

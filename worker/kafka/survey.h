@@ -29,7 +29,7 @@ typedef struct Probe
 	int32 partition;
 	int64 offset;
 	bool answered; /* false if the offset is outside the log */
-	Mark found;
+	Fingerprint found;
 } Probe;
 
 typedef struct SurveyTopic
@@ -77,7 +77,7 @@ extern SurveyTopic *survey_find_topic(const Survey *survey, const char *name);
 extern Probe *survey_find_probe(const SurveyTopic *topic, int32 partition, int64 offset);
 extern void survey_free(Survey *survey);
 
-/* The hash by which a Mark knows its record. */
-extern uint64 mark_hash(Bytes key, Bytes value, TimestampTz time);
+/* The hash by which a Fingerprint knows its record. */
+extern uint64 fingerprint_hash(Bytes key, Bytes value, TimestampTz time);
 
 #endif

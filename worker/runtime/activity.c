@@ -101,7 +101,7 @@ store_ends(Entry *entry, List *ends)
 	initStringInfo(&packed);
 	foreach (cell, ends)
 	{
-		const Position *end = lfirst(cell);
+		const PartitionOffset *end = lfirst(cell);
 
 		appendBinaryStringInfo(&packed, (const char *) &end->partition, sizeof(end->partition));
 		appendBinaryStringInfo(&packed, (const char *) &end->next_offset, sizeof(end->next_offset));
@@ -194,7 +194,7 @@ activity_read_ends(const Sink *sink)
 	for (size_t at = 0; at < entry->ends_size;)
 	{
 		const char *packed = (char *) dsa_get_address(area, entry->ends) + at;
-		Position *end = palloc0(sizeof(Position));
+		PartitionOffset *end = palloc0(sizeof(PartitionOffset));
 		size_t fixed = sizeof(end->partition) + sizeof(end->next_offset);
 
 		memcpy(&end->partition, packed, sizeof(end->partition));

@@ -34,7 +34,8 @@ typedef struct Activity
 	bool error_may_quote; /* a record */
 } Activity;
 
-/* For the sink's worker.  "ends" is a List of Positions, or NIL to leave them as they are. */
+/* For the sink's worker.  "ends" is a List of PartitionOffsets, or NIL to leave them as they are.
+ */
 extern void activity_publish(int32 sink_id, const Activity *activity, List *ends);
 extern void activity_withdraw(int32 sink_id);
 

@@ -4,7 +4,7 @@
  */
 #include "postgres.h"
 
-#include "map/debezium.h"
+#include "envelope/debezium.h"
 
 /* What Debezium puts for a TOASTed value that an update has left alone, in each of its forms. */
 #define MARKER "__debezium_unavailable_value"

@@ -5,7 +5,7 @@
 #ifndef LWW_CONDITION_H
 #define LWW_CONDITION_H
 
-#include "map/path.h"
+#include "path/path.h"
 
 typedef struct Condition Condition;
 

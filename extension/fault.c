@@ -9,7 +9,7 @@
 #include "mb/pg_wchar.h"
 #include "utils/resowner.h"
 
-#include "apply/fault.h"
+#include "fault.h"
 
 #define MAX_SENTENCE_BYTES 500
 

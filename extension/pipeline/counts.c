@@ -1,5 +1,5 @@
 /*
- * tally.c
+ * counts.c
  *		How many records came to each outcome, and how long that took.
  */
 #include "postgres.h"
@@ -8,7 +8,7 @@
 #include "funcapi.h"
 #include "utils/builtins.h"
 
-#include "apply/tally.h"
+#include "pipeline/counts.h"
 
 const char *const outcome_names[OUTCOME_COUNT] = {
 	[OUTCOME_INSERTED] = "inserted", [OUTCOME_UPDATED] = "updated",
@@ -20,30 +20,30 @@ const char *const outcome_names[OUTCOME_COUNT] = {
 };
 
 int64
-tally_total(const Tally *tally)
+counts_total(const Counts *counts)
 {
 	int64 total = 0;
 
 	for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
-		total += tally->counts[outcome];
+		total += counts->of[outcome];
 	return total;
 }
 
 void
-tally_add(Tally *sum, const Tally *tally)
+counts_add(Counts *sum, const Counts *counts)
 {
 	for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
-		sum->counts[outcome] += tally->counts[outcome];
+		sum->of[outcome] += counts->of[outcome];
 }
 
 void
-tally_store(const Sink *sink, int worker, const Tally *tally)
+counts_store(const Sink *sink, int worker, const Counts *counts)
 {
 	Arg args[OUTCOME_COUNT + 5] = {
 		arg_int4(sink->id),
-		arg_datum(FLOAT8OID, Float8GetDatum(tally->fetch_seconds)),
-		arg_datum(FLOAT8OID, Float8GetDatum(tally->decode_seconds)),
-		arg_datum(FLOAT8OID, Float8GetDatum(tally->write_seconds)),
+		arg_datum(FLOAT8OID, Float8GetDatum(counts->fetch_seconds)),
+		arg_datum(FLOAT8OID, Float8GetDatum(counts->decode_seconds)),
+		arg_datum(FLOAT8OID, Float8GetDatum(counts->write_seconds)),
 		arg_int4(worker),
 	};
 	int nargs = 5;
@@ -55,7 +55,7 @@ tally_store(const Sink *sink, int worker, const Tally *tally)
 			  " decode_seconds = decode_seconds + $3, write_seconds = write_seconds + $4");
 	for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
 	{
-		args[nargs++] = arg_int8(tally->counts[outcome]);
+		args[nargs++] = arg_int8(counts->of[outcome]);
 		appendStringInfo(&sql, ", %s = %s + $%d", outcome_names[outcome], outcome_names[outcome],
 						 nargs);
 	}
@@ -64,7 +64,7 @@ tally_store(const Sink *sink, int worker, const Tally *tally)
 }
 
 Datum
-tally_return(FunctionCallInfo fcinfo, const Tally *tally)
+counts_return(FunctionCallInfo fcinfo, const Counts *counts)
 {
 	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
 
@@ -72,24 +72,24 @@ tally_return(FunctionCallInfo fcinfo, const Tally *tally)
 	for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
 	{
 		Datum values[] = {CStringGetTextDatum(outcome_names[outcome]),
-						  Int64GetDatum(tally->counts[outcome])};
+						  Int64GetDatum(counts->of[outcome])};
 		bool nulls[] = {false, false};
 
-		if (tally->counts[outcome] > 0)
+		if (counts->of[outcome] > 0)
 			tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
 	}
 	return (Datum) 0;
 }
 
 char *
-tally_describe(const Tally *tally)
+counts_describe(const Counts *counts)
 {
 	StringInfoData words;
 
 	initStringInfo(&words);
 	for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
-		if (tally->counts[outcome] > 0)
+		if (counts->of[outcome] > 0)
 			appendStringInfo(&words, "%s" INT64_FORMAT " %s", words.len > 0 ? ", " : "",
-							 tally->counts[outcome], outcome_names[outcome]);
+							 counts->of[outcome], outcome_names[outcome]);
 	return words.len > 0 ? words.data : "nothing";
 }

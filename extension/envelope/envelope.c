@@ -4,7 +4,7 @@
  */
 #include "postgres.h"
 
-#include "map/envelope.h"
+#include "envelope/envelope.h"
 
 typedef struct PlainEnvelope
 {

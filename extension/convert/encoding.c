@@ -13,8 +13,8 @@
 #include "utils/timestamp.h"
 
 #include "compat.h"
-#include "map/encoding.h"
-#include "map/number.h"
+#include "convert/encoding.h"
+#include "convert/number.h"
 
 static const struct
 {

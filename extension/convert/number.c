@@ -7,8 +7,8 @@
 #include "catalog/pg_type.h"
 #include "utils/builtins.h"
 
-#include "map/convert.h"
-#include "map/number.h"
+#include "convert/convert.h"
+#include "convert/number.h"
 
 bool
 number_read_digits(const Value *value, int64 *result)

@@ -14,9 +14,9 @@
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
-#include "map/convert.h"
-#include "map/encoding.h"
-#include "map/field.h"
+#include "convert/convert.h"
+#include "convert/encoding.h"
+#include "path/field.h"
 
 typedef struct ArrayParts
 {

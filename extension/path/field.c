@@ -9,7 +9,7 @@
 #include "utils/builtins.h"
 
 #include "compat.h"
-#include "map/field.h"
+#include "path/field.h"
 
 /* Longer names match only exactly. */
 #define MAX_FOLDED_NAME 128

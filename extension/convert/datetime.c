@@ -15,8 +15,8 @@
 #include "utils/timestamp.h"
 
 #include "compat.h"
-#include "map/convert.h"
-#include "map/encoding.h"
+#include "convert/convert.h"
+#include "convert/encoding.h"
 
 #define DIGITS "0123456789"
 #define PUNCTUATION "{}[](),\"\\"

@@ -11,9 +11,9 @@
 #include "utils/array.h"
 
 #include "compat.h"
-#include "map/debezium.h"
-#include "map/encoding.h"
-#include "map/number.h"
+#include "envelope/debezium.h"
+#include "convert/encoding.h"
+#include "convert/number.h"
 
 #define MAX_PARTS 8
 

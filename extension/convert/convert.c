@@ -14,9 +14,9 @@
 #include "utils/memutils.h"
 #include "utils/uuid.h"
 
-#include "map/convert.h"
-#include "map/encoding.h"
-#include "map/number.h"
+#include "convert/convert.h"
+#include "convert/encoding.h"
+#include "convert/number.h"
 
 /* Well above what the largest record takes if its values are about as long as their text. */
 #define MAX_MEMORY_MB 1024

@@ -5,7 +5,7 @@
 #ifndef LWW_DEBEZIUM_H
 #define LWW_DEBEZIUM_H
 
-#include "map/envelope.h"
+#include "envelope/envelope.h"
 
 typedef struct Debezium
 {

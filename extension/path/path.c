@@ -7,8 +7,8 @@
 #include "lib/stringinfo.h"
 
 #include "compat.h"
-#include "map/encoding.h"
-#include "map/path.h"
+#include "convert/encoding.h"
+#include "path/path.h"
 
 #define PATH_DELIMITERS ".[]\"' \t\r\n=<>!(),"
 

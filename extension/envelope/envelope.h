@@ -6,7 +6,7 @@
 #define LWW_ENVELOPE_H
 
 #include "catalog/sink.h"
-#include "map/path.h"
+#include "path/path.h"
 
 typedef enum Action
 {

@@ -10,8 +10,8 @@
 #include "lib/stringinfo.h"
 
 #include "compat.h"
-#include "map/convert.h"
-#include "map/encoding.h"
+#include "convert/convert.h"
+#include "convert/encoding.h"
 
 /* Unlike PostgreSQL's own function this keeps a NUL, for the column's rules to judge. */
 static void

@@ -8,7 +8,7 @@
 #include "utils/numeric.h"
 
 #include "compat.h"
-#include "map/encoding.h"
+#include "convert/encoding.h"
 
 #define BASE64_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 

@@ -5,7 +5,7 @@
 #ifndef LWW_PATH_H
 #define LWW_PATH_H
 
-#include "map/field.h"
+#include "path/field.h"
 
 typedef enum Part
 {

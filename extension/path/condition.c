@@ -15,7 +15,7 @@
 #include "utils/builtins.h"
 
 #include "compat.h"
-#include "map/condition.h"
+#include "path/condition.h"
 
 typedef enum TestKind
 {

@@ -8,9 +8,9 @@
 #include "miscadmin.h"
 #include "utils/builtins.h"
 
-#include "map/convert.h"
-#include "map/encoding.h"
-#include "map/number.h"
+#include "convert/convert.h"
+#include "convert/encoding.h"
+#include "convert/number.h"
 
 /* In well-known binary: a byte for the byte order, then the kind, then counts and points. */
 #define WKB_LITTLE_ENDIAN 1
