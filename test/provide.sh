@@ -29,7 +29,7 @@ packages_of() {
 		;;
 	servers)
 		echo openjdk-17-jre-headless maven openssl python3-psycopg python3-confluent-kafka
-		echo python3-pytest python3-pytest-xdist git dpkg-dev
+		echo python3-pytest python3-pytest-xdist python3-jwt git dpkg-dev
 		;;
 	queues)
 		echo erlang-{base,crypto,eldap,inets,mnesia,os-mon,public-key,runtime-tools,ssl,syntax-tools,tools,xmerl}
