@@ -7,6 +7,8 @@ cd "$(dirname "$0")/.." || exit
 source test/tools.sh
 
 failed=()
+copy=$(mktemp -d) || exit
+trap 'rm -rf "$copy"' EXIT
 
 check() {
 	local name=$1
@@ -21,13 +23,11 @@ check_c_format() {
 }
 
 # Builds a copy, since objects that are up to date would hide their warnings.
-check_warnings() (
-	copy=$(mktemp -d) || exit
-	trap 'rm -rf "$copy"' EXIT
-	find Makefile extension worker -ignore_readdir_race \( -name Makefile -o -name '*.[ch]' -o -name '*.cpp' -o -name 'lww_sink*' \) \
+check_warnings() {
+	find Makefile extension worker -ignore_readdir_race \( -name Makefile -o -name '*.[ch]' -o -name '*.cpp' -o -name '*.sql' -o -name 'lww_sink*' \) \
 		-exec cp --parents --target-directory="$copy" {} + &&
 		make --silent -C "$copy" PG_CONFIG="$PG_CONFIG" --jobs="$(nproc)" COPT=-Werror
-)
+}
 
 # The analyzer gives up on a function sooner than in a plain "make tidy", which takes four times as long.
 # clang-tidy counts aloud the warnings that it hides in system headers.
@@ -37,20 +37,6 @@ check_tidy() {
 		sed '/ warnings\? generated\.$/d'
 }
 
-# A folder may include from itself and from those before it.
-LAYERS=(extension/{decode,catalog,registry,path,convert,envelope,map,merge,pipeline,apply} worker/{kafka,runtime,feed,chores,commands})
-
-check_layers() {
-	local status=0 i later
-	for i in "${!LAYERS[@]}"; do
-		for later in "${LAYERS[@]:i+1}"; do
-			# By each header's name, since PostgreSQL has folders named like ours.
-			grep -nFf <(find "$later" -name '*.h' -printf "#include \"${later#*/}/%f\"\n") "${LAYERS[i]}"/*.[ch] && status=1
-		done
-	done
-	return $status
-}
-
 check_shell() {
 	find .ci packaging test -ignore_readdir_race \( -name '*.sh' -o -path .ci/run \) -exec shellcheck --external-sources {} +
 }
@@ -58,7 +44,7 @@ check_shell() {
 unset MAKEFLAGS
 check clang-format check_c_format
 check "compiler warnings" check_warnings
-check layers check_layers
+check layers test/layers.py "$copy"
 check clang-tidy check_tidy
 check "ruff check" "$RUFF" check --quiet
 check "ruff format" "$RUFF" format --quiet --diff
