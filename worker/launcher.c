@@ -25,10 +25,10 @@
 #include "utils/wait_event.h"
 
 #include "catalog/sink.h"
-#include "chores/chores.h"
 #include "launcher.h"
 #include "runtime/backoff.h"
 #include "runtime/slots.h"
+#include "tasks/tasks.h"
 #include "wait_events.h"
 
 #define RETRY_INTERVAL_MS 250
@@ -40,14 +40,14 @@
 typedef struct Launch
 {
 	BackgroundWorkerHandle *handle;
-	uint64 ticket; /* the slot's, at the last attempt */
+	uint64 request; /* the slot's, at the last attempt */
 	TimestampTz started_at;
 	Backoff backoff;
 } Launch;
 
 static Launch launches[SLOT_COUNT];
-static List *unscouted;
-static BackgroundWorkerHandle *scout;
+static List *unvisited_databases;
+static BackgroundWorkerHandle *discovery;
 
 static BackgroundWorker
 describe_process(const char *type, const char *function, Datum arg)
@@ -115,7 +115,7 @@ list_databases(void)
 		MemoryContext outer = MemoryContextSwitchTo(TopMemoryContext);
 
 		if (database->datallowconn)
-			unscouted = lappend_oid(unscouted, database->oid);
+			unvisited_databases = lappend_oid(unvisited_databases, database->oid);
 		MemoryContextSwitchTo(outer);
 	}
 	table_endscan(scan);
@@ -137,10 +137,10 @@ still_exist(const Slot *slot)
 
 /* Unless a new request has come. */
 static void
-free_slot(int index, uint64 ticket)
+free_slot(int index, uint64 request)
 {
 	LWLockAcquire(shared->lock, LW_EXCLUSIVE);
-	if (shared->slots[index].ticket == ticket && shared->slots[index].pid == 0)
+	if (shared->slots[index].request == request && shared->slots[index].pid == 0)
 		shared->slots[index] = (Slot){0};
 	LWLockRelease(shared->lock);
 	SetLatch(MyLatch);
@@ -163,17 +163,17 @@ tend_slot(int index)
 	/* A worker without a handle was started by the launcher before us. */
 	if (!OidIsValid(slot.database) || slot.pid != 0 || !workers_enabled)
 		return false;
-	if (slot.ticket != launch->ticket ||
+	if (slot.request != launch->request ||
 		(was_running &&
 		 TimestampDifferenceExceeds(launch->started_at, GetCurrentTimestamp(), BACKOFF_MAX_MS)))
 		backoff_reset(&launch->backoff);
 	else if (was_running)
 		backoff_fail_up_to(&launch->backoff, RELAUNCH_MAX_MS);
-	launch->ticket = slot.ticket;
+	launch->request = slot.request;
 
-	if (slot.finished == slot.ticket || !still_exist(&slot))
+	if (slot.finished == slot.request || !still_exist(&slot))
 	{
-		free_slot(index, slot.ticket);
+		free_slot(index, slot.request);
 		return false;
 	}
 	if (!backoff_is_over(&launch->backoff))
@@ -190,19 +190,19 @@ tend_slot(int index)
 
 /* Returns whether a scout is waiting for a free process. */
 static bool
-tend_scouts(void)
+tend_discovery(void)
 {
 	bool starved = false;
 
-	if (!is_running(&scout) && unscouted != NIL)
+	if (!is_running(&discovery) && unvisited_databases != NIL)
 	{
-		starved = !start_process("lww_sink scout", "lww_scout_main",
-								 ObjectIdGetDatum(linitial_oid(unscouted)), &scout);
+		starved = !start_process("lww_sink scout", "lww_discovery_main",
+								 ObjectIdGetDatum(linitial_oid(unvisited_databases)), &discovery);
 		if (!starved)
-			unscouted = list_delete_first(unscouted);
+			unvisited_databases = list_delete_first(unvisited_databases);
 	}
 	LWLockAcquire(shared->lock, LW_EXCLUSIVE);
-	shared->scouts_starved = starved;
+	shared->discovery_is_starved = starved;
 	LWLockRelease(shared->lock);
 	return starved;
 }
@@ -229,7 +229,7 @@ lww_launcher_main(Datum arg)
 
 	while (!ShutdownRequestPending)
 	{
-		bool must_retry = tend_scouts();
+		bool must_retry = tend_discovery();
 
 		for (int index = 0; index < SLOT_COUNT; index++)
 			must_retry |= tend_slot(index);
@@ -251,7 +251,7 @@ lww_launcher_main(Datum arg)
 }
 
 void
-lww_scout_main(Datum database)
+lww_discovery_main(Datum database)
 {
 	ListCell *cell;
 
@@ -266,7 +266,7 @@ lww_scout_main(Datum database)
 	StartTransactionCommand();
 	foreach (cell, catalog_exists() ? sinks_running() : NIL)
 		slot_request(((Sink *) lfirst(cell))->owner);
-	foreach (cell, chores_owners())
+	foreach (cell, tasks_owners())
 		slot_request(lfirst_oid(cell));
 	CommitTransactionCommand();
 }

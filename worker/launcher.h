@@ -7,9 +7,8 @@
 
 extern void launcher_register(void);
 
-/* The entry points of our three kinds of process. */
+/* The entry points of the launcher, and of the process that it sends to each database. */
 extern PGDLLEXPORT void lww_launcher_main(Datum arg);
-extern PGDLLEXPORT void lww_scout_main(Datum database);
-extern PGDLLEXPORT void lww_worker_main(Datum slot);
+extern PGDLLEXPORT void lww_discovery_main(Datum database);
 
 #endif

@@ -21,19 +21,21 @@
 #include "utils/guc.h"
 #include "utils/memutils.h"
 
-#include "chores/chores.h"
 #include "feed/cluster.h"
 #include "kafka/threads.h"
-#include "launcher.h"
 #include "runtime/slots.h"
 #include "runtime/transaction.h"
+#include "tasks/tasks.h"
+
+/* The launcher starts a worker by this name. */
+PGDLLEXPORT void lww_worker_main(Datum slot);
 
 /* Changes to sinks are announced; those to servers and user mappings are found by looking. */
 #define RELOAD_INTERVAL_MS 2000
 
 static List *clusters;
 static Oid owner;
-static bool has_chores;
+static bool has_tasks;
 
 typedef struct Enrolment
 {
@@ -48,7 +50,7 @@ list_sinks(void *result)
 {
 	ListCell *cell;
 
-	has_chores = worker_number == 0 && chores_reload(owner);
+	has_tasks = worker_number == 0 && tasks_reload(owner);
 	foreach (cell, catalog_exists() ? sinks_running() : NIL)
 	{
 		Sink *sink = lfirst(cell);
@@ -174,7 +176,7 @@ reload(void)
 
 	if (try_in_transaction(list_sinks, &sinks) != NULL)
 		return true;
-	any = sinks != NIL || has_chores;
+	any = sinks != NIL || has_tasks;
 	foreach (cell, clusters)
 	{
 		Cluster *cluster = lfirst(cell);
@@ -201,32 +203,32 @@ serve(void)
 	MemoryContext round =
 		AllocSetContextCreate(TopMemoryContext, "lww round", ALLOCSET_DEFAULT_SIZES);
 	TimestampTz reload_at = 0;
-	uint64 ticket = 0;
+	uint64 request = 0;
 
 	for (; workers_enabled; MemoryContextReset(round))
 	{
-		uint64 latest = slot_ticket();
+		uint64 latest = slot_latest_request();
 		TimestampTz wake_at;
 		TimestampTz due;
 		ListCell *cell;
 
 		MemoryContextSwitchTo(round);
-		if (latest != ticket || GetCurrentTimestamp() >= reload_at)
+		if (latest != request || GetCurrentTimestamp() >= reload_at)
 		{
-			ticket = latest;
+			request = latest;
 			if (!reload())
 			{
-				slot_finish(ticket);
+				slot_finish(request);
 				return;
 			}
 			reload_at = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), RELOAD_INTERVAL_MS);
 		}
 
-		due = chores_work();
+		due = tasks_work();
 		wake_at = Min(due, reload_at);
 		foreach (cell, clusters)
 		{
-			due = cluster_work(lfirst(cell), ticket);
+			due = cluster_work(lfirst(cell), request);
 			wake_at = Min(wake_at, due);
 		}
 		threads_wait(TimestampDifferenceMilliseconds(GetCurrentTimestamp(), wake_at),

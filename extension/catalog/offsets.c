@@ -16,14 +16,14 @@
 	" repair_from, repair_until, worker)"
 
 /* $1 to $12 of the statements that write a PartitionOffset. */
-#define POSITION_ARGS(sink_id, position)                                                           \
-	arg_int4(sink_id), arg_text((position)->topic), arg_int4((position)->partition),               \
-		arg_int8((position)->next_offset), arg_int8((position)->anchor.offset),                    \
-		arg_int8((position)->anchor.hash), arg_int8((position)->last.offset),                      \
-		arg_int8((position)->last.hash),                                                           \
-		arg_datum(TIMESTAMPTZOID, TimestampTzGetDatum((position)->unread_since)),                  \
-		arg_int4((position)->anchor.epoch), arg_int4((position)->last.epoch),                      \
-		arg_datum(UUIDOID, UUIDPGetDatum(&(position)->topic_id))
+#define OFFSET_ARGS(sink_id, stored)                                                               \
+	arg_int4(sink_id), arg_text((stored)->topic), arg_int4((stored)->partition),                   \
+		arg_int8((stored)->next_offset), arg_int8((stored)->anchor.offset),                        \
+		arg_int8((stored)->anchor.hash), arg_int8((stored)->last.offset),                          \
+		arg_int8((stored)->last.hash),                                                             \
+		arg_datum(TIMESTAMPTZOID, TimestampTzGetDatum((stored)->unread_since)),                    \
+		arg_int4((stored)->anchor.epoch), arg_int4((stored)->last.epoch),                          \
+		arg_datum(UUIDOID, UUIDPGetDatum(&(stored)->topic_id))
 
 bool
 topic_ids_differ(const pg_uuid_t *a, const pg_uuid_t *b)
@@ -45,11 +45,11 @@ fingerprints_disagree(Fingerprint a, Fingerprint b)
 PartitionOffset *
 partition_offset_make(const char *topic, int32 partition, int64 next_offset)
 {
-	PartitionOffset *position = palloc(sizeof(PartitionOffset));
+	PartitionOffset *stored = palloc(sizeof(PartitionOffset));
 
-	*position = (PartitionOffset){topic,          partition,      next_offset,
-								  NO_FINGERPRINT, NO_FINGERPRINT, GetCurrentTimestamp()};
-	return position;
+	*stored = (PartitionOffset){topic,          partition,      next_offset,
+								NO_FINGERPRINT, NO_FINGERPRINT, GetCurrentTimestamp()};
+	return stored;
 }
 
 List *
@@ -59,49 +59,49 @@ offsets_load(int32 sink_id, int worker)
 		"SELECT DISTINCT ON (topic, partition) * FROM lww.sink_offset"
 		" WHERE sink_id = $1 AND $2 IN (worker, -1) ORDER BY topic, partition, next_offset",
 		arg_int4(sink_id), arg_int4(worker));
-	List *positions = NIL;
+	List *offsets = NIL;
 
 	for (uint64 row = 0; row < rows.count; row++)
 	{
-		PartitionOffset *position =
+		PartitionOffset *stored =
 			partition_offset_make(rows_text(rows, row, "topic"), rows_int4(rows, row, "partition"),
 								  rows_int8(rows, row, "next_offset"));
 
-		position->last =
+		stored->last =
 			(Fingerprint){rows_int8(rows, row, "last_offset"), rows_int8(rows, row, "last_hash"),
 						  rows_int4(rows, row, "last_epoch")};
-		position->anchor = (Fingerprint){rows_int8(rows, row, "anchor_offset"),
-										 rows_int8(rows, row, "anchor_hash"),
-										 rows_int4(rows, row, "anchor_epoch")};
-		position->topic_id = *DatumGetUUIDP(rows_datum(rows, row, "topic_id").value);
-		position->unread_since = rows_int8(rows, row, "unread_since");
-		position->read_until = rows_int8(rows, row, "read_until");
-		position->repairing = !rows_datum(rows, row, "repair_from").isnull;
-		position->repair_until = rows_int8(rows, row, "repair_until");
-		positions = lappend(positions, position);
+		stored->anchor = (Fingerprint){rows_int8(rows, row, "anchor_offset"),
+									   rows_int8(rows, row, "anchor_hash"),
+									   rows_int4(rows, row, "anchor_epoch")};
+		stored->topic_id = *DatumGetUUIDP(rows_datum(rows, row, "topic_id").value);
+		stored->unread_since = rows_int8(rows, row, "unread_since");
+		stored->read_until = rows_int8(rows, row, "read_until");
+		stored->repairing = !rows_datum(rows, row, "repair_from").isnull;
+		stored->repair_until = rows_int8(rows, row, "repair_until");
+		offsets = lappend(offsets, stored);
 	}
-	return positions;
+	return offsets;
 }
 
 void
-offsets_store(const Sink *sink, List *positions, bool replace)
+offsets_store(const Sink *sink, List *offsets, bool replace)
 {
 	ListCell *cell;
 
-	foreach (cell, positions)
+	foreach (cell, offsets)
 	{
-		const PartitionOffset *position = lfirst(cell);
+		const PartitionOffset *stored = lfirst(cell);
 
 		if (replace)
 			catalog_query(
 				"DELETE FROM lww.sink_offset WHERE sink_id = $1 AND topic = $2 AND partition = $3",
-				arg_int4(sink->id), arg_text(position->topic), arg_int4(position->partition));
+				arg_int4(sink->id), arg_text(stored->topic), arg_int4(stored->partition));
 		catalog_query(INSERT_OFFSETS
 					  " SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12,"
 					  " $13, CASE WHEN $14 THEN $4 END, $15, generate_series(0, $16 - 1)"
 					  " ON CONFLICT DO NOTHING",
-					  POSITION_ARGS(sink->id, position), arg_int8(position->read_until),
-					  arg_datum(BOOLOID, position->repairing), arg_int8(position->repair_until),
+					  OFFSET_ARGS(sink->id, stored), arg_int8(stored->read_until),
+					  arg_datum(BOOLOID, stored->repairing), arg_int8(stored->repair_until),
 					  arg_int4(sink->workers));
 	}
 }
@@ -127,7 +127,7 @@ offsets_advance(int32 sink_id, int worker, const PartitionOffset *to, int64 from
 		"UPDATE lww.sink_offset SET next_offset = $4, anchor_offset = $5, anchor_hash = $6,"
 		" last_offset = $7, last_hash = $8, unread_since = $9, anchor_epoch = $10, last_epoch = $11, topic_id = $12"
 		" WHERE sink_id = $1 AND topic = $2 AND partition = $3 AND next_offset = $13 AND worker = $14",
-		POSITION_ARGS(sink_id, to), arg_int8(from), arg_int4(worker));
+		OFFSET_ARGS(sink_id, to), arg_int8(from), arg_int4(worker));
 
 	if (moved.count != 1)
 		ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),

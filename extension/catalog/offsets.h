@@ -59,7 +59,7 @@ extern PartitionOffset *partition_offset_make(const char *topic, int32 partition
 extern List *offsets_load(int32 sink_id, int worker);
 
 /* Stores PartitionOffsets for all the sink's workers; existing ones stay unless "replace". */
-extern void offsets_store(const Sink *sink, List *positions, bool replace);
+extern void offsets_store(const Sink *sink, List *offsets, bool replace);
 
 /*
  * Sends all workers back to the slowest, as is needed before any key changes hands.  The caller

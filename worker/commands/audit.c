@@ -2,8 +2,9 @@
  * audit.c
  *		Reads topics for lww.audit: each record's key, version, and time of arrival.
  *
- * Across partitions Kafka has no order, so records count as arriving at their timestamps, as they
- * would at a consumer that keeps up.  Within a partition none arrives before the one before it.
+ * Kafka has no order across partitions, so a record counts as arriving at its timestamp, as it
+ * would at a consumer that keeps up.  But it never arrives before an earlier record of its own
+ * partition.
  */
 #include "postgres.h"
 
@@ -17,7 +18,7 @@
 #include "fault.h"
 #include "catalog/call.h"
 #include "catalog/role.h"
-#include "kafka/reader.h"
+#include "kafka/topic_scan.h"
 #include "kafka/topics.h"
 #include "path/condition.h"
 #include "convert/encoding.h"
@@ -54,8 +55,8 @@ typedef struct Audit
 	Order *version;
 	Condition *deleted_when;
 
-	/* The topic, and the batch of its records, that are in hand. */
-	const SurveyTopic *topic;
+	/* The topic that is being read, and the current batch of its records. */
+	const TopicMetadata *topic;
 	TimestampTz *arrivals; /* by partition */
 	int64 unreadable;
 	StringInfoData first_problem;
@@ -123,7 +124,10 @@ describe_record(Audit *audit, const Record *record)
 		set(audit, OUT_RAW_KEY, PointerGetDatum(bytes_to_bytea(record->key)));
 }
 
-/* Rows are gathered first: the result's temporary file must not belong to a subtransaction. */
+/*
+ * Runs in a subtransaction.  It only fills arrays, because the tuplestore may open a temporary
+ * file, which would be closed with the subtransaction.
+ */
 static void
 describe_remaining(void *arg)
 {
@@ -168,8 +172,8 @@ put_batch(Audit *audit, const Record *records, int count)
 static void
 read_topic(Audit *audit, const KafkaOptions *options)
 {
-	const SurveyTopic *topic = audit->topic;
-	Reader *reader = reader_open(options);
+	const TopicMetadata *topic = audit->topic;
+	TopicScan *scan = topic_scan_begin(options);
 	TimestampTz reported_at = GetCurrentTimestamp();
 	bool has_reported = false;
 	int64 total = 0;
@@ -182,12 +186,12 @@ read_topic(Audit *audit, const KafkaOptions *options)
 	for (int i = 0; i < topic->npartitions; i++)
 	{
 		audit->arrivals[i] = DT_NOBEGIN;
-		reader_add(reader, topic->name, i, topic->partitions[i].start, topic->partitions[i].end);
+		topic_scan_add(scan, topic->name, i, topic->partitions[i].start, topic->partitions[i].end);
 		total += topic->partitions[i].end - topic->partitions[i].start;
 	}
 	MemoryContextSwitchTo(
 		AllocSetContextCreate(CurrentMemoryContext, "lww batch", ALLOCSET_DEFAULT_SIZES));
-	for (int count; (count = reader_next(reader, &records)) > 0;
+	for (int count; (count = topic_scan_next(scan, &records)) > 0;
 		 MemoryContextReset(CurrentMemoryContext))
 	{
 		put_batch(audit, records, count);
@@ -241,7 +245,7 @@ lww_audit_read(PG_FUNCTION_ARGS)
 	InitMaterializedSRF(fcinfo, 0);
 
 	level = guc_pin_conversion();
-	for (audit.topic = topics_survey(options, topics)->topics; audit.topic != NULL;
+	for (audit.topic = topics_fetch_metadata(options, topics)->topics; audit.topic != NULL;
 		 audit.topic = audit.topic->next)
 	{
 		MemoryContext context = AllocSetContextCreate(outer, "lww audit", ALLOCSET_DEFAULT_SIZES);

@@ -13,7 +13,10 @@
 
 PG_FUNCTION_INFO_V1(lww_new_epoch);
 
-/* A record reaches Kafka after it was made, so all of the new epoch are at or after that time. */
+/*
+ * Moves the sink back to that time, wherever it has read beyond it.  A record reaches Kafka after
+ * it was made, so no record of the new epoch has an earlier timestamp.
+ */
 static void
 seek_back(const Sink *sink, TimestampTz since)
 {
@@ -26,19 +29,19 @@ seek_back(const Sink *sink, TimestampTz since)
 	offsets_level(sink);
 	foreach (stored, offsets_load(sink->id, SLOWEST_WORKER))
 	{
-		PartitionOffset *position = lfirst(stored);
+		PartitionOffset *current = lfirst(stored);
 
 		foreach (cell, sought)
 		{
 			const PartitionOffset *start = lfirst(cell);
 
-			if (start->partition != position->partition ||
-				strcmp(start->topic, position->topic) != 0 ||
-				start->next_offset >= position->next_offset)
+			if (start->partition != current->partition ||
+				strcmp(start->topic, current->topic) != 0 ||
+				start->next_offset >= current->next_offset)
 				continue;
-			position->read_until = Max(position->read_until, position->next_offset);
-			position->next_offset = start->next_offset;
-			offsets_store(sink, list_make1(position), true);
+			current->read_until = Max(current->read_until, current->next_offset);
+			current->next_offset = start->next_offset;
+			offsets_store(sink, list_make1(current), true);
 		}
 	}
 }

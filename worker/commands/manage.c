@@ -38,7 +38,7 @@ check_can_log_in(Oid role)
 				errhint("Give the role LOGIN; it needs no password."));
 }
 
-/* Whatever would stop the sink at once is refused at once. */
+/* Refuses now whatever would make the sink fail as soon as a worker starts it. */
 static void
 check_sink(const Sink *sink, bool advise)
 {
@@ -143,7 +143,10 @@ lww_resume(PG_FUNCTION_ARGS)
 
 	target_restore_dependencies(&sink->target);
 
-	/* The keys' hashes may have changed meanwhile: with their type, or an enum's in a restore. */
+	/*
+	 * Keys may belong to other workers now: their hashes change with their type, and those of an
+	 * enum in a restore.  So all workers start from the same offsets.
+	 */
 	offsets_level(sink);
 	sink_set_paused(sink, false);
 	check_sink(sink_by_id(sink->id, NoLock), false);

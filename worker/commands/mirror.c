@@ -36,14 +36,14 @@ typedef struct Mirror
 	Oid schema_oid;
 	bool paused;
 
-	/* The topic in hand, and what it has come to. */
-	const SurveyTopic *topic;
+	/* The current topic, and what has been done about it. */
+	const TopicMetadata *topic;
 	const char *action;
 	const char *sink;
 	Oid target;
 } Mirror;
 
-/* Any sink will do that reads the topic into the schema, whoever made it and whatever its name. */
+/* Looks for a sink of the caller's that reads the topic into the schema, under any name. */
 static bool
 find_existing(Mirror *mirror)
 {
@@ -98,7 +98,7 @@ mirror_topic(void *arg)
 			errhint(
 				"Mirror the topic into another schema, or call lww.create_sink for that table."));
 
-	/* The result says all that the notices would. */
+	/* The notices of these statements would only repeat the function's result. */
 	level = NewGUCNestLevel();
 	guc_pin("client_min_messages", "warning");
 	mirror->sink = sink_name(mirror->schema, blueprint.table);
@@ -125,7 +125,10 @@ find_or_create_schema(const char *name)
 	if (object_aclcheck(NamespaceRelationId, schema, GetUserId(), ACL_CREATE) != ACLCHECK_OK)
 		aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_SCHEMA, name);
 
-	/* Calls take turns, so that each finds the sinks of the last.  Other DDL does not wait. */
+	/*
+	 * Calls for one schema take turns, so that each sees the sinks that the one before has made.
+	 * This lock mode does not block other DDL in the schema.
+	 */
 	LockDatabaseObject(NamespaceRelationId, schema, 0, ShareUpdateExclusiveLock);
 	return schema;
 }
@@ -133,7 +136,7 @@ find_or_create_schema(const char *name)
 static int
 compare_names(const ListCell *left, const ListCell *right)
 {
-	return strcmp(((SurveyTopic *) lfirst(left))->name, ((SurveyTopic *) lfirst(right))->name);
+	return strcmp(((TopicMetadata *) lfirst(left))->name, ((TopicMetadata *) lfirst(right))->name);
 }
 
 static List *
@@ -143,7 +146,7 @@ matching_topics(const KafkaOptions *options, char *pattern)
 	List *topics = NIL;
 
 	topics_check(entries);
-	for (SurveyTopic *topic = topics_survey(options, entries)->topics; topic != NULL;
+	for (TopicMetadata *topic = topics_fetch_metadata(options, entries)->topics; topic != NULL;
 		 topic = topic->next)
 		topics = lappend(topics, topic);
 	if (topics == NIL)

@@ -13,11 +13,14 @@
 #include "catalog/layout.h"
 #include "commands/mirror_topic.h"
 #include "compat.h"
-#include "kafka/reader.h"
+#include "kafka/topic_scan.h"
 #include "envelope/envelope.h"
 #include "registry/schemas.h"
 
-/* From each partition's end, where a purge at the source and compaction may leave only nulls. */
+/*
+ * How many records are read from the end of each partition.  Mass deletes at the source can leave
+ * only null records there, and then the second, larger number is tried.
+ */
 #define SAMPLED_RECORDS 20
 #define SAMPLED_PAST_NULLS 1000
 
@@ -48,7 +51,7 @@ identifier_from(Bytes utf8)
 	return name;
 }
 
-/* A flattened record has fields of the envelope's among those of the row. */
+/* A flattened record has the envelope's fields, which start with "__", among the row's. */
 static char *
 table_definition(List *row, List *key, bool is_flattened)
 {
@@ -78,7 +81,7 @@ table_definition(List *row, List *key, bool is_flattened)
 	return sql.data;
 }
 
-/* The source's own name for the table, which a topic's name may have lost characters of. */
+/* Prefers the source's own name for the table, since a topic's name cannot hold every character. */
 static char *
 table_name(const Record *record, const Value *value)
 {
@@ -121,7 +124,7 @@ read_sample(void *arg)
 	if (action != ACTION_UPSERT && action != ACTION_DELETE)
 		return;
 
-	/* Raises if there is no position, when a sink would park every record. */
+	/* This raises if the record has no position, since a sink would then park every record. */
 	envelope->version(envelope, &(TimestampTz){0});
 	value = field_value(paths->roots[PART_VALUE]);
 	is_flattened = field_value(envelope->root) == value;
@@ -151,19 +154,19 @@ compare_newest_first(const ListCell *left, const ListCell *right)
 							  : (a->offset < b->offset) - (a->offset > b->offset);
 }
 
-/* Those that are not null. */
+/* Returns the non-null records among the last "depth" of each partition, newest first. */
 static List *
-latest_records(const KafkaOptions *options, const SurveyTopic *topic, int depth)
+latest_records(const KafkaOptions *options, const TopicMetadata *topic, int depth)
 {
-	Reader *reader = reader_open(options);
+	TopicScan *scan = topic_scan_begin(options);
 	List *latest = NIL;
 	Record *records;
 
 	for (int i = 0; i < topic->npartitions; i++)
-		reader_add(reader, topic->name, i,
-				   Max(topic->partitions[i].start, topic->partitions[i].end - depth),
-				   topic->partitions[i].end);
-	for (int count; (count = reader_next(reader, &records)) > 0; pfree(records))
+		topic_scan_add(scan, topic->name, i,
+					   Max(topic->partitions[i].start, topic->partitions[i].end - depth),
+					   topic->partitions[i].end);
+	for (int count; (count = topic_scan_next(scan, &records)) > 0; pfree(records))
 		for (int i = 0; i < count; i++)
 			if (records[i].value.data != NULL)
 				latest =
@@ -173,7 +176,7 @@ latest_records(const KafkaOptions *options, const SurveyTopic *topic, int depth)
 }
 
 static bool
-is_empty(const SurveyTopic *topic)
+is_empty(const TopicMetadata *topic)
 {
 	for (int i = 0; i < topic->npartitions; i++)
 		if (topic->partitions[i].start < topic->partitions[i].end)
@@ -181,9 +184,9 @@ is_empty(const SurveyTopic *topic)
 	return true;
 }
 
-/* A record that cannot be read counts against the topic only if no other is a row. */
+/* The error of an unreadable record is raised only if no other record describes a row. */
 Blueprint
-blueprint_of_topic(const KafkaOptions *options, const SurveyTopic *topic)
+blueprint_of_topic(const KafkaOptions *options, const TopicMetadata *topic)
 {
 	List *latest = latest_records(options, topic, SAMPLED_RECORDS);
 	ErrorData *first_error = NULL;

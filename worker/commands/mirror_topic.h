@@ -7,7 +7,7 @@
 
 #include "catalog/sink.h"
 #include "kafka/options.h"
-#include "kafka/survey.h"
+#include "kafka/metadata.h"
 
 typedef struct Blueprint
 {
@@ -17,6 +17,6 @@ typedef struct Blueprint
 } Blueprint;
 
 /* Raises, with the reason, if the topic cannot be mirrored. */
-extern Blueprint blueprint_of_topic(const KafkaOptions *options, const SurveyTopic *topic);
+extern Blueprint blueprint_of_topic(const KafkaOptions *options, const TopicMetadata *topic);
 
 #endif

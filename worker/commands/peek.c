@@ -14,7 +14,7 @@
 #include "apply/batch.h"
 #include "apply/keys.h"
 #include "catalog/call.h"
-#include "kafka/reader.h"
+#include "kafka/topic_scan.h"
 #include "kafka/start.h"
 #include "kafka/topics.h"
 
@@ -35,14 +35,14 @@ limit_from_call(FunctionCallInfo fcinfo)
 }
 
 static void
-show_records(FunctionCallInfo fcinfo, Reader *reader, int64 limit, RecordShower show, void *arg)
+show_records(FunctionCallInfo fcinfo, TopicScan *scan, int64 limit, RecordShower show, void *arg)
 {
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "lww peek", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext outer = MemoryContextSwitchTo(context);
 	Record *records;
 
-	for (int count; limit > 0 && (count = reader_next(reader, &records)) > 0;
+	for (int count; limit > 0 && (count = topic_scan_next(scan, &records)) > 0;
 		 MemoryContextReset(context))
 		for (int i = 0; i < count && limit > 0; i++, limit--)
 			show((ReturnSetInfo *) fcinfo->resultinfo, &records[i], arg);
@@ -82,26 +82,26 @@ show_raw(ReturnSetInfo *result, const Record *record, void *arg)
 							  parts[RECORD_HEADERS], parts[RECORD_KEY], parts[RECORD_VALUE]});
 }
 
-/* Adds each partition from its position, less "back".  Is there anything to read? */
+/* Adds each partition from "back" records before its start.  Is there anything to read? */
 static bool
-add_ranges(Reader *reader, const Survey *survey, List *positions, int64 back)
+add_ranges(TopicScan *scan, const Metadata *metadata, List *starts, int64 back)
 {
 	bool any = false;
 	ListCell *cell;
 
-	foreach (cell, positions)
+	foreach (cell, starts)
 	{
-		const PartitionOffset *position = lfirst(cell);
-		const SurveyTopic *topic = survey_find_topic(survey, position->topic);
-		const SurveyPartition *range = topic != NULL && position->partition < topic->npartitions
-										   ? &topic->partitions[position->partition]
-										   : NULL;
+		const PartitionOffset *from = lfirst(cell);
+		const TopicMetadata *topic = metadata_find_topic(metadata, from->topic);
+		const PartitionMetadata *range = topic != NULL && from->partition < topic->npartitions
+											 ? &topic->partitions[from->partition]
+											 : NULL;
 
 		if (range == NULL)
 			continue;
-		reader_add(reader, topic->name, position->partition,
-				   Max(position->next_offset - back, range->start), range->end);
-		any |= Max(position->next_offset - back, range->start) < range->end;
+		topic_scan_add(scan, topic->name, from->partition,
+					   Max(from->next_offset - back, range->start), range->end);
+		any |= Max(from->next_offset - back, range->start) < range->end;
 	}
 	return any;
 }
@@ -118,35 +118,38 @@ lww_peek(PG_FUNCTION_ARGS)
 	int64 limit = limit_from_call(fcinfo);
 	bool from_end = offset.isnull && strcmp(start_from, "latest") == 0;
 	KafkaOptions *options = options_load(asker.server, asker.owner);
-	Reader *reader = reader_open(options);
-	List *positions;
-	Survey *survey;
+	TopicScan *scan = topic_scan_begin(options);
+	List *starts;
+	Metadata *metadata;
 
 	topics_check(topics);
 	if ((!offset.isnull && partition.isnull) || (!partition.isnull && topics_have_pattern(topics)))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("kafka_offset needs a partition, and a partition needs one topic"));
-	survey = topics_survey(options, topics);
+	metadata = topics_fetch_metadata(options, topics);
 	if (!partition.isnull)
-		topic_partition(survey->topics, DatumGetInt32(partition.value));
+		topic_partition(metadata->topics, DatumGetInt32(partition.value));
 
 	if (!offset.isnull)
-		positions = list_make1(start_at_offset(
+		starts = list_make1(start_at_offset(
 			&asker, linitial(topics), DatumGetInt32(partition.value), DatumGetInt64(offset.value)));
 	else
 	{
-		positions = start_resolve(&asker, topics, start_from, true);
-		if (!partition.isnull && DatumGetInt32(partition.value) < list_length(positions))
-			positions = list_make1(list_nth(positions, DatumGetInt32(partition.value)));
+		starts = start_resolve(&asker, topics, start_from, true);
+		if (!partition.isnull && DatumGetInt32(partition.value) < list_length(starts))
+			starts = list_make1(list_nth(starts, DatumGetInt32(partition.value)));
 	}
 
 	InitMaterializedSRF(fcinfo, 0);
-	add_ranges(reader, survey, positions, from_end ? limit : 0);
-	show_records(fcinfo, reader, from_end ? PG_INT64_MAX : limit, show_raw, NULL);
+	add_ranges(scan, metadata, starts, from_end ? limit : 0);
+	show_records(fcinfo, scan, from_end ? PG_INT64_MAX : limit, show_raw, NULL);
 	return (Datum) 0;
 }
 
-/* Other constraints need the table, but this one is the commonest surprise. */
+/*
+ * Checks NOT NULL, the constraint that most often surprises.  The others could be checked only by
+ * writing to the table.
+ */
 static char *
 find_missing_value(const Layout *layout, const Change *change)
 {
@@ -157,7 +160,7 @@ find_missing_value(const Layout *layout, const Change *change)
 	return NULL;
 }
 
-/* The sink's own policy for new fields is set aside meanwhile, so that they are only listed. */
+/* The sink's on_new_field is set aside meanwhile, so that new fields are only listed. */
 static void
 show_mapped(ReturnSetInfo *result, const Record *record, void *arg)
 {
@@ -199,19 +202,19 @@ show_mapped(ReturnSetInfo *result, const Record *record, void *arg)
 }
 
 /* The sink's next records or, if it has read them all, its last. */
-static Reader *
+static TopicScan *
 open_next_records(const Sink *sink, int64 limit)
 {
 	KafkaOptions *options = options_load(sink->server, sink->owner);
-	Survey *survey = topics_survey(options, sink->topics);
-	List *positions = offsets_load(sink->id, SLOWEST_WORKER);
-	Reader *reader = reader_open(options);
+	Metadata *metadata = topics_fetch_metadata(options, sink->topics);
+	List *starts = offsets_load(sink->id, SLOWEST_WORKER);
+	TopicScan *scan = topic_scan_begin(options);
 
-	if (positions == NIL)
-		positions = start_resolve(sink, sink->topics, "earliest", true);
-	if (!add_ranges(reader, survey, positions, 0))
-		add_ranges(reader, survey, positions, limit);
-	return reader;
+	if (starts == NIL)
+		starts = start_resolve(sink, sink->topics, "earliest", true);
+	if (!add_ranges(scan, metadata, starts, 0))
+		add_ranges(scan, metadata, starts, limit);
+	return scan;
 }
 
 Datum
@@ -220,18 +223,18 @@ lww_preview(PG_FUNCTION_ARGS)
 	Sink *sink = sink_from_call(fcinfo, NoLock);
 	NullableDatum given = call_argument(fcinfo, "records").datum;
 	int64 limit = limit_from_call(fcinfo);
-	Reader *reader = NULL;
+	TopicScan *scan = NULL;
 	SinkPlan *plan;
 
 	if (given.isnull)
 		sink_check_has_topics(sink, "Pass some records.");
 	InitMaterializedSRF(fcinfo, 0);
 	if (given.isnull)
-		reader = open_next_records(sink, limit);
+		scan = open_next_records(sink, limit);
 
 	plan = plan_open(sink, AccessShareLock);
 	if (given.isnull)
-		show_records(fcinfo, reader, limit, show_mapped, plan);
+		show_records(fcinfo, scan, limit, show_mapped, plan);
 	else
 	{
 		ArrayIterator elements = array_create_iterator(DatumGetArrayTypeP(given.value), 0, NULL);

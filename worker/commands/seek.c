@@ -5,9 +5,9 @@
 #include "postgres.h"
 
 #include "catalog/call.h"
-#include "feed/loss.h"
 #include "kafka/start.h"
 #include "kafka/topics.h"
+#include "reader/offset_versions.h"
 
 PG_FUNCTION_INFO_V1(lww_seek);
 
@@ -16,7 +16,7 @@ resolve(FunctionCallInfo fcinfo, const Sink *sink, char *topic, NullableDatum pa
 {
 	char *start_from = call_text(fcinfo, "start_from");
 	NullableDatum offset = call_argument(fcinfo, "kafka_offset").datum;
-	List *positions;
+	List *offsets;
 
 	if ((start_from == NULL) == offset.isnull || (!offset.isnull && partition.isnull) ||
 		(!partition.isnull && topic == NULL))
@@ -28,30 +28,33 @@ resolve(FunctionCallInfo fcinfo, const Sink *sink, char *topic, NullableDatum pa
 		return list_make1(start_at_offset(sink, topic, DatumGetInt32(partition.value),
 										  DatumGetInt64(offset.value)));
 
-	positions =
+	offsets =
 		start_resolve(sink, topic != NULL ? list_make1(topic) : sink->topics, start_from, true);
 	if (partition.isnull)
-		return positions;
+		return offsets;
 	if (DatumGetInt32(partition.value) < 0 ||
-		DatumGetInt32(partition.value) >= list_length(positions))
+		DatumGetInt32(partition.value) >= list_length(offsets))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("topic \"%s\" has no partition %d", topic, DatumGetInt32(partition.value)));
-	return list_make1(list_nth(positions, DatumGetInt32(partition.value)));
+	return list_make1(list_nth(offsets, DatumGetInt32(partition.value)));
 }
 
 static PartitionOffset *
-find_position(List *positions, const char *topic, int32 partition)
+find_partition(List *offsets, const char *topic, int32 partition)
 {
 	ListCell *cell;
 
-	foreach (cell, positions)
+	foreach (cell, offsets)
 		if (((PartitionOffset *) lfirst(cell))->partition == partition &&
 			strcmp(((PartitionOffset *) lfirst(cell))->topic, topic) == 0)
 			return lfirst(cell);
 	return NULL;
 }
 
-/* Whoever steps over the record at which a sink has failed takes all before it to be read. */
+/*
+ * A user who seeks past the record at which a sink has failed expects that all before it have been
+ * read.  With several workers that may not be so, and the seek moves them all.
+ */
 static void
 check_none_is_behind(const Sink *sink, const PartitionOffset *to)
 {
@@ -72,15 +75,15 @@ check_none_is_behind(const Sink *sink, const PartitionOffset *to)
 }
 
 static bool
-has_other_record(const SurveyTopic *topic, int32 partition, Fingerprint mark)
+has_other_record(const TopicMetadata *topic, int32 partition, Fingerprint fingerprint)
 {
-	const Probe *probe = survey_find_probe(topic, partition, mark.offset);
+	const SpotCheck *check = metadata_find_spot_check(topic, partition, fingerprint.offset);
 
-	return probe != NULL && fingerprints_disagree(probe->found, mark);
+	return check != NULL && fingerprints_disagree(check->found, fingerprint);
 }
 
 static bool
-is_from_another_log(const PartitionOffset *old, const SurveyTopic *topic)
+is_from_another_log(const PartitionOffset *old, const TopicMetadata *topic)
 {
 	return topic_ids_differ(&old->topic_id, &topic->id) ||
 		   old->next_offset > topic->partitions[old->partition].end ||
@@ -89,33 +92,36 @@ is_from_another_log(const PartitionOffset *old, const SurveyTopic *topic)
 }
 
 /*
- * Offsets that have been read are not missed when they expire.  That must not pass from a topic
- * to one that has taken its name.  An overwrite covers all that there is now.
+ * Updates the offsets from before the seek by what the brokers have now.
+ *
+ * A sink remembers how far it has read, so that records below that do not count as lost when they
+ * expire.  If the topic has been made again since, that memory is of another log, and is cleared.
+ * An overwrite must cover all that the partition has now, so its end is noted too.
  */
 static void
 review_history(const Sink *sink, List *before)
 {
 	KafkaOptions *options = options_load(sink->server, sink->owner);
-	Surveyor *surveyor = surveyor_start(options, options->group);
-	Survey *survey = surveyor_prepare(surveyor);
+	MetadataThread *thread = metadata_thread_start(options, options->group);
+	Metadata *metadata = metadata_thread_prepare(thread);
 	ListCell *cell;
 
 	foreach (cell, before)
 	{
 		const PartitionOffset *old = lfirst(cell);
-		SurveyTopic *topic = survey_add_topic(survey, old->topic);
+		TopicMetadata *topic = metadata_add_topic(metadata, old->topic);
 
-		survey_add_probe(topic, old->partition, old->anchor.offset);
-		survey_add_probe(topic, old->partition, old->last.offset);
+		metadata_add_spot_check(topic, old->partition, old->anchor.offset);
+		metadata_add_spot_check(topic, old->partition, old->last.offset);
 	}
-	surveyor_send_and_wait(surveyor);
-	if (survey->error[0] != '\0')
+	metadata_thread_send_and_wait(thread);
+	if (metadata->error[0] != '\0')
 		ereport(ERROR, errcode(ERRCODE_CONNECTION_FAILURE),
-				errmsg("%s", survey_problem(survey, options)));
+				errmsg("%s", metadata_problem(metadata, options)));
 	foreach (cell, before)
 	{
 		PartitionOffset *old = lfirst(cell);
-		const SurveyTopic *topic = survey_find_topic(survey, old->topic);
+		const TopicMetadata *topic = metadata_find_topic(metadata, old->topic);
 
 		if (old->partition >= topic->npartitions || !topic->partitions[old->partition].answered)
 			continue;
@@ -125,37 +131,40 @@ review_history(const Sink *sink, List *before)
 	}
 }
 
-/* Where offsets are versions, a seek must not hide that the log is another one now. */
+/*
+ * Carries what the sink knew of a partition over to its new offset.  If offsets are the sink's
+ * versions, the old fingerprints stay, so that a seek cannot hide that the log has been replaced.
+ */
 static void
-inherit_history(PartitionOffset *position, List *before, bool keep_marks, bool overwrite)
+inherit_history(PartitionOffset *to, List *before, bool keep_fingerprints, bool overwrite)
 {
-	PartitionOffset *old = find_position(before, position->topic, position->partition);
+	PartitionOffset *old = find_partition(before, to->topic, to->partition);
 
-	if (keep_marks && old == NULL && find_position(before, position->topic, 0) != NULL)
-		loss_refuse_offset_versions(psprintf("topic \"%s\" has new partitions", position->topic));
+	if (keep_fingerprints && old == NULL && find_partition(before, to->topic, 0) != NULL)
+		offset_versions_refuse(psprintf("topic \"%s\" has new partitions", to->topic));
 	if (old == NULL)
 		return;
-	position->read_until = Max(old->next_offset, old->read_until);
-	position->repairing = overwrite;
-	position->repair_until = Max(old->repair_until, position->read_until);
-	if (keep_marks)
+	to->read_until = Max(old->next_offset, old->read_until);
+	to->repairing = overwrite;
+	to->repair_until = Max(old->repair_until, to->read_until);
+	if (keep_fingerprints)
 	{
-		position->anchor = old->anchor;
-		position->last = old->last;
-		position->topic_id = old->topic_id;
+		to->anchor = old->anchor;
+		to->last = old->last;
+		to->topic_id = old->topic_id;
 	}
 }
 
 static void
-rewind_log(const Sink *sink, List *before, List *positions)
+rewind_log(const Sink *sink, List *before, List *offsets)
 {
 	int64 again = 0;
 	ListCell *cell;
 
-	foreach (cell, positions)
+	foreach (cell, offsets)
 	{
 		const PartitionOffset *to = lfirst(cell);
-		const PartitionOffset *from = find_position(before, to->topic, to->partition);
+		const PartitionOffset *from = find_partition(before, to->topic, to->partition);
 
 		again += from != NULL ? Max(from->next_offset - to->next_offset, 0) : 0;
 	}
@@ -178,31 +187,31 @@ lww_seek(PG_FUNCTION_ARGS)
 	char *topic = call_text(fcinfo, "topic");
 	NullableDatum partition = call_argument(fcinfo, "partition").datum;
 	bool overwrite = DatumGetBool(call_required(fcinfo, "overwrite"));
-	bool keep_marks;
-	List *positions;
+	bool keep_fingerprints;
+	List *offsets;
 	List *before;
 	ListCell *cell;
 
 	sink_check_has_topics(sink, NULL);
 	if (overwrite)
 		sink_check_versioned(sink, "overwrite");
-	positions = resolve(fcinfo, sink, topic, partition);
+	offsets = resolve(fcinfo, sink, topic, partition);
 	if (sink->failure != NULL && call_text(fcinfo, "start_from") == NULL)
-		check_none_is_behind(sink, linitial(positions));
+		check_none_is_behind(sink, linitial(offsets));
 	before = offsets_load(sink->id, SLOWEST_WORKER);
-	keep_marks = feed_versions_by_offset(sink);
+	keep_fingerprints = offsets_are_versions(sink);
 	if (sink->mode == MODE_APPEND)
-		rewind_log(sink, before, positions);
+		rewind_log(sink, before, offsets);
 	if (before != NIL)
 		review_history(sink, before);
-	foreach (cell, positions)
-		inherit_history(lfirst(cell), before, keep_marks, overwrite);
+	foreach (cell, offsets)
+		inherit_history(lfirst(cell), before, keep_fingerprints, overwrite);
 
 	/* A topic that was made again may have fewer partitions now. */
-	foreach (cell, partition.isnull && !keep_marks ? before : NIL)
+	foreach (cell, partition.isnull && !keep_fingerprints ? before : NIL)
 		if (topic == NULL || strcmp(topic, ((PartitionOffset *) lfirst(cell))->topic) == 0)
 			offsets_forget_topic(sink->id, ((PartitionOffset *) lfirst(cell))->topic);
-	offsets_store(sink, positions, true);
+	offsets_store(sink, offsets, true);
 	sink_touch(sink);
 	PG_RETURN_VOID();
 }

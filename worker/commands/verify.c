@@ -14,35 +14,38 @@
 #include "apply/batch.h"
 #include "apply/compare.h"
 #include "apply/keys.h"
-#include "kafka/reader.h"
+#include "kafka/topic_scan.h"
 #include "kafka/topics.h"
 
 PG_FUNCTION_INFO_V1(lww_verify);
 
-/* A Reader for each worker, since each has come its own way, which is how far its keys are read. */
-static Reader **
+/*
+ * Returns a scan for each worker, up to that worker's own offsets.  Workers advance separately,
+ * and the rows of a key reflect only what the key's worker has read.
+ */
+static TopicScan **
 open_committed(const Sink *sink)
 {
 	Rows stored =
 		catalog_read("SELECT * FROM lww.sink_offset WHERE sink_id = $1", arg_int4(sink->id));
 	KafkaOptions *options = options_load(sink->server, sink->owner);
-	Survey *survey = topics_survey(options, sink->topics);
-	Reader **readers = palloc(sink->workers * sizeof(Reader *));
+	Metadata *metadata = topics_fetch_metadata(options, sink->topics);
+	TopicScan **scans = palloc(sink->workers * sizeof(TopicScan *));
 
 	for (int worker = 0; worker < sink->workers; worker++)
-		readers[worker] = reader_open(options);
+		scans[worker] = topic_scan_begin(options);
 	for (uint64 row = 0; row < stored.count; row++)
 	{
-		SurveyTopic *topic = survey_find_topic(survey, rows_text(stored, row, "topic"));
+		TopicMetadata *topic = metadata_find_topic(metadata, rows_text(stored, row, "topic"));
 		int32 partition = rows_int4(stored, row, "partition");
 		int32 worker = rows_int4(stored, row, "worker");
 
 		if (worker < sink->workers && topic != NULL && partition < topic->npartitions)
-			reader_add(
-				readers[worker], topic->name, partition, topic->partitions[partition].start,
+			topic_scan_add(
+				scans[worker], topic->name, partition, topic->partitions[partition].start,
 				Min(rows_int8(stored, row, "next_offset"), topic->partitions[partition].end));
 	}
-	return readers;
+	return scans;
 }
 
 static int
@@ -56,7 +59,7 @@ compare_places(const void *left, const void *right)
 	return a->partition != b->partition ? a->partition - b->partition : strcmp(a->topic, b->topic);
 }
 
-/* Sorted, with only their places set. */
+/* Returns the parked records, sorted, with only their topic, partition and offset set. */
 static Record *
 load_parked(const Sink *sink, uint64 *count)
 {
@@ -75,7 +78,7 @@ load_parked(const Sink *sink, uint64 *count)
 }
 
 static void
-add_records(Comparison *comparison, SinkPlan *plan, Reader *reader)
+add_records(Comparison *comparison, SinkPlan *plan, TopicScan *scan)
 {
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "lww batch", ALLOCSET_DEFAULT_SIZES);
@@ -84,7 +87,7 @@ add_records(Comparison *comparison, SinkPlan *plan, Reader *reader)
 	MemoryContext outer = MemoryContextSwitchTo(context);
 	Record *records;
 
-	for (int count; (count = reader_next(reader, &records)) > 0; MemoryContextReset(context))
+	for (int count; (count = topic_scan_next(scan, &records)) > 0; MemoryContextReset(context))
 	{
 		Verdict *verdicts = batch_map(plan, records, count, BATCH_OWN_KEYS);
 
@@ -113,16 +116,16 @@ lww_verify(PG_FUNCTION_ARGS)
 	Sink *sink = sink_from_call(fcinfo, NoLock);
 	Comparison *comparison;
 	SinkPlan *plan;
-	Reader **readers;
+	TopicScan **scans;
 
 	sink_check_versioned(sink, "lww.verify");
 	sink_check_has_topics(sink, NULL);
 	InitMaterializedSRF(fcinfo, 0);
-	readers = open_committed(sink);
+	scans = open_committed(sink);
 	plan = plan_open(sink, AccessShareLock);
 	comparison = comparison_begin(plan->layout);
 	for (plan->worker = 0; plan->worker < sink->workers; plan->worker++)
-		add_records(comparison, plan, readers[plan->worker]);
+		add_records(comparison, plan, scans[plan->worker]);
 	comparison_finish(comparison, return_problem, fcinfo->resultinfo);
 	plan_close(plan);
 	return (Datum) 0;

@@ -23,7 +23,10 @@
 
 PG_FUNCTION_INFO_V1(lww_wait_for);
 
-/* A pause or a failure is in the catalog, and wakes no one.  On a standby nothing does. */
+/*
+ * A pause or a failure is only written to the catalog and wakes no one, so we look again at
+ * intervals.  A standby has no workers to wake us at all, so there we look more often.
+ */
 #define RECHECK_INTERVAL_MS 100
 #define STANDBY_INTERVAL_MS 10
 
@@ -97,7 +100,7 @@ record_from_call(FunctionCallInfo fcinfo, const Sink *sink)
 								 DatumGetInt64(offset.value));
 }
 
-/* From what is stored alone, so that it works on a standby too. */
+/* This reads only the catalog, so that it works on a standby too. */
 static bool
 has_read_record(const Sink *sink, const PartitionOffset *record)
 {
@@ -120,9 +123,12 @@ has_read_record(const Sink *sink, const PartitionOffset *record)
 	return true;
 }
 
-/* The worker fetches the topics' ends for us: see slots.h. */
+/*
+ * Asks the worker to fetch the topics' ends, and says whether it has committed all up to them.
+ * "request" keeps the request number from call to call: see slots.h.
+ */
 static bool
-has_caught_up(const Sink *sink, uint64 *ticket)
+has_caught_up(const Sink *sink, uint64 *request)
 {
 	Health health;
 
@@ -132,10 +138,10 @@ has_caught_up(const Sink *sink, uint64 *ticket)
 				errhint("Give its topic, partition and kafka_offset."));
 	if (sink->topics == NIL)
 		return true;
-	if (*ticket == 0)
-		*ticket = slot_request(sink->owner);
+	if (*request == 0)
+		*request = slot_request(sink->owner);
 	read_health(sink, &health);
-	return *ticket != 0 && health.activity.caught_up >= *ticket;
+	return *request != 0 && health.activity.caught_up >= *request;
 }
 
 static void
@@ -153,7 +159,10 @@ sleep_for_news(long at_most_ms)
 	CHECK_FOR_INTERRUPTS();
 }
 
-/* An application that reads its own write should not need the right to drop the sink. */
+/*
+ * SELECT on the table is enough: an application that waits for its own write should not need the
+ * owner's privileges, with which it could drop the sink.
+ */
 static Sink *
 sink_to_wait_for(FunctionCallInfo fcinfo)
 {
@@ -168,7 +177,7 @@ sink_to_wait_for(FunctionCallInfo fcinfo)
 	return sink;
 }
 
-/* A procedure, but it never commits. */
+/* This is a procedure, but it never commits. */
 Datum
 lww_wait_for(PG_FUNCTION_ARGS)
 {
@@ -180,7 +189,7 @@ lww_wait_for(PG_FUNCTION_ARGS)
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "lww wait", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext outer = MemoryContextSwitchTo(context);
-	uint64 ticket = 0;
+	uint64 request = 0;
 
 	for (;; MemoryContextReset(context))
 	{
@@ -193,7 +202,7 @@ lww_wait_for(PG_FUNCTION_ARGS)
 		if (record != NULL && !sink_is_uncommitted(sink) && has_read_record(sink, record))
 			break;
 		check_can_advance(sink);
-		if (record == NULL && has_caught_up(sink, &ticket))
+		if (record == NULL && has_caught_up(sink, &request))
 			break;
 		if (remaining <= 0)
 			report_timeout(sink);

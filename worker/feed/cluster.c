@@ -31,7 +31,7 @@ cluster_open(const KafkaOptions *options)
 
 	cluster->context = context;
 	cluster->options = options_copy(options);
-	cluster->surveyor = surveyor_start(cluster->options, cluster->options->group);
+	cluster->thread = metadata_thread_start(cluster->options, cluster->options->group);
 	MemoryContextSwitchTo(outer);
 	MemoryContextSetParent(context, TopMemoryContext);
 	return cluster;
@@ -90,7 +90,7 @@ find_free_lane(Cluster *cluster, const char *topic)
 }
 
 void
-cluster_assign(Topic *topic, List *positions)
+cluster_assign(Topic *topic, List *offsets)
 {
 	ListCell *cell;
 
@@ -106,8 +106,8 @@ cluster_assign(Topic *topic, List *positions)
 		topic->lane->topics = lappend(topic->lane->topics, topic);
 		MemoryContextSwitchTo(outer);
 	}
-	consumer_assign(topic->lane->consumer, positions);
-	foreach (cell, positions)
+	consumer_assign(topic->lane->consumer, offsets);
+	foreach (cell, offsets)
 		topic->partitions[((PartitionOffset *) lfirst(cell))->partition].assigned = true;
 }
 
@@ -115,25 +115,25 @@ cluster_assign(Topic *topic, List *positions)
 void
 cluster_throttle(Topic *topic, Partition *partition, bool throttled)
 {
-	List *positions = list_make1(
+	List *offsets = list_make1(
 		partition_offset_make(topic->name, partition->stored.partition, partition->read));
 
-	(throttled ? consumer_unassign : consumer_assign)(topic->lane->consumer, positions);
+	(throttled ? consumer_unassign : consumer_assign)(topic->lane->consumer, offsets);
 	partition->throttled = throttled;
 }
 
 void
 cluster_unassign(Topic *topic)
 {
-	List *positions = NIL;
+	List *offsets = NIL;
 
 	if (topic->lane == NULL)
 		return;
 	for_each_partition (partition, topic)
 		if (partition->assigned && !partition->throttled)
-			positions = lappend(positions, &partition->stored);
+			offsets = lappend(offsets, &partition->stored);
 	topic->lane->topics = list_delete_ptr(topic->lane->topics, topic);
-	consumer_unassign(topic->lane->consumer, positions);
+	consumer_unassign(topic->lane->consumer, offsets);
 }
 
 static bool
@@ -146,7 +146,7 @@ lane_is_behind(const Lane *lane)
 		Topic *topic = lfirst(cell);
 
 		for_each_partition (partition, topic)
-			if (topic->feed->survey_problem == NULL && partition->assigned &&
+			if (topic->feed->metadata_problem == NULL && partition->assigned &&
 				!partition->throttled && partition->read < partition->end)
 				return true;
 	}
@@ -183,7 +183,7 @@ finish_survey(Cluster *cluster)
 {
 	ListCell *cell;
 
-	if (cluster->survey->error[0] != '\0')
+	if (cluster->metadata->error[0] != '\0')
 		backoff_fail(&cluster->survey_backoff);
 	else
 		backoff_reset(&cluster->survey_backoff);
@@ -191,21 +191,21 @@ finish_survey(Cluster *cluster)
 		TimestampTzPlusMilliseconds(GetCurrentTimestamp(), SURVEY_INTERVAL_MS);
 	foreach (cell, cluster->feeds)
 		if (((Feed *) lfirst(cell))->in_survey)
-			feed_take_survey(lfirst(cell), cluster->survey, cluster->survey_ticket);
+			feed_take_survey(lfirst(cell), cluster->metadata, cluster->survey_ticket);
 	foreach (cell, cluster->lanes)
 		watch_for_stall(cluster, lfirst(cell));
-	if (cluster->survey->probing_us > 1000)
+	if (cluster->metadata->spot_checks_us > 1000)
 		cluster->next_probes_at =
-			GetCurrentTimestamp() + (int64) (cluster->survey->probing_us / PROBING_SHARE);
+			GetCurrentTimestamp() + (int64) (cluster->metadata->spot_checks_us / PROBING_SHARE);
 	if (cluster->committer != NULL)
 		group_copy_offsets(cluster);
-	cluster->survey = NULL;
+	cluster->metadata = NULL;
 }
 
 static TimestampTz
-next_survey_time(const Cluster *cluster, uint64 ticket)
+next_survey_time(const Cluster *cluster, uint64 request)
 {
-	TimestampTz due = ticket != cluster->survey_ticket ? 0 : cluster->next_survey_at;
+	TimestampTz due = request != cluster->survey_ticket ? 0 : cluster->next_survey_at;
 	ListCell *cell;
 
 	foreach (cell, cluster->feeds)
@@ -219,7 +219,7 @@ next_survey_time(const Cluster *cluster, uint64 ticket)
 			due = Min(due, feed->wants_survey_at);
 
 		/* A new problem is often gone in a moment, as when a topic is being made. */
-		if (feed->survey_problem != NULL && feed->sick_surveys < 5)
+		if (feed->metadata_problem != NULL && feed->sick_surveys < 5)
 			due = Min(due, TimestampTzPlusMilliseconds(cluster->next_survey_at,
 													   BACKOFF_MIN_MS - SURVEY_INTERVAL_MS));
 	}
@@ -227,9 +227,9 @@ next_survey_time(const Cluster *cluster, uint64 ticket)
 }
 
 static void
-begin_survey(Cluster *cluster, uint64 ticket)
+begin_survey(Cluster *cluster, uint64 request)
 {
-	Survey *survey = surveyor_prepare(cluster->surveyor);
+	Metadata *metadata = metadata_thread_prepare(cluster->thread);
 	Thoroughness thoroughness =
 		GetCurrentTimestamp() >= cluster->next_probes_at ? SURVEY_MOVED : SURVEY_ENDS;
 	ListCell *cell;
@@ -243,16 +243,16 @@ begin_survey(Cluster *cluster, uint64 ticket)
 		Feed *feed = lfirst(cell);
 
 		if (!feed->retired && (feed->surveyed || backoff_is_over(&feed->backoff)))
-			feed_prepare_survey(feed, survey,
-								feed->surveyed_ticket != ticket ? SURVEY_ALL : thoroughness);
+			feed_prepare_survey(feed, metadata,
+								feed->surveyed_ticket != request ? SURVEY_ALL : thoroughness);
 	}
-	cluster->survey_ticket = ticket;
+	cluster->survey_ticket = request;
 	cluster->next_survey_at =
 		TimestampTzPlusMilliseconds(GetCurrentTimestamp(), SURVEY_INTERVAL_MS);
-	if (survey->topics == NULL && !survey->wants_all_names)
+	if (metadata->topics == NULL && !metadata->wants_all_names)
 		return;
-	cluster->survey = survey;
-	surveyor_send(cluster->surveyor);
+	cluster->metadata = metadata;
+	metadata_thread_send(cluster->thread);
 }
 
 /* A large record gains nothing from a large batch, and is in memory several times over. */
@@ -322,15 +322,15 @@ serve_lane(Cluster *cluster, Lane *lane)
 }
 
 TimestampTz
-cluster_work(Cluster *cluster, uint64 ticket)
+cluster_work(Cluster *cluster, uint64 request)
 {
 	bool busy = false;
 	ListCell *cell;
 
-	if (cluster->survey != NULL && surveyor_is_done(cluster->surveyor))
+	if (cluster->metadata != NULL && metadata_thread_is_done(cluster->thread))
 		finish_survey(cluster);
-	if (cluster->survey == NULL && GetCurrentTimestamp() >= next_survey_time(cluster, ticket))
-		begin_survey(cluster, ticket);
+	if (cluster->metadata == NULL && GetCurrentTimestamp() >= next_survey_time(cluster, request))
+		begin_survey(cluster, request);
 	foreach (cell, cluster->lanes)
 		busy |= serve_lane(cluster, lfirst(cell));
 
@@ -342,5 +342,5 @@ cluster_work(Cluster *cluster, uint64 ticket)
 	}
 	if (busy)
 		return 0;
-	return cluster->survey != NULL ? DT_NOEND : next_survey_time(cluster, ticket);
+	return cluster->metadata != NULL ? DT_NOEND : next_survey_time(cluster, request);
 }

@@ -6,7 +6,7 @@
 #define LWW_CLUSTER_H
 
 #include "feed/feed.h"
-#include "kafka/surveyor.h"
+#include "kafka/metadata_thread.h"
 
 /* A consumer can fetch a partition only once, so sinks that share a topic need a lane each. */
 typedef struct Lane
@@ -23,8 +23,8 @@ typedef struct Cluster
 	List *feeds;
 	List *lanes;
 
-	Surveyor *surveyor;
-	Survey *survey; /* NULL unless one is under way */
+	MetadataThread *thread;
+	Metadata *metadata; /* NULL unless one is under way */
 	uint64 survey_ticket;
 	TimestampTz next_survey_at;
 	Backoff survey_backoff;
@@ -47,13 +47,13 @@ extern void cluster_add_feed(Cluster *cluster, Feed *feed);
 extern void cluster_remove_feed(Cluster *cluster, Feed *feed);
 
 /* Takes a List of PartitionOffsets, in partitions of the topic that are not fetched yet. */
-extern void cluster_assign(Topic *topic, List *positions);
+extern void cluster_assign(Topic *topic, List *offsets);
 extern void cluster_unassign(Topic *topic);
 
 /* Stops fetching a partition, or goes on from what has been read. */
 extern void cluster_throttle(Topic *topic, Partition *partition, bool throttled);
 
 /* Does what there is to do, up to a batch for each feed.  Returns when to call it again. */
-extern TimestampTz cluster_work(Cluster *cluster, uint64 ticket);
+extern TimestampTz cluster_work(Cluster *cluster, uint64 request);
 
 #endif

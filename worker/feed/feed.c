@@ -70,16 +70,6 @@ feed_lock_sink(Feed *feed, LOCKMODE mode)
 	return NULL;
 }
 
-bool
-feed_versions_by_offset(const Sink *sink)
-{
-	SinkPlan *plan = plan_open(sink, AccessShareLock);
-	bool result = mapping_versions_by_offset(plan->mapping);
-
-	plan_close(plan);
-	return result;
-}
-
 /* The text of an error may quote a record, so the log gets only its SQLSTATE. */
 static void
 log_problem(Feed *feed, const char *problem, int sqlstate)
@@ -107,7 +97,7 @@ set_problem(Feed *feed, char **place, const char *problem, int sqlstate)
 	if (*place != NULL)
 		pfree(*place);
 	*place = problem ? MemoryContextStrdup(feed->context, problem) : NULL;
-	if (!feed->problem_is_logged || feed->survey_problem != NULL || feed->batch_problem != NULL)
+	if (!feed->problem_is_logged || feed->metadata_problem != NULL || feed->batch_problem != NULL)
 		return;
 	feed->problem_is_logged = false;
 	ereport(LOG, errmsg("sink \"%s\" is running again", feed->sink->name));
@@ -116,7 +106,7 @@ set_problem(Feed *feed, char **place, const char *problem, int sqlstate)
 void
 feed_set_survey_problem(Feed *feed, const char *problem)
 {
-	set_problem(feed, &feed->survey_problem, problem, 0);
+	set_problem(feed, &feed->metadata_problem, problem, 0);
 }
 
 void
@@ -132,7 +122,7 @@ feed_back_off(Feed *feed, const char *problem, int sqlstate)
 {
 	feed->batch_sqlstate = sqlstate;
 	set_problem(feed, &feed->batch_problem, problem, sqlstate);
-	set_problem(feed, &feed->survey_problem, NULL, 0);
+	set_problem(feed, &feed->metadata_problem, NULL, 0);
 	backoff_fail(&feed->backoff);
 	feed_stop(feed);
 	feed_publish(feed, false);

@@ -11,7 +11,7 @@
 #include "apply/batch.h"
 #include "apply/bet.h"
 #include "kafka/consumer.h"
-#include "kafka/survey.h"
+#include "kafka/metadata.h"
 #include "runtime/activity.h"
 #include "runtime/backoff.h"
 
@@ -108,8 +108,8 @@ struct Feed
 
 	/* Passing faults. */
 	Backoff backoff;
-	char *survey_problem; /* until the next survey */
-	char *batch_problem;  /* until a batch commits */
+	char *metadata_problem; /* until the next survey */
+	char *batch_problem;    /* until a batch commits */
 	int batch_sqlstate;
 	TimestampTz problem_logged_at;
 	bool problem_is_logged;
@@ -132,7 +132,6 @@ extern void feed_destroy(Feed *feed);
 
 /* Locks the sink.  Returns NULL, and retires the feed, if the sink has changed. */
 extern Sink *feed_lock_sink(Feed *feed, LOCKMODE mode);
-extern bool feed_versions_by_offset(const Sink *sink);
 
 /* Backs off from a passing fault, and fails the sink for any other. */
 extern void feed_handle_error(Feed *feed, const ErrorData *error);
@@ -146,8 +145,8 @@ extern void feed_note_progress(Feed *feed);
 extern void feed_publish(Feed *feed, bool with_ends);
 
 /* feed_survey.c */
-extern void feed_prepare_survey(Feed *feed, Survey *survey, Thoroughness thoroughness);
-extern void feed_take_survey(Feed *feed, const Survey *survey, uint64 ticket);
+extern void feed_prepare_survey(Feed *feed, Metadata *metadata, Thoroughness thoroughness);
+extern void feed_take_survey(Feed *feed, const Metadata *metadata, uint64 request);
 
 /* feed_merge.c: replaces the pending records with those whose turn it is, in their order. */
 extern ErrorData *feed_merge(Feed *feed);

@@ -144,7 +144,7 @@ static void
 release_in_order(Feed *feed)
 {
 	binaryheap *heads = binaryheap_allocate(count_partitions(feed), compare_heads, NULL);
-	TimestampTz empty_through = feed->surveyed && feed->survey_problem == NULL ? DT_NOEND : 0;
+	TimestampTz empty_through = feed->surveyed && feed->metadata_problem == NULL ? DT_NOEND : 0;
 	int64 wait = feed->sink->merge_wait_us;
 	size_t bytes = 0;
 	ListCell *cell;

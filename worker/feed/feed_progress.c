@@ -86,12 +86,12 @@ feed_publish(Feed *feed, bool with_ends)
 		measure_lag(feed, with_ends ? &ends : NULL);
 
 		/* With nothing left to write, whatever kept the last batch from committing is past. */
-		if (activity->lag == 0 && feed->survey_problem == NULL)
+		if (activity->lag == 0 && feed->metadata_problem == NULL)
 			feed_note_progress(feed);
 	}
-	problem = feed->survey_problem  ? feed->survey_problem
-			  : feed->batch_problem ? feed->batch_problem
-									: "";
+	problem = feed->metadata_problem ? feed->metadata_problem
+			  : feed->batch_problem  ? feed->batch_problem
+									 : "";
 	activity->error_may_quote = problem == feed->batch_problem && feed->batch_sqlstate != 0;
 	copy_clipped(activity->error, problem, sizeof(activity->error));
 	if (feed->cluster != NULL)

@@ -10,13 +10,14 @@
 #include "feed/cluster.h"
 #include "feed/loss.h"
 #include "kafka/topics.h"
+#include "reader/offset_versions.h"
 #include "runtime/slots.h"
 #include "runtime/transaction.h"
 
 typedef struct Review
 {
 	Feed *feed;
-	const Survey *survey;
+	const Metadata *metadata;
 } Review;
 
 static Topic *
@@ -38,15 +39,14 @@ find_or_add_topic(Feed *feed, const char *name)
 }
 
 static void
-adopt_position(Feed *feed, const PartitionOffset *position)
+adopt_position(Feed *feed, const PartitionOffset *place)
 {
-	Topic *topic = find_or_add_topic(feed, position->topic);
+	Topic *topic = find_or_add_topic(feed, place->topic);
 	Partition *partition;
 
-	if (position->partition >= topic->npartitions)
-		topic->partitions =
-			repalloc(topic->partitions, (position->partition + 1) * sizeof(Partition));
-	for (; position->partition >= topic->npartitions; topic->npartitions++)
+	if (place->partition >= topic->npartitions)
+		topic->partitions = repalloc(topic->partitions, (place->partition + 1) * sizeof(Partition));
+	for (; place->partition >= topic->npartitions; topic->npartitions++)
 	{
 		PartitionOffset none = {topic->name, topic->npartitions, -1, NO_FINGERPRINT,
 								NO_FINGERPRINT};
@@ -54,12 +54,12 @@ adopt_position(Feed *feed, const PartitionOffset *position)
 		topic->partitions[topic->npartitions] =
 			(Partition){.stored = none, .at_survey = none, .read = -1, .end = -1, .goal = -1};
 	}
-	partition = &topic->partitions[position->partition];
-	partition->stored = *position;
+	partition = &topic->partitions[place->partition];
+	partition->stored = *place;
 	partition->stored.topic = topic->name;
-	partition->read = position->next_offset;
-	partition->complete_until = partition->unread_since = position->unread_since;
-	feed->repairing |= position->repairing;
+	partition->read = place->next_offset;
+	partition->complete_until = partition->unread_since = place->unread_since;
+	feed->repairing |= place->repairing;
 }
 
 static void
@@ -81,7 +81,7 @@ load_topics(void *arg)
 
 /* A partition that is running is probed only if it has moved, or if someone is waiting. */
 static void
-ask_about_topic(Topic *topic, SurveyTopic *asked, Thoroughness thoroughness)
+ask_about_topic(Topic *topic, TopicMetadata *asked, Thoroughness thoroughness)
 {
 	asked->wants_settings |= topic->lane == NULL;
 	for_each_partition (partition, topic)
@@ -90,7 +90,7 @@ ask_about_topic(Topic *topic, SurveyTopic *asked, Thoroughness thoroughness)
 
 		partition->at_survey = *stored;
 		if (!partition->assigned)
-			survey_add_probe(asked, stored->partition, stored->last.offset);
+			metadata_add_spot_check(asked, stored->partition, stored->last.offset);
 		else
 			partition->at_survey.last = NO_FINGERPRINT;
 		partition->probed =
@@ -98,12 +98,12 @@ ask_about_topic(Topic *topic, SurveyTopic *asked, Thoroughness thoroughness)
 			(thoroughness == SURVEY_MOVED && stored->last.offset != stored->anchor.offset);
 		partition->next_anchor = stored->last;
 		if (partition->probed)
-			survey_add_probe(asked, stored->partition, stored->anchor.offset);
+			metadata_add_spot_check(asked, stored->partition, stored->anchor.offset);
 	}
 }
 
 void
-feed_prepare_survey(Feed *feed, Survey *survey, Thoroughness thoroughness)
+feed_prepare_survey(Feed *feed, Metadata *metadata, Thoroughness thoroughness)
 {
 	ErrorData *error = feed->loaded ? NULL : try_in_transaction(load_topics, feed);
 	ListCell *cell;
@@ -113,9 +113,9 @@ feed_prepare_survey(Feed *feed, Survey *survey, Thoroughness thoroughness)
 	if (!feed->loaded || feed->retired)
 		return;
 	foreach (cell, feed->topics)
-		ask_about_topic(lfirst(cell), survey_add_topic(survey, ((Topic *) lfirst(cell))->name),
+		ask_about_topic(lfirst(cell), metadata_add_topic(metadata, ((Topic *) lfirst(cell))->name),
 						thoroughness);
-	survey->wants_all_names |=
+	metadata->wants_all_names |=
 		topics_have_pattern(feed->sink->topics) && (thoroughness != SURVEY_ENDS || !feed->surveyed);
 	feed->in_survey = true;
 }
@@ -128,7 +128,7 @@ is_new_partition(const Topic *topic, int number)
 
 /* A partition that is new to the sink starts at its beginning. */
 static void
-store_new_partitions(Topic *topic, const SurveyTopic *found)
+store_new_partitions(Topic *topic, const TopicMetadata *found)
 {
 	List *added = NIL;
 	Sink *sink;
@@ -142,8 +142,8 @@ store_new_partitions(Topic *topic, const SurveyTopic *found)
 		return;
 
 	/* All that the topic has at first are stored at once, so that later ones can be told. */
-	if (feed_versions_by_offset(sink) && topic->npartitions > 0)
-		loss_refuse_offset_versions(psprintf("topic \"%s\" has new partitions", topic->name));
+	if (offsets_are_versions(sink) && topic->npartitions > 0)
+		offset_versions_refuse(psprintf("topic \"%s\" has new partitions", topic->name));
 	if (topic->npartitions == 0 && list_length(added) < found->npartitions)
 		return;
 	offsets_store(sink, added, false);
@@ -151,22 +151,22 @@ store_new_partitions(Topic *topic, const SurveyTopic *found)
 	/* Another worker may have stored them for us, at a time when they began earlier. */
 	foreach (cell, offsets_load(sink->id, worker_number))
 	{
-		const PartitionOffset *position = lfirst(cell);
+		const PartitionOffset *place = lfirst(cell);
 
-		if (strcmp(position->topic, topic->name) == 0 && position->partition < found->npartitions &&
-			is_new_partition(topic, position->partition))
-			adopt_position(topic->feed, position);
+		if (strcmp(place->topic, topic->name) == 0 && place->partition < found->npartitions &&
+			is_new_partition(topic, place->partition))
+			adopt_position(topic->feed, place);
 	}
 }
 
 static void
-start_partitions(Topic *topic, const SurveyTopic *found)
+start_partitions(Topic *topic, const TopicMetadata *found)
 {
-	List *positions = NIL;
+	List *offsets = NIL;
 
 	for_each_partition (partition, topic)
 	{
-		const SurveyPartition *range = &found->partitions[partition - topic->partitions];
+		const PartitionMetadata *range = &found->partitions[partition - topic->partitions];
 		PartitionOffset *stored = &partition->stored;
 
 		if (!range->answered || stored->next_offset < 0)
@@ -188,9 +188,9 @@ start_partitions(Topic *topic, const SurveyTopic *found)
 		if (partition->assigned)
 			continue;
 		partition->missed_until = stored->last.offset >= 0 ? range->end : 0;
-		positions = lappend(positions, stored);
+		offsets = lappend(offsets, stored);
 	}
-	cluster_assign(topic, positions);
+	cluster_assign(topic, offsets);
 }
 
 static void
@@ -203,7 +203,7 @@ review_topics(void *arg)
 	foreach (cell, feed->topics)
 	{
 		Topic *topic = lfirst(cell);
-		const SurveyTopic *found = survey_find_topic(review->survey, topic->name);
+		const TopicMetadata *found = metadata_find_topic(review->metadata, topic->name);
 
 		if (found->error != RD_KAFKA_RESP_ERR_NO_ERROR)
 			continue;
@@ -220,21 +220,21 @@ review_topics(void *arg)
 			return;
 		start_partitions(topic, found);
 	}
-	if (review->survey->all_names != NULL)
-		foreach (cell, topics_expand(feed->sink->topics, review->survey))
+	if (review->metadata->all_names != NULL)
+		foreach (cell, topics_expand(feed->sink->topics, review->metadata))
 			find_or_add_topic(feed, lfirst(cell));
 }
 
 /* That a topic has gone is no problem if only a pattern asks for it. */
 static char *
-find_problem(const Feed *feed, const Survey *survey)
+find_problem(const Feed *feed, const Metadata *metadata)
 {
-	char *problem = survey_problem(survey, feed->cluster->options);
+	char *problem = metadata_problem(metadata, feed->cluster->options);
 	ListCell *cell;
 
 	foreach (cell, feed->topics)
 	{
-		const SurveyTopic *found = survey_find_topic(survey, ((Topic *) lfirst(cell))->name);
+		const TopicMetadata *found = metadata_find_topic(metadata, ((Topic *) lfirst(cell))->name);
 
 		if (problem == NULL &&
 			(!topic_is_absent(found) || strings_contain(feed->sink->topics, found->name)))
@@ -244,25 +244,25 @@ find_problem(const Feed *feed, const Survey *survey)
 }
 
 void
-feed_take_survey(Feed *feed, const Survey *survey, uint64 ticket)
+feed_take_survey(Feed *feed, const Metadata *metadata, uint64 request)
 {
-	char *problem = find_problem(feed, survey);
+	char *problem = find_problem(feed, metadata);
 	int ntopics = list_length(feed->topics);
 	ErrorData *error = NULL;
 
 	feed->in_survey = false;
-	if (survey->error[0] == '\0')
-		error = try_in_transaction(review_topics, &(Review){feed, survey});
+	if (metadata->error[0] == '\0')
+		error = try_in_transaction(review_topics, &(Review){feed, metadata});
 	if (error != NULL)
 		feed_handle_error(feed, error);
 	if (error != NULL || feed->retired)
 		return;
 
 	/* If a pattern has found more topics, it takes another survey to start them. */
-	if (survey->error[0] == '\0')
+	if (metadata->error[0] == '\0')
 		feed->surveyed = list_length(feed->topics) == ntopics;
 	if (problem == NULL && feed->surveyed)
-		feed->surveyed_ticket = ticket;
+		feed->surveyed_ticket = request;
 	feed->sick_surveys = problem != NULL ? Min(feed->sick_surveys + 1, PG_INT16_MAX) : 0;
 	feed_set_survey_problem(feed, problem);
 

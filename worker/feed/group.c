@@ -13,7 +13,7 @@
 typedef struct Gathering
 {
 	Feed *feed;
-	List *positions;
+	List *offsets;
 } Gathering;
 
 static void
@@ -22,8 +22,8 @@ add_slowest_workers(void *arg)
 	Gathering *gathering = arg;
 
 	if (feed_lock_sink(gathering->feed, NoLock) != NULL)
-		gathering->positions = list_concat(gathering->positions,
-										   offsets_load(gathering->feed->sink->id, SLOWEST_WORKER));
+		gathering->offsets = list_concat(gathering->offsets,
+										 offsets_load(gathering->feed->sink->id, SLOWEST_WORKER));
 }
 
 static void
@@ -39,7 +39,7 @@ add_feed(Gathering *gathering)
 	foreach (cell, gathering->feed->topics)
 		for_each_partition (partition, (Topic *) lfirst(cell))
 			if (partition->assigned)
-				gathering->positions = lappend(gathering->positions, &partition->stored);
+				gathering->offsets = lappend(gathering->offsets, &partition->stored);
 }
 
 static int
@@ -70,7 +70,7 @@ group_copy_offsets(Cluster *cluster)
 	/* Its log lines and errors pile up fastest while the brokers are away. */
 	while (consumer_poll(cluster->committer, &unused))
 		continue;
-	if (cluster->survey->error[0] != '\0')
+	if (cluster->metadata->error[0] != '\0')
 		return;
 
 	/* We do not learn when another worker moves. */
@@ -85,8 +85,8 @@ group_copy_offsets(Cluster *cluster)
 		gathering.feed = lfirst(cell);
 		add_feed(&gathering);
 	}
-	list_sort(gathering.positions, compare_positions);
-	foreach (cell, gathering.positions)
+	list_sort(gathering.offsets, compare_positions);
+	foreach (cell, gathering.offsets)
 		if (slowest == NIL || compare_partitions(llast(slowest), lfirst(cell)) != 0)
 			slowest = lappend(slowest, lfirst(cell));
 	if (slowest != NIL)

@@ -10,6 +10,7 @@
 #include "utils/builtins.h"
 
 #include "feed/loss.h"
+#include "reader/offset_versions.h"
 #include "runtime/slots.h"
 
 /* A feed that is reading may see a gap this much later than it could have. */
@@ -31,36 +32,27 @@ loss_refuse(const Sink *sink, const char *what)
 			quote_literal_cstr(sink->name)));
 }
 
-void
-loss_refuse_offset_versions(const char *what)
-{
-	ereport(
-		ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE), errmsg("%s", what),
-		errdetail("So offsets, which are this sink's versions, no longer order a key's records."),
-		errhint(
-			"Rebuild the table from a topic in which each key has one partition: drop the sink, truncate the table, and create the sink again."));
-}
-
 /* A record that is gone proves nothing, if retention or compaction could have taken it. */
 static bool
-mark_is_contradicted(const Topic *topic, const SurveyTopic *found, int partition, Fingerprint mark)
+mark_is_contradicted(const Topic *topic, const TopicMetadata *found, int partition,
+					 Fingerprint fingerprint)
 {
-	const Probe *probe = survey_find_probe(found, partition, mark.offset);
+	const SpotCheck *check = metadata_find_spot_check(found, partition, fingerprint.offset);
 
-	if (probe == NULL)
+	if (check == NULL)
 		return false;
-	if (!probe->answered)
-		return mark.offset >= found->partitions[partition].end;
-	if (probe->found.offset == mark.offset)
-		return fingerprints_disagree(probe->found, mark);
+	if (!check->answered)
+		return fingerprint.offset >= found->partitions[partition].end;
+	if (check->found.offset == fingerprint.offset)
+		return fingerprints_disagree(check->found, fingerprint);
 
 	/* Within one log, epochs never go down. */
 	return (topic->has_settings && !topic->is_compacted) ||
-		   (probe->found.epoch >= 0 && probe->found.epoch < mark.epoch);
+		   (check->found.epoch >= 0 && check->found.epoch < fingerprint.epoch);
 }
 
 static char *
-find_replacement(const Topic *topic, const SurveyTopic *found)
+find_replacement(const Topic *topic, const TopicMetadata *found)
 {
 	if (found->npartitions < topic->npartitions)
 		return psprintf(
@@ -106,24 +98,24 @@ go_on_despite(Feed *feed, const char *what)
 }
 
 static void
-restart_topic(Topic *topic, const SurveyTopic *found, const char *what)
+restart_topic(Topic *topic, const TopicMetadata *found, const char *what)
 {
 	Feed *feed = topic->feed;
 	/* This moves the other workers too, so none may be in the middle of a batch. */
 	Sink *sink = feed_lock_sink(feed, feed->sink->workers > 1 ? ExclusiveLock : ShareLock);
-	List *positions = NIL;
+	List *offsets = NIL;
 
 	if (sink == NULL)
 		return;
-	if (feed_versions_by_offset(sink))
-		loss_refuse_offset_versions(what);
+	if (offsets_are_versions(sink))
+		offset_versions_refuse(what);
 	go_on_despite(feed, what);
 	for (int i = 0; i < found->npartitions; i++)
 		if (found->partitions[i].answered)
-			positions = lappend(positions,
-								partition_offset_make(topic->name, i, found->partitions[i].start));
+			offsets =
+				lappend(offsets, partition_offset_make(topic->name, i, found->partitions[i].start));
 	offsets_forget_topic(sink->id, topic->name);
-	offsets_store(sink, positions, false);
+	offsets_store(sink, offsets, false);
 	sink_touch(sink);
 	feed->retired = true;
 }
@@ -133,7 +125,7 @@ restart_topic(Topic *topic, const SurveyTopic *found, const char *what)
  * If not, the consumer reports a fault, and we come back here with the partition stopped.
  */
 static void
-skip_expired(Topic *topic, Partition *partition, const SurveyPartition *range)
+skip_expired(Topic *topic, Partition *partition, const PartitionMetadata *range)
 {
 	PartitionOffset *stored = &partition->stored;
 	int64 from = stored->next_offset;
@@ -153,7 +145,7 @@ skip_expired(Topic *topic, Partition *partition, const SurveyPartition *range)
 }
 
 void
-loss_review_topic(Topic *topic, const SurveyTopic *found)
+loss_review_topic(Topic *topic, const TopicMetadata *found)
 {
 	char *replacement = find_replacement(topic, found);
 

@@ -12,7 +12,7 @@
  * Compares a topic with its survey, in a transaction.  Raises, or moves the stored offsets to
  * what is left and retires the feed, or finds that nothing is lost.
  */
-extern void loss_review_topic(Topic *topic, const SurveyTopic *found);
+extern void loss_review_topic(Topic *topic, const TopicMetadata *found);
 
 /* Could the offsets that were just skipped, up to this one, have held a delete?  Says why. */
 extern char *loss_in_gap(const Topic *topic, const Partition *partition, int64 offset);
@@ -22,6 +22,5 @@ extern void loss_warn(const Sink *sink, const char *what);
 
 /* Raises that the sink stops for this loss. */
 pg_noreturn extern void loss_refuse(const Sink *sink, const char *what);
-pg_noreturn extern void loss_refuse_offset_versions(const char *what);
 
 #endif

@@ -6,7 +6,8 @@
 
 #include "port/pg_bswap.h"
 
-#include "kafka/inquiry.h"
+#include "kafka/admin.h"
+#include "kafka/client.h"
 
 /* The request times out by itself, so an event always comes. */
 typedef struct Request
@@ -22,17 +23,17 @@ request_begin(rd_kafka_t *client, rd_kafka_admin_op_t operation)
 	Request request = {rd_kafka_queue_new(client), rd_kafka_AdminOptions_new(client, operation)};
 	char unused[128];
 
-	rd_kafka_AdminOptions_set_request_timeout(request.options, REQUEST_TIMEOUT_MS, unused,
+	rd_kafka_AdminOptions_set_request_timeout(request.options, BROKER_TIMEOUT_MS, unused,
 											  sizeof(unused));
 	return request;
 }
 
 static bool
-request_wait(Request *request, Survey *survey)
+request_wait(Request *request, Metadata *metadata)
 {
 	request->answer = rd_kafka_queue_poll(request->queue, -1);
 	return rd_kafka_event_error(request->answer) == RD_KAFKA_RESP_ERR_NO_ERROR ||
-		   survey_fail(survey, rd_kafka_event_error(request->answer));
+		   metadata_fail(metadata, rd_kafka_event_error(request->answer));
 }
 
 static void
@@ -44,9 +45,9 @@ request_end(Request *request)
 }
 
 static void
-note_settings(Survey *survey, const rd_kafka_ConfigResource_t *resource)
+note_settings(Metadata *metadata, const rd_kafka_ConfigResource_t *resource)
 {
-	SurveyTopic *topic = survey_find_topic(survey, rd_kafka_ConfigResource_name(resource));
+	TopicMetadata *topic = metadata_find_topic(metadata, rd_kafka_ConfigResource_name(resource));
 	size_t count;
 	const rd_kafka_ConfigEntry_t **entries = rd_kafka_ConfigResource_configs(resource, &count);
 
@@ -66,7 +67,7 @@ note_settings(Survey *survey, const rd_kafka_ConfigResource_t *resource)
 }
 
 static bool
-describe_topic(Survey *survey, rd_kafka_t *client, const SurveyTopic *topic)
+describe_topic(Metadata *metadata, rd_kafka_t *client, const TopicMetadata *topic)
 {
 	Request request = request_begin(client, RD_KAFKA_ADMIN_OP_DESCRIBECONFIGS);
 	rd_kafka_ConfigResource_t *resource =
@@ -77,17 +78,17 @@ describe_topic(Survey *survey, rd_kafka_t *client, const SurveyTopic *topic)
 
 	rd_kafka_DescribeConfigs(client, &resource, 1, request.options, request.queue);
 	rd_kafka_ConfigResource_destroy(resource);
-	ok = request_wait(&request, survey);
+	ok = request_wait(&request, metadata);
 	if (ok)
 		described = rd_kafka_DescribeConfigs_result_resources(
 			rd_kafka_event_DescribeConfigs_result(request.answer), &count);
 	if (count > 0)
-		note_settings(survey, described[0]);
+		note_settings(metadata, described[0]);
 
 	/* A broker that lacks the request has no compaction that we could know about. */
 	if (rd_kafka_event_error(request.answer) == RD_KAFKA_RESP_ERR__UNSUPPORTED_FEATURE)
 	{
-		survey->error[0] = '\0';
+		metadata->error[0] = '\0';
 		ok = true;
 	}
 	request_end(&request);
@@ -95,18 +96,18 @@ describe_topic(Survey *survey, rd_kafka_t *client, const SurveyTopic *topic)
 }
 
 bool
-inquire_settings(Survey *survey, rd_kafka_t *client)
+admin_fetch_settings(Metadata *metadata, rd_kafka_t *client)
 {
-	for (SurveyTopic *topic = survey->topics; topic != NULL; topic = topic->next)
+	for (TopicMetadata *topic = metadata->topics; topic != NULL; topic = topic->next)
 		if (topic->wants_settings && topic->npartitions > 0 &&
-			!describe_topic(survey, client, topic))
+			!describe_topic(metadata, client, topic))
 			return false;
 	return true;
 }
 
 /* A listing gives the state of groups of both the classic and the newer protocol. */
 bool
-inquire_members(Survey *survey, rd_kafka_t *client)
+admin_fetch_members(Metadata *metadata, rd_kafka_t *client)
 {
 	Request request = request_begin(client, RD_KAFKA_ADMIN_OP_LISTCONSUMERGROUPS);
 	const rd_kafka_ConsumerGroupListing_t **groups = NULL;
@@ -117,14 +118,14 @@ inquire_members(Survey *survey, rd_kafka_t *client)
 
 	rd_kafka_conf_get(rd_kafka_conf(client), "group.id", name, &size);
 	rd_kafka_ListConsumerGroups(client, request.options, request.queue);
-	ok = request_wait(&request, survey);
+	ok = request_wait(&request, metadata);
 	if (ok)
 	{
 		const rd_kafka_ListConsumerGroups_result_t *result =
 			rd_kafka_event_ListConsumerGroups_result(request.answer);
 		const rd_kafka_error_t **errors = rd_kafka_ListConsumerGroups_result_errors(result, &count);
 
-		ok = count == 0 || survey_fail(survey, rd_kafka_error_code(errors[0]));
+		ok = count == 0 || metadata_fail(metadata, rd_kafka_error_code(errors[0]));
 		groups = rd_kafka_ListConsumerGroups_result_valid(result, &count);
 	}
 	for (size_t i = 0; ok && i < count; i++)
@@ -132,8 +133,8 @@ inquire_members(Survey *survey, rd_kafka_t *client)
 		rd_kafka_consumer_group_state_t state = rd_kafka_ConsumerGroupListing_state(groups[i]);
 
 		if (strcmp(rd_kafka_ConsumerGroupListing_group_id(groups[i]), name) == 0)
-			survey->group_has_members = state != RD_KAFKA_CONSUMER_GROUP_STATE_EMPTY &&
-										state != RD_KAFKA_CONSUMER_GROUP_STATE_DEAD;
+			metadata->group_has_members = state != RD_KAFKA_CONSUMER_GROUP_STATE_EMPTY &&
+										  state != RD_KAFKA_CONSUMER_GROUP_STATE_DEAD;
 	}
 	request_end(&request);
 	return ok;
@@ -141,9 +142,10 @@ inquire_members(Survey *survey, rd_kafka_t *client)
 
 #if HAS_TOPIC_IDS
 static void
-note_id(Survey *survey, const rd_kafka_TopicDescription_t *description)
+note_id(Metadata *metadata, const rd_kafka_TopicDescription_t *description)
 {
-	SurveyTopic *topic = survey_find_topic(survey, rd_kafka_TopicDescription_name(description));
+	TopicMetadata *topic =
+		metadata_find_topic(metadata, rd_kafka_TopicDescription_name(description));
 	const rd_kafka_Uuid_t *id = rd_kafka_TopicDescription_topic_id(description);
 	uint64 halves[2];
 
@@ -156,7 +158,7 @@ note_id(Survey *survey, const rd_kafka_TopicDescription_t *description)
 
 /* A broker that is too old for ids gives zeros. */
 bool
-inquire_ids(Survey *survey, rd_kafka_t *client)
+admin_fetch_ids(Metadata *metadata, rd_kafka_t *client)
 {
 	const rd_kafka_TopicDescription_t **described = NULL;
 	rd_kafka_TopicCollection_t *topics;
@@ -165,14 +167,14 @@ inquire_ids(Survey *survey, rd_kafka_t *client)
 	size_t count = 0;
 	bool ok;
 
-	for (SurveyTopic *topic = survey->topics; topic != NULL; topic = topic->next)
+	for (TopicMetadata *topic = metadata->topics; topic != NULL; topic = topic->next)
 		count++;
 	if (count == 0)
 		return true;
 	if ((names = malloc(count * sizeof(char *))) == NULL)
-		return survey_fail(survey, RD_KAFKA_RESP_ERR__CRIT_SYS_RESOURCE);
+		return metadata_fail(metadata, RD_KAFKA_RESP_ERR__CRIT_SYS_RESOURCE);
 	count = 0;
-	for (SurveyTopic *topic = survey->topics; topic != NULL; topic = topic->next)
+	for (TopicMetadata *topic = metadata->topics; topic != NULL; topic = topic->next)
 		names[count++] = topic->name;
 	topics = rd_kafka_TopicCollection_of_topic_names(names, count);
 	free(names);
@@ -180,17 +182,17 @@ inquire_ids(Survey *survey, rd_kafka_t *client)
 	request = request_begin(client, RD_KAFKA_ADMIN_OP_DESCRIBETOPICS);
 	rd_kafka_DescribeTopics(client, topics, request.options, request.queue);
 	rd_kafka_TopicCollection_destroy(topics);
-	if ((ok = request_wait(&request, survey)))
+	if ((ok = request_wait(&request, metadata)))
 		described = rd_kafka_DescribeTopics_result_topics(
 			rd_kafka_event_DescribeTopics_result(request.answer), &count);
 	for (size_t i = 0; ok && i < count; i++)
-		note_id(survey, described[i]);
+		note_id(metadata, described[i]);
 	request_end(&request);
 	return ok;
 }
 #else
 bool
-inquire_ids(Survey *survey, rd_kafka_t *client)
+admin_fetch_ids(Metadata *metadata, rd_kafka_t *client)
 {
 	return true;
 }

@@ -9,8 +9,9 @@
 
 #include "lib/stringinfo.h"
 
+#include "catalog/offsets.h"
+#include "kafka/client.h"
 #include "kafka/consumer.h"
-#include "kafka/inquiry.h"
 #include "kafka/oauth.h"
 #include "kafka/threads.h"
 
@@ -93,32 +94,32 @@ consumer_open(const KafkaOptions *options)
 }
 
 static PartitionList *
-make_list(List *positions)
+make_list(List *offsets)
 {
-	PartitionList *list = rd_kafka_topic_partition_list_new(list_length(positions));
+	PartitionList *list = rd_kafka_topic_partition_list_new(list_length(offsets));
 	ListCell *cell;
 
-	foreach (cell, positions)
+	foreach (cell, offsets)
 	{
-		const PartitionOffset *position = lfirst(cell);
+		const PartitionOffset *start = lfirst(cell);
 
-		rd_kafka_topic_partition_list_add(list, position->topic, position->partition)->offset =
-			position->next_offset;
+		rd_kafka_topic_partition_list_add(list, start->topic, start->partition)->offset =
+			start->next_offset;
 	}
 	return list;
 }
 
 static void
-change_assignment(Consumer *consumer, List *positions,
+change_assignment(Consumer *consumer, List *offsets,
 				  rd_kafka_error_t *(*change)(rd_kafka_t *, const PartitionList *) )
 {
 	PartitionList *list;
 	rd_kafka_error_t *error;
 	char message[256];
 
-	if (positions == NIL)
+	if (offsets == NIL)
 		return;
-	list = make_list(positions);
+	list = make_list(offsets);
 	error = change(consumer->client, list);
 	rd_kafka_topic_partition_list_destroy(list);
 	if (error == NULL)
@@ -130,21 +131,21 @@ change_assignment(Consumer *consumer, List *positions,
 }
 
 void
-consumer_assign(Consumer *consumer, List *positions)
+consumer_assign(Consumer *consumer, List *offsets)
 {
-	change_assignment(consumer, positions, rd_kafka_incremental_assign);
+	change_assignment(consumer, offsets, rd_kafka_incremental_assign);
 }
 
 void
-consumer_unassign(Consumer *consumer, List *positions)
+consumer_unassign(Consumer *consumer, List *offsets)
 {
-	change_assignment(consumer, positions, rd_kafka_incremental_unassign);
+	change_assignment(consumer, offsets, rd_kafka_incremental_unassign);
 }
 
 void
-consumer_commit(Consumer *consumer, List *positions)
+consumer_commit(Consumer *consumer, List *offsets)
 {
-	PartitionList *list = make_list(positions);
+	PartitionList *list = make_list(offsets);
 
 	rd_kafka_commit(consumer->client, list, true);
 	rd_kafka_topic_partition_list_destroy(list);

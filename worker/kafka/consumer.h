@@ -33,14 +33,14 @@ typedef struct Delivery
 extern Consumer *consumer_open(const KafkaOptions *options);
 
 /* These take Lists of PartitionOffsets. */
-extern void consumer_assign(Consumer *consumer, List *positions);
-extern void consumer_unassign(Consumer *consumer, List *positions);
+extern void consumer_assign(Consumer *consumer, List *offsets);
+extern void consumer_unassign(Consumer *consumer, List *offsets);
 
 /*
  * Sends offsets to the options' group, and does not care if they arrive.  Until they have, the
  * consumer starts no partition; so one that commits should not be one that fetches.
  */
-extern void consumer_commit(Consumer *consumer, List *positions);
+extern void consumer_commit(Consumer *consumer, List *offsets);
 
 extern bool consumer_poll(Consumer *consumer, Delivery *delivery);
 

@@ -49,7 +49,7 @@ parse_start(const char *start_from)
 }
 
 static int64
-offset_in(const SurveyPartition *partition, Start start)
+offset_in(const PartitionMetadata *partition, Start start)
 {
 	if (start.kind == START_EARLIEST || (start.kind == START_GROUP && partition->sought < 0))
 		return partition->start;
@@ -57,14 +57,14 @@ offset_in(const SurveyPartition *partition, Start start)
 }
 
 static void
-check_group(const Survey *survey, const char *group)
+check_group(const Metadata *metadata, const char *group)
 {
 	bool has_offsets = false;
 
-	for (const SurveyTopic *topic = survey->topics; topic != NULL; topic = topic->next)
+	for (const TopicMetadata *topic = metadata->topics; topic != NULL; topic = topic->next)
 		for (int i = 0; i < topic->npartitions; i++)
 			has_offsets |= topic->partitions[i].sought >= 0;
-	if (survey->group_has_members)
+	if (metadata->group_has_members)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_IN_USE),
 				errmsg("consumer group \"%s\" still has members", group),
 				errhint("Stop its consumers first, so that its offsets are final."));
@@ -80,31 +80,31 @@ check_group(const Survey *survey, const char *group)
  * from just before.  The very last offset may be a transaction's marker.
  */
 static void
-take_marks(Surveyor *surveyor, List *positions)
+take_anchors(MetadataThread *thread, List *offsets)
 {
-	Survey *survey = surveyor_prepare(surveyor);
+	Metadata *metadata = metadata_thread_prepare(thread);
 	ListCell *cell;
 
-	foreach (cell, positions)
+	foreach (cell, offsets)
 	{
-		const PartitionOffset *position = lfirst(cell);
+		const PartitionOffset *start = lfirst(cell);
 
-		if (position->next_offset > 0)
-			survey_add_probe(survey_add_topic(survey, position->topic), position->partition,
-							 Max(position->next_offset - 2, 0));
+		if (start->next_offset > 0)
+			metadata_add_spot_check(metadata_add_topic(metadata, start->topic), start->partition,
+									Max(start->next_offset - 2, 0));
 	}
-	if (survey->topics != NULL)
-		surveyor_send_and_wait(surveyor);
-	foreach (cell, positions)
+	if (metadata->topics != NULL)
+		metadata_thread_send_and_wait(thread);
+	foreach (cell, offsets)
 	{
-		PartitionOffset *position = lfirst(cell);
-		SurveyTopic *topic = survey_find_topic(survey, position->topic);
-		Probe *probe =
-			topic ? survey_find_probe(topic, position->partition, Max(position->next_offset - 2, 0))
-				  : NULL;
+		PartitionOffset *start = lfirst(cell);
+		TopicMetadata *topic = metadata_find_topic(metadata, start->topic);
+		SpotCheck *check = topic ? metadata_find_spot_check(topic, start->partition,
+															Max(start->next_offset - 2, 0))
+								 : NULL;
 
-		if (probe != NULL)
-			position->anchor = probe->found;
+		if (check != NULL)
+			start->anchor = check->found;
 	}
 }
 
@@ -121,31 +121,31 @@ List *
 start_resolve(const Sink *sink, List *entries, const char *start_from, bool must_succeed)
 {
 	Start start = parse_start(start_from);
-	List *positions = NIL;
+	List *offsets = NIL;
 	KafkaOptions *options;
-	Surveyor *surveyor;
-	Survey *survey;
+	MetadataThread *thread;
+	Metadata *metadata;
 
 	if (entries == NIL)
 		return NIL;
 	must_succeed |= start.kind != START_EARLIEST;
 	options = options_load(sink->server, sink->owner);
-	surveyor = surveyor_start(options, start.group ? start.group : options->group);
-	survey = topics_prepare_survey(surveyor, entries);
-	survey->wants_time = start.kind == START_TIME;
-	survey->time_ms = start.time_ms;
-	survey->wants_group = start.kind == START_GROUP;
-	if (survey->topics != NULL)
-		surveyor_send_and_wait(surveyor);
-	if (survey->error[0] != '\0')
+	thread = metadata_thread_start(options, start.group ? start.group : options->group);
+	metadata = topics_prepare_metadata(thread, entries);
+	metadata->wants_time = start.kind == START_TIME;
+	metadata->time_ms = start.time_ms;
+	metadata->wants_group = start.kind == START_GROUP;
+	if (metadata->topics != NULL)
+		metadata_thread_send_and_wait(thread);
+	if (metadata->error[0] != '\0')
 	{
-		report_problem(survey_problem(survey, options), must_succeed, start_from);
+		report_problem(metadata_problem(metadata, options), must_succeed, start_from);
 		return NIL;
 	}
-	if (survey->topics == NULL)
+	if (metadata->topics == NULL)
 		ereport(NOTICE, errmsg("no topic matches yet"));
 
-	for (SurveyTopic *topic = survey->topics; topic != NULL; topic = topic->next)
+	for (TopicMetadata *topic = metadata->topics; topic != NULL; topic = topic->next)
 	{
 		char *problem = topic_problem(topic, options);
 
@@ -154,26 +154,26 @@ start_resolve(const Sink *sink, List *entries, const char *start_from, bool must
 			report_problem(problem, must_succeed && !topic_is_absent(topic), start_from);
 		for (int i = 0; problem == NULL && i < topic->npartitions; i++)
 		{
-			positions =
-				lappend(positions, partition_offset_make(pstrdup(topic->name), i,
-														 offset_in(&topic->partitions[i], start)));
-			((PartitionOffset *) llast(positions))->topic_id = topic->id;
+			offsets =
+				lappend(offsets, partition_offset_make(pstrdup(topic->name), i,
+													   offset_in(&topic->partitions[i], start)));
+			((PartitionOffset *) llast(offsets))->topic_id = topic->id;
 		}
 	}
 	if (start.kind == START_GROUP)
-		check_group(survey, start.group);
+		check_group(metadata, start.group);
 	if (start.kind != START_EARLIEST)
-		take_marks(surveyor, positions);
-	return positions;
+		take_anchors(thread, offsets);
+	return offsets;
 }
 
 PartitionOffset *
 start_at_offset(const Sink *sink, const char *topic, int32 partition, int64 offset)
 {
 	KafkaOptions *options = options_load(sink->server, sink->owner);
-	const SurveyTopic *found = topics_survey(options, list_make1((char *) topic))->topics;
-	const SurveyPartition *range = topic_partition(found, partition);
-	PartitionOffset *position = partition_offset_make(topic, partition, offset);
+	const TopicMetadata *found = topics_fetch_metadata(options, list_make1((char *) topic))->topics;
+	const PartitionMetadata *range = topic_partition(found, partition);
+	PartitionOffset *start = partition_offset_make(topic, partition, offset);
 
 	if (offset < range->start || offset > range->end)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
@@ -181,7 +181,7 @@ start_at_offset(const Sink *sink, const char *topic, int32 partition, int64 offs
 					   offset),
 				errdetail("A sink can start from " INT64_FORMAT " to " INT64_FORMAT " there.",
 						  range->start, range->end));
-	position->topic_id = found->id;
-	take_marks(surveyor_start(options, options->group), list_make1(position));
-	return position;
+	start->topic_id = found->id;
+	take_anchors(metadata_thread_start(options, options->group), list_make1(start));
+	return start;
 }

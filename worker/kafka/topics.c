@@ -89,11 +89,12 @@ topics_check_read_by(const Sink *sink, const char *topic)
 }
 
 List *
-topics_expand(List *entries, const Survey *survey)
+topics_expand(List *entries, const Metadata *metadata)
 {
-	const char *all = survey != NULL && survey->all_names != NULL && topics_have_pattern(entries)
-						  ? survey->all_names
-						  : "";
+	const char *all =
+		metadata != NULL && metadata->all_names != NULL && topics_have_pattern(entries)
+			? metadata->all_names
+			: "";
 	List *names = NIL;
 	ListCell *cell;
 
@@ -108,9 +109,9 @@ topics_expand(List *entries, const Survey *survey)
 
 /* librdkafka's and OpenSSL's words follow, which name the cause only to those who know them. */
 static const char *
-likely_cause(const Survey *survey)
+likely_cause(const Metadata *metadata)
 {
-	const char *error = survey->error;
+	const char *error = metadata->error;
 
 	if (strstr(error, "certificate verify failed") != NULL)
 		return "the broker's certificate is not trusted, or not for that host. ";
@@ -119,7 +120,7 @@ likely_cause(const Survey *survey)
 		return "the broker wants a client certificate, and ours is missing or not accepted. ";
 	if (strstr(error, "ssl.key") != NULL || strstr(error, "ssl.certificate") != NULL)
 		return "the client certificate, its key or the key's password is wrong. ";
-	if (survey->complaint != RD_KAFKA_RESP_ERR__AUTHENTICATION)
+	if (metadata->error_code != RD_KAFKA_RESP_ERR__AUTHENTICATION)
 		return "";
 	if (strstr(error, "SCRAM") != NULL && strstr(error, "invalid credentials") != NULL &&
 		!HAS_STRICT_SCRAM)
@@ -130,17 +131,17 @@ likely_cause(const Survey *survey)
 }
 
 char *
-survey_problem(const Survey *survey, const KafkaOptions *options)
+metadata_problem(const Metadata *metadata, const KafkaOptions *options)
 {
-	if (survey->error[0] == '\0')
+	if (metadata->error[0] == '\0')
 		return NULL;
 	return psprintf("could not reach the brokers of server \"%s\" (%s): %s%s", options->server,
-					options_get(options, "bootstrap.servers"), likely_cause(survey),
-					options_redact(options, survey->error));
+					options_get(options, "bootstrap.servers"), likely_cause(metadata),
+					options_redact(options, metadata->error));
 }
 
 char *
-topic_problem(const SurveyTopic *topic, const KafkaOptions *options)
+topic_problem(const TopicMetadata *topic, const KafkaOptions *options)
 {
 	if (topic_is_absent(topic))
 		return psprintf("topic \"%s\" does not exist on server \"%s\"", topic->name,
@@ -154,46 +155,47 @@ topic_problem(const SurveyTopic *topic, const KafkaOptions *options)
 	return NULL;
 }
 
-Survey *
-topics_prepare_survey(Surveyor *surveyor, List *entries)
+Metadata *
+topics_prepare_metadata(MetadataThread *thread, List *entries)
 {
-	Survey *survey = surveyor_prepare(surveyor);
+	Metadata *metadata = metadata_thread_prepare(thread);
 	List *names;
 	ListCell *cell;
 
 	if (topics_have_pattern(entries))
 	{
-		survey->wants_all_names = true;
-		surveyor_send_and_wait(surveyor);
-		if (survey->error[0] != '\0')
-			return survey;
+		metadata->wants_all_names = true;
+		metadata_thread_send_and_wait(thread);
+		if (metadata->error[0] != '\0')
+			return metadata;
 	}
-	names = topics_expand(entries, survey);
-	survey = surveyor_prepare(surveyor);
+	names = topics_expand(entries, metadata);
+	metadata = metadata_thread_prepare(thread);
 	foreach (cell, names)
-		survey_add_topic(survey, lfirst(cell));
-	return survey;
+		metadata_add_topic(metadata, lfirst(cell));
+	return metadata;
 }
 
-Survey *
-topics_survey(const KafkaOptions *options, List *entries)
+Metadata *
+topics_fetch_metadata(const KafkaOptions *options, List *entries)
 {
-	Surveyor *surveyor = surveyor_start(options, options->group);
-	Survey *survey = topics_prepare_survey(surveyor, entries);
+	MetadataThread *thread = metadata_thread_start(options, options->group);
+	Metadata *metadata = topics_prepare_metadata(thread, entries);
 	char *problem;
 
-	if (survey->topics != NULL)
-		surveyor_send_and_wait(surveyor);
-	problem = survey_problem(survey, options);
-	for (SurveyTopic *topic = survey->topics; topic != NULL && problem == NULL; topic = topic->next)
+	if (metadata->topics != NULL)
+		metadata_thread_send_and_wait(thread);
+	problem = metadata_problem(metadata, options);
+	for (TopicMetadata *topic = metadata->topics; topic != NULL && problem == NULL;
+		 topic = topic->next)
 		problem = topic_problem(topic, options);
 	if (problem != NULL)
 		ereport(ERROR, errcode(ERRCODE_CONNECTION_FAILURE), errmsg("%s", problem));
-	return survey;
+	return metadata;
 }
 
-const SurveyPartition *
-topic_partition(const SurveyTopic *topic, int32 partition)
+const PartitionMetadata *
+topic_partition(const TopicMetadata *topic, int32 partition)
 {
 	if (partition < 0 || partition >= topic->npartitions)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),

@@ -21,7 +21,7 @@ typedef struct Slot
 	Oid database; /* invalid if the slot is free */
 	Oid role;
 	int number;      /* among the workers of this database and role */
-	uint64 ticket;   /* of the latest request */
+	uint64 request;  /* of the latest request */
 	uint64 finished; /* the ticket at which its last worker found nothing to do, or 0 */
 	pid_t pid;
 	Latch *latch;
@@ -32,8 +32,8 @@ typedef struct Shared
 {
 	LWLock *lock; /* guards all but the condition variable */
 	Latch *launcher;
-	bool scouts_starved; /* no process is free to search a database for sinks */
-	uint64 last_ticket;
+	bool discovery_is_starved; /* no process is free to search a database for sinks */
+	uint64 last_request;
 	Slot slots[SLOT_COUNT];
 
 	/* See activity.c. */

@@ -44,9 +44,9 @@ find_or_take_slot(Oid role, int number)
 }
 
 static void
-hand_ticket(Slot *slot, uint64 ticket)
+hand_request(Slot *slot, uint64 request)
 {
-	slot->ticket = ticket;
+	slot->request = request;
 	if (slot->latch != NULL)
 		SetLatch(slot->latch);
 	else if (shared->launcher != NULL)
@@ -56,16 +56,16 @@ hand_ticket(Slot *slot, uint64 ticket)
 uint64
 slot_request(Oid role)
 {
-	uint64 ticket = 0;
+	uint64 request = 0;
 
 	LWLockAcquire(shared->lock, LW_EXCLUSIVE);
 	if (find_or_take_slot(role, 0) != NULL)
-		ticket = ++shared->last_ticket;
-	for (Slot *slot = shared->slots; ticket != 0 && slot < shared->slots + SLOT_COUNT; slot++)
+		request = ++shared->last_request;
+	for (Slot *slot = shared->slots; request != 0 && slot < shared->slots + SLOT_COUNT; slot++)
 		if (slot->database == MyDatabaseId && slot->role == role)
-			hand_ticket(slot, ticket);
+			hand_request(slot, request);
 	LWLockRelease(shared->lock);
-	return ticket;
+	return request;
 }
 
 /* Those that are new start with our ticket, which a session may be waiting on. */
@@ -77,8 +77,8 @@ slot_request_siblings(int workers)
 	{
 		Slot *slot = find_or_take_slot(my_slot->role, number);
 
-		if (slot != NULL && slot->ticket == 0)
-			hand_ticket(slot, my_slot->ticket);
+		if (slot != NULL && slot->request == 0)
+			hand_request(slot, my_slot->request);
 	}
 	LWLockRelease(shared->lock);
 }
@@ -139,7 +139,7 @@ slot_problem(Oid role, int number)
 	slot = find_slot(MyDatabaseId, role, number);
 	if (slot != NULL)
 		strlcpy(problem, slot->problem, sizeof(problem));
-	else if (shared->scouts_starved)
+	else if (shared->discovery_is_starved)
 		strlcpy(problem, NO_PROCESS_FREE, sizeof(problem));
 	else if (find_slot(InvalidOid, InvalidOid, 0) == NULL)
 		snprintf(problem, sizeof(problem),
@@ -206,22 +206,22 @@ slot_occupy(int index, Oid *database, Oid *role)
 
 /* A worker that gets this far has no problem. */
 uint64
-slot_ticket(void)
+slot_latest_request(void)
 {
-	uint64 ticket;
+	uint64 request;
 
 	LWLockAcquire(shared->lock, LW_EXCLUSIVE);
 	my_slot->problem[0] = '\0';
-	ticket = my_slot->ticket;
+	request = my_slot->request;
 	LWLockRelease(shared->lock);
-	return ticket;
+	return request;
 }
 
 void
-slot_finish(uint64 ticket)
+slot_finish(uint64 request)
 {
 	LWLockAcquire(shared->lock, LW_EXCLUSIVE);
-	my_slot->finished = ticket;
+	my_slot->finished = request;
 	LWLockRelease(shared->lock);
 }
 

@@ -33,8 +33,8 @@ extern char *slot_problem(Oid role, int number);
 extern bool slot_occupy(int index, Oid *database, Oid *role);
 extern int worker_number;
 extern void slot_request_siblings(int workers);
-extern uint64 slot_ticket(void);
-extern void slot_finish(uint64 ticket);
+extern uint64 slot_latest_request(void);
+extern void slot_finish(uint64 request);
 
 /* Terminates the database's workers. */
 extern void slots_evict(Oid database);

@@ -1,5 +1,5 @@
 /*
- * probe.c
+ * spot_check.c
  *		Reads single records for a survey, to tell whether a log is still the one it was.
  *
  * A topic that is deleted and made again has the same name and uses the same offsets, and a
@@ -7,10 +7,10 @@
  */
 #include "postgres.h"
 
-#include "common/int.h"
 #include "portability/instr_time.h"
 
-#include "kafka/inquiry.h"
+#include "kafka/client.h"
+#include "kafka/spot_check.h"
 
 /* Fetched at once; a partition can be in a round only once. */
 #define ROUND_SIZE 64
@@ -18,49 +18,38 @@
 typedef struct Round
 {
 	PartitionList *list;
-	SurveyTopic *topics[ROUND_SIZE];
-	Probe *probes[ROUND_SIZE]; /* NULL once there is nothing to wait for */
+	TopicMetadata *topics[ROUND_SIZE];
+	SpotCheck *spot_checks[ROUND_SIZE]; /* NULL once there is nothing to wait for */
 	int unanswered;
 } Round;
 
-TimestampTz
-message_time(const rd_kafka_message_t *message)
-{
-	int64 milliseconds = rd_kafka_message_timestamp(message, NULL);
-	TimestampTz time;
-
-	if (milliseconds < 0 || pg_mul_s64_overflow(milliseconds, 1000, &time))
-		return DT_NOBEGIN;
-	return time - UNIX_TO_POSTGRES_USECS;
-}
-
 static bool
-can_ask(const SurveyTopic *topic, const Probe *probe)
+can_ask(const TopicMetadata *topic, const SpotCheck *check)
 {
-	const SurveyPartition *range =
-		probe->partition < topic->npartitions ? &topic->partitions[probe->partition] : NULL;
+	const PartitionMetadata *range =
+		check->partition < topic->npartitions ? &topic->partitions[check->partition] : NULL;
 
-	return topic->error == RD_KAFKA_RESP_ERR_NO_ERROR && !probe->answered && range != NULL &&
-		   range->answered && probe->offset >= range->start && probe->offset < range->end;
+	return topic->error == RD_KAFKA_RESP_ERR_NO_ERROR && !check->answered && range != NULL &&
+		   range->answered && check->offset >= range->start && check->offset < range->end;
 }
 
 static Round
-plan_round(const Survey *survey)
+plan_round(const Metadata *metadata)
 {
 	Round round = {rd_kafka_topic_partition_list_new(ROUND_SIZE)};
 
-	for (SurveyTopic *topic = survey->topics; topic != NULL; topic = topic->next)
+	for (TopicMetadata *topic = metadata->topics; topic != NULL; topic = topic->next)
 	{
-		for (Probe *probe = topic->probes; probe != NULL && round.unanswered < ROUND_SIZE;
-			 probe = probe->next)
+		for (SpotCheck *check = topic->spot_checks; check != NULL && round.unanswered < ROUND_SIZE;
+			 check = check->next)
 		{
-			if (!can_ask(topic, probe) || rd_kafka_topic_partition_list_find(
-											  round.list, topic->name, probe->partition) != NULL)
+			if (!can_ask(topic, check) || rd_kafka_topic_partition_list_find(
+											  round.list, topic->name, check->partition) != NULL)
 				continue;
-			rd_kafka_topic_partition_list_add(round.list, topic->name, probe->partition)->offset =
-				probe->offset;
+			rd_kafka_topic_partition_list_add(round.list, topic->name, check->partition)->offset =
+				check->offset;
 			round.topics[round.unanswered] = topic;
-			round.probes[round.unanswered++] = probe;
+			round.spot_checks[round.unanswered++] = check;
 		}
 	}
 	return round;
@@ -75,11 +64,11 @@ take_message(Round *round, const rd_kafka_message_t *message)
 						   round->list, rd_kafka_topic_name(message->rkt), message->partition)
 					 : NULL;
 	int slot = place ? place - round->list->elems : -1;
-	Probe *probe = place ? round->probes[slot] : NULL;
+	SpotCheck *check = place ? round->spot_checks[slot] : NULL;
 
-	if (probe == NULL)
+	if (check == NULL)
 		return;
-	round->probes[slot] = NULL;
+	round->spot_checks[slot] = NULL;
 	round->unanswered--;
 	if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR &&
 		message->err != RD_KAFKA_RESP_ERR__PARTITION_EOF)
@@ -87,24 +76,24 @@ take_message(Round *round, const rd_kafka_message_t *message)
 		round->topics[slot]->error = message->err;
 		return;
 	}
-	probe->answered = true;
+	check->answered = true;
 	if (message->err == RD_KAFKA_RESP_ERR_NO_ERROR)
-		probe->found = (Fingerprint){message->offset,
+		check->found = (Fingerprint){message->offset,
 									 fingerprint_hash((Bytes){message->key, message->key_len},
 													  (Bytes){message->payload, message->len},
 													  message_time(message)),
 									 message_epoch(message)};
 
 	/* Compaction would explain a record that is gone, and may have been turned on lately. */
-	round->topics[slot]->wants_settings |= probe->found.offset != probe->offset;
+	round->topics[slot]->wants_settings |= check->found.offset != check->offset;
 }
 
 static bool
-run_round(Survey *survey, rd_kafka_t *client, Round *round)
+run_round(Metadata *metadata, rd_kafka_t *client, Round *round)
 {
 	rd_kafka_resp_err_t error = rd_kafka_assign(client, round->list);
-	bool ok = error == RD_KAFKA_RESP_ERR_NO_ERROR || survey_fail(survey, error);
-	time_t give_up_at = time(NULL) + 2 * REQUEST_TIMEOUT_MS / 1000;
+	bool ok = error == RD_KAFKA_RESP_ERR_NO_ERROR || metadata_fail(metadata, error);
+	time_t give_up_at = time(NULL) + 2 * BROKER_TIMEOUT_MS / 1000;
 
 	while (ok && round->unanswered > 0)
 	{
@@ -116,14 +105,14 @@ run_round(Survey *survey, rd_kafka_t *client, Round *round)
 			rd_kafka_message_destroy(message);
 		}
 		if (round->unanswered > 0 && time(NULL) > give_up_at)
-			ok = survey_fail(survey, RD_KAFKA_RESP_ERR__TIMED_OUT);
+			ok = metadata_fail(metadata, RD_KAFKA_RESP_ERR__TIMED_OUT);
 	}
 	rd_kafka_assign(client, NULL);
 	return ok;
 }
 
 bool
-inquire_probes(Survey *survey, rd_kafka_t *client)
+spot_checks_run(Metadata *metadata, rd_kafka_t *client)
 {
 	rd_kafka_message_t *leftover;
 	instr_time start;
@@ -134,17 +123,17 @@ inquire_probes(Survey *survey, rd_kafka_t *client)
 	INSTR_TIME_SET_CURRENT(start);
 	do
 	{
-		Round round = plan_round(survey);
+		Round round = plan_round(metadata);
 
 		asked = round.unanswered > 0;
 		if (asked)
-			ok = run_round(survey, client, &round);
+			ok = run_round(metadata, client, &round);
 		rd_kafka_topic_partition_list_destroy(round.list);
 		while ((leftover = rd_kafka_consumer_poll(client, 0)) != NULL)
 			rd_kafka_message_destroy(leftover);
 	} while (ok && asked);
 	INSTR_TIME_SET_CURRENT(end);
 	INSTR_TIME_SUBTRACT(end, start);
-	survey->probing_us = INSTR_TIME_GET_MICROSEC(end);
+	metadata->spot_checks_us = INSTR_TIME_GET_MICROSEC(end);
 	return ok;
 }

@@ -1,5 +1,5 @@
 /*
- * reader.c
+ * topic_scan.c
  *		Reads stretches of topics in a session, interruptibly.
  */
 #include "postgres.h"
@@ -9,18 +9,18 @@
 
 #include "apply/batch.h"
 #include "catalog/offsets.h"
-#include "kafka/reader.h"
+#include "kafka/topic_scan.h"
 #include "kafka/threads.h"
 
 #define SILENCE_LIMIT_MS 30000
 
 typedef struct Range
 {
-	PartitionOffset position;
+	PartitionOffset start;
 	int64 end;
 } Range;
 
-struct Reader
+struct TopicScan
 {
 	MemoryContext context;
 	const KafkaOptions *options;
@@ -29,53 +29,53 @@ struct Reader
 	Range *recent;
 };
 
-Reader *
-reader_open(const KafkaOptions *options)
+TopicScan *
+topic_scan_begin(const KafkaOptions *options)
 {
-	Reader *reader = palloc(sizeof(Reader));
+	TopicScan *scan = palloc(sizeof(TopicScan));
 
-	*reader = (Reader){CurrentMemoryContext, options};
-	return reader;
+	*scan = (TopicScan){CurrentMemoryContext, options};
+	return scan;
 }
 
 void
-reader_add(Reader *reader, const char *topic, int32 partition, int64 start, int64 end)
+topic_scan_add(TopicScan *scan, const char *topic, int32 partition, int64 start, int64 end)
 {
-	MemoryContext outer = MemoryContextSwitchTo(reader->context);
+	MemoryContext outer = MemoryContextSwitchTo(scan->context);
 	Range *range = palloc(sizeof(Range));
 
 	*range = (Range){{pstrdup(topic), partition, start}, end};
 	if (start < end)
-		reader->unfinished = lappend(reader->unfinished, range);
+		scan->unfinished = lappend(scan->unfinished, range);
 	MemoryContextSwitchTo(outer);
 }
 
 static bool
 range_has(const Range *range, const Record *record)
 {
-	return range != NULL && range->position.partition == record->partition &&
-		   strcmp(range->position.topic, record->topic) == 0;
+	return range != NULL && range->start.partition == record->partition &&
+		   strcmp(range->start.topic, record->topic) == 0;
 }
 
 static Range *
-find_range(Reader *reader, const Record *record)
+find_range(TopicScan *scan, const Record *record)
 {
 	ListCell *cell;
 
-	if (range_has(reader->recent, record))
-		return reader->recent;
-	foreach (cell, reader->unfinished)
+	if (range_has(scan->recent, record))
+		return scan->recent;
+	foreach (cell, scan->unfinished)
 		if (range_has(lfirst(cell), record))
-			return reader->recent = lfirst(cell);
+			return scan->recent = lfirst(cell);
 	return NULL;
 }
 
 /* Returns whether the delivery is a record that is wanted, and then fills in a copy. */
 static bool
-take_delivery(Reader *reader, const Delivery *delivery, Record *copy)
+take_delivery(TopicScan *scan, const Delivery *delivery, Record *copy)
 {
 	const Record *record = &delivery->record;
-	Range *range = delivery->kind != DELIVERY_TROUBLE ? find_range(reader, record) : NULL;
+	Range *range = delivery->kind != DELIVERY_TROUBLE ? find_range(scan, record) : NULL;
 	bool is_wanted;
 
 	if (range == NULL)
@@ -87,41 +87,41 @@ take_delivery(Reader *reader, const Delivery *delivery, Record *copy)
 	if (is_wanted)
 	{
 		*copy = record_copy(record);
-		copy->topic = range->position.topic;
+		copy->topic = range->start.topic;
 	}
 	if (delivery->kind == DELIVERY_END || record->offset + 1 >= range->end)
 	{
-		consumer_unassign(reader->consumer, list_make1(range));
-		reader->unfinished = list_delete_ptr(reader->unfinished, range);
-		reader->recent = NULL;
+		consumer_unassign(scan->consumer, list_make1(range));
+		scan->unfinished = list_delete_ptr(scan->unfinished, range);
+		scan->recent = NULL;
 	}
 	return is_wanted;
 }
 
 int
-reader_next(Reader *reader, Record **records)
+topic_scan_next(TopicScan *scan, Record **records)
 {
 	TimestampTz began = GetCurrentTimestamp();
 	Delivery delivery;
 	size_t bytes = 0;
 	int count = 0;
 
-	if (reader->consumer == NULL && reader->unfinished != NIL)
+	if (scan->consumer == NULL && scan->unfinished != NIL)
 	{
-		MemoryContext outer = MemoryContextSwitchTo(reader->context);
+		MemoryContext outer = MemoryContextSwitchTo(scan->context);
 
-		reader->consumer = consumer_open(reader->options);
-		consumer_assign(reader->consumer, reader->unfinished);
+		scan->consumer = consumer_open(scan->options);
+		consumer_assign(scan->consumer, scan->unfinished);
 		MemoryContextSwitchTo(outer);
 	}
 
 	*records = palloc(BATCH_MAX_RECORDS * sizeof(Record));
-	while (reader->unfinished != NIL && count < BATCH_MAX_RECORDS && bytes < BATCH_MAX_BYTES)
+	while (scan->unfinished != NIL && count < BATCH_MAX_RECORDS && bytes < BATCH_MAX_BYTES)
 	{
 		CHECK_FOR_INTERRUPTS();
-		if (consumer_poll(reader->consumer, &delivery))
+		if (consumer_poll(scan->consumer, &delivery))
 		{
-			if (take_delivery(reader, &delivery, &(*records)[count]))
+			if (take_delivery(scan, &delivery, &(*records)[count]))
 				bytes += record_size(&(*records)[count++]);
 			continue;
 		}
@@ -130,11 +130,11 @@ reader_next(Reader *reader, Record **records)
 		if (TimestampDifferenceExceeds(began, GetCurrentTimestamp(), SILENCE_LIMIT_MS))
 			ereport(ERROR, errcode(ERRCODE_CONNECTION_FAILURE),
 					errmsg("the brokers of server \"%s\" have stopped answering",
-						   reader->options->server));
-		consumer_refill(reader->consumer);
+						   scan->options->server));
+		consumer_refill(scan->consumer);
 		threads_wait(1000, WAIT_KAFKA);
 	}
-	if (reader->consumer != NULL)
-		consumer_refill(reader->consumer);
+	if (scan->consumer != NULL)
+		consumer_refill(scan->consumer);
 	return count;
 }

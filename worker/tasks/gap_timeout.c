@@ -1,5 +1,5 @@
 /*
- * gaps.c
+ * gap_timeout.c
  *		Does what on_gap says about gaps that have lasted for gap_timeout.
  *
  * A gap may be old only because the sink is behind, or was stopped.  So when one is overdue we
@@ -12,20 +12,20 @@
 
 #include "apply/keys.h"
 #include "apply/sequence.h"
-#include "chores/chores.h"
 #include "merge/buckets.h"
 #include "runtime/health.h"
 #include "runtime/slots.h"
 #include "runtime/transaction.h"
+#include "tasks/task_kind.h"
 
 #define LOOK_INTERVAL_MS 1000
-#define TICKET_INTERVAL_MS 100
+#define CATCH_UP_INTERVAL_MS 100
 #define KEYS_AT_ONCE 200
 
 typedef struct Watch
 {
 	TimestampTz overdue_at; /* when the ticket was drawn; 0 if there is none */
-	uint64 ticket;
+	uint64 request;
 } Watch;
 
 static Rows
@@ -99,20 +99,20 @@ look(const Sink *sink, void *arg)
 		if (find_overdue(sink, now, arg_array(INT8OID, NULL, 0), 1).count == 0)
 			return next;
 		watch->overdue_at = now;
-		watch->ticket = sink->topics != NIL ? slot_request(sink->owner) : 0;
+		watch->request = sink->topics != NIL ? slot_request(sink->owner) : 0;
 	}
 	read_health(sink, &health);
-	if (health.activity.caught_up < watch->ticket)
-		return TimestampTzPlusMilliseconds(now, TICKET_INTERVAL_MS);
+	if (health.activity.caught_up < watch->request)
+		return TimestampTzPlusMilliseconds(now, CATCH_UP_INTERVAL_MS);
 	if (act_on_overdue(sink, watch->overdue_at))
 		return now;
 
 	/* Many waiting records make a look slow, and it holds every bucket. */
 	watch->overdue_at = 0;
-	return Max(next, now + (GetCurrentTimestamp() - now) * CHORE_REST_FACTOR);
+	return Max(next, now + (GetCurrentTimestamp() - now) * TASK_REST_FACTOR);
 }
 
-const ChoreKind gap_watch = {
+const TaskKind gap_timeout_task = {
 	"on_gap <> 'wait' AND EXISTS (SELECT FROM lww.queued_record q WHERE q.sink_id = s.id)",
 	sizeof(Watch),
 	look,

@@ -1,5 +1,5 @@
 /*
- * sweeper.c
+ * retry_waiting.c
  *		Retries the records that wait for another row, until they land or turn stale.
  *
  * What a record waits for may come from any sink, or from a user, so we can only try.  A sweep
@@ -10,22 +10,22 @@
 #include "postgres.h"
 
 #include "apply/parked.h"
-#include "chores/chores.h"
 #include "runtime/backoff.h"
 #include "runtime/transaction.h"
+#include "tasks/task_kind.h"
 
 #define CHUNK_SIZE 500
 
-typedef struct Sweep
+typedef struct RetryRound
 {
 	int64 after;     /* the last id tried in this round */
 	Backoff backoff; /* between rounds in which nothing lands */
-} Sweep;
+} RetryRound;
 
 static TimestampTz
 retry_chunk(const Sink *sink, void *arg)
 {
-	Sweep *state = arg;
+	RetryRound *state = arg;
 	TimestampTz began = GetCurrentTimestamp();
 	SinkPlan *plan = plan_open(sink, RowExclusiveLock);
 	Counts counts = {0};
@@ -47,11 +47,11 @@ retry_chunk(const Sink *sink, void *arg)
 	}
 	if (state->after == 0)
 		backoff_fail(&state->backoff);
-	return Max(now + (now - began) * CHORE_REST_FACTOR, state->backoff.until);
+	return Max(now + (now - began) * TASK_REST_FACTOR, state->backoff.until);
 }
 
-const ChoreKind sweep = {
+const TaskKind retry_waiting_task = {
 	"EXISTS (SELECT FROM lww.parked_record p WHERE p.sink_id = s.id AND kind = 'waiting')",
-	sizeof(Sweep),
+	sizeof(RetryRound),
 	retry_chunk,
 };

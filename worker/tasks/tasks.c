@@ -1,5 +1,5 @@
 /*
- * chores.c
+ * tasks.c
  *		Keeps the list of a worker's chores, and gives each its turns.
  */
 #include "postgres.h"
@@ -7,25 +7,26 @@
 #include "utils/memutils.h"
 
 #include "fault.h"
-#include "chores/chores.h"
 #include "runtime/transaction.h"
+#include "tasks/task_kind.h"
+#include "tasks/tasks.h"
 
 #define AFTER_ERROR_MS 1000
 
-typedef struct Chore
+typedef struct Task
 {
-	const ChoreKind *kind;
+	const TaskKind *kind;
 	int32 sink_id;
 	int64 revision; /* of the sink, at the last step */
 	TimestampTz due_at;
 	int64 state[FLEXIBLE_ARRAY_MEMBER];
-} Chore;
+} Task;
 
-static const ChoreKind *const kinds[] = {&sweep, &gap_watch};
-static List *chores;
+static const TaskKind *const kinds[] = {&retry_waiting_task, &gap_timeout_task};
+static List *tasks;
 
 static Rows
-sinks_that_need(const ChoreKind *kind)
+sinks_that_need(const TaskKind *kind)
 {
 	if (!catalog_exists())
 		return (Rows){0};
@@ -37,7 +38,7 @@ sinks_that_need(const ChoreKind *kind)
 }
 
 List *
-chores_owners(void)
+tasks_owners(void)
 {
 	List *owners = NIL;
 
@@ -52,22 +53,22 @@ chores_owners(void)
 }
 
 /* It goes on where it was, if the worker has it already. */
-static Chore *
-renew(const ChoreKind *kind, int32 sink_id)
+static Task *
+renew(const TaskKind *kind, int32 sink_id)
 {
-	size_t size = sizeof(Chore) + kind->state_size;
-	Chore *chore = palloc0(size);
+	size_t size = sizeof(Task) + kind->state_size;
+	Task *task = palloc0(size);
 	ListCell *cell;
 
-	*chore = (Chore){kind, sink_id};
-	foreach (cell, chores)
-		if (((Chore *) lfirst(cell))->kind == kind && ((Chore *) lfirst(cell))->sink_id == sink_id)
-			memcpy(chore, lfirst(cell), size);
-	return chore;
+	*task = (Task){kind, sink_id};
+	foreach (cell, tasks)
+		if (((Task *) lfirst(cell))->kind == kind && ((Task *) lfirst(cell))->sink_id == sink_id)
+			memcpy(task, lfirst(cell), size);
+	return task;
 }
 
 bool
-chores_reload(Oid owner)
+tasks_reload(Oid owner)
 {
 	Rows needs[lengthof(kinds)];
 	List *renewed = NIL;
@@ -81,51 +82,51 @@ chores_reload(Oid owner)
 		for (uint64 row = 0; row < needs[i].count; row++)
 			if (rows_oid(needs[i], row, "owner") == owner)
 				renewed = lappend(renewed, renew(kinds[i], rows_int4(needs[i], row, "id")));
-	list_free_deep(chores);
-	chores = renewed;
+	list_free_deep(tasks);
+	tasks = renewed;
 	MemoryContextSwitchTo(outer);
-	return chores != NIL;
+	return tasks != NIL;
 }
 
 static void
 take_step(void *arg)
 {
-	Chore *chore = arg;
-	Sink *sink = catalog_exists() ? sink_by_id(chore->sink_id, ShareLock) : NULL;
+	Task *task = arg;
+	Sink *sink = catalog_exists() ? sink_by_id(task->sink_id, ShareLock) : NULL;
 
-	chore->due_at = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), AFTER_ERROR_MS);
+	task->due_at = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), AFTER_ERROR_MS);
 	if (sink == NULL || sink->paused || sink->failure != NULL)
 		return;
-	chore->revision = sink->revision;
-	chore->due_at = chore->kind->step(sink, chore->state);
+	task->revision = sink->revision;
+	task->due_at = task->kind->step(sink, task->state);
 }
 
 /* As in a feed, an error that will not pass fails the sink: nothing else would show it. */
 static void
-handle_error(Chore *chore, const ErrorData *error)
+handle_error(Task *task, const ErrorData *error)
 {
-	memset(chore->state, 0, chore->kind->state_size);
-	chore->due_at = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), AFTER_ERROR_MS);
+	memset(task->state, 0, task->kind->state_size);
+	task->due_at = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), AFTER_ERROR_MS);
 	if (fault_kind(error, false) != FAULT_PASSING)
-		try_to_fail_sink(chore->sink_id, chore->revision, error->sqlerrcode,
+		try_to_fail_sink(task->sink_id, task->revision, error->sqlerrcode,
 						 fault_describe(error, NULL));
 }
 
 TimestampTz
-chores_work(void)
+tasks_work(void)
 {
 	TimestampTz next = DT_NOEND;
 	ListCell *cell;
 
-	foreach (cell, chores)
+	foreach (cell, tasks)
 	{
-		Chore *chore = lfirst(cell);
+		Task *task = lfirst(cell);
 		ErrorData *error =
-			GetCurrentTimestamp() >= chore->due_at ? try_in_transaction(take_step, chore) : NULL;
+			GetCurrentTimestamp() >= task->due_at ? try_in_transaction(take_step, task) : NULL;
 
 		if (error != NULL)
-			handle_error(chore, error);
-		next = Min(next, chore->due_at);
+			handle_error(task, error);
+		next = Min(next, task->due_at);
 	}
 	return next;
 }
