@@ -8,11 +8,11 @@
 #include "utils/numeric.h"
 
 #include "compat.h"
-#include "convert/encoding.h"
+#include "convert/binary.h"
 
 #define BASE64_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 
-/* About 9,800 digits; the work grows with the square of this. */
+/* That is about 9,800 digits.  The work of reading a decimal grows with the square of its size. */
 #define MAX_DECIMAL_BYTES 4096
 
 pg_noreturn static void
@@ -34,13 +34,12 @@ const Value *
 binary_from_base64(const Value *value)
 {
 	char *text;
-	char *bytes;
+	Bytes bytes;
 	int len = 0;
 
 	if (value->is_binary && value->kind == VALUE_BYTES)
 		return value_make(VALUE_BYTES, value->text, value->len);
 	text = palloc(value->len + 4);
-	bytes = palloc(value->len + 4);
 
 	if (value->kind != VALUE_STRING && value->kind != VALUE_BYTES)
 		refuse(value, "base64");
@@ -53,9 +52,9 @@ binary_from_base64(const Value *value)
 		refuse(value, "base64");
 	while (len % 4 != 0)
 		text[len++] = '=';
-	if ((len = pg_b64_decode(text, len, (uint8 *) bytes, len)) < 0)
+	if (!bytes_from_base64(text, len, &bytes))
 		refuse(value, "base64");
-	return value_make(VALUE_BYTES, bytes, len);
+	return value_make(VALUE_BYTES, bytes.data, bytes.len);
 }
 
 const Value *
@@ -88,6 +87,8 @@ integer_digits(const Value *bytes)
 		start = start * 256 + data[at];
 	if (at == bytes->len)
 		return psprintf(INT64_FORMAT, start);
+
+	/* PostgreSQL cannot read a numeric from such bytes, so add the rest seven at a time. */
 	for (sum = int64_to_numeric(start); at < bytes->len;)
 	{
 		int64 factor = 1;
@@ -117,7 +118,7 @@ binary_to_decimal(const Value *value, int scale)
 	return value_make(VALUE_NUMBER, text, strlen(text));
 }
 
-/* The bytes are little-endian, and leading zeros are left out. */
+/* Debezium leaves out the high bytes that are zero, so there may be fewer bits than "length". */
 const Value *
 binary_to_bits(const Value *value, int length)
 {
@@ -136,7 +137,7 @@ binary_to_bits(const Value *value, int length)
 	for (int bit = 0; bit < length; bit++)
 		text[length - 1 - bit] = bit < used && (bytes->text[bit / 8] >> (bit % 8) & 1) ? '1' : '0';
 
-	/* Or they might be taken for base64 once more. */
+	/* Without an encoding, a text such as "1010" would be suspected of being base64. */
 	bits = (Value *) value_make(VALUE_STRING, text, length);
 	bits->encoding = ENCODING_PLAIN;
 	return bits;

@@ -2,20 +2,23 @@
  * container.c
  *		Converts arrays, composites and hstore, part by part.
  *
- * A string for one is PostgreSQL's own literal, such as {1,2} or (1,x).
+ * A string in place of an array or an object is read as PostgreSQL's literal, such as {1,2} or
+ *(1,x).
  */
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "catalog/pg_type.h"
 #include "funcapi.h"
 #include "miscadmin.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
-#include "utils/typcache.h"
 
-#include "convert/convert.h"
-#include "convert/encoding.h"
+#include "convert/container.h"
+#include "convert/json_text.h"
+#include "convert/text.h"
+#include "convert/time_text.h"
 #include "path/field.h"
 
 typedef struct ArrayParts
@@ -78,7 +81,7 @@ convert_array(Converter *converter, const Value *value)
 	int lower_bounds[MAXDIM];
 	ArrayBuild build = {0};
 
-	if (value->kind != VALUE_ARRAY && converter->reading.takes_one_element)
+	if (value->kind != VALUE_ARRAY && converter->options.takes_one_element)
 	{
 		NullableDatum only = convert(parts->element, value);
 
@@ -106,16 +109,9 @@ convert_array(Converter *converter, const Value *value)
 }
 
 void
-container_prepare_array(Converter *converter, Oid element_type)
+container_prepare_array(Converter *converter, Oid element_type, Converter *element)
 {
 	ArrayParts *parts = palloc(sizeof(ArrayParts));
-	Reading reading = converter->reading;
-	Converter *element;
-
-	/* "json" is about the text of the whole array. */
-	if (reading.encoding == ENCODING_JSON)
-		reading.encoding = ENCODING_NONE;
-	element = converter_create(element_type, converter->typmod, &reading);
 
 	parts->element = element;
 	parts->element_type = element_type;
@@ -170,24 +166,19 @@ convert_composite(Converter *converter, const Value *value)
 }
 
 void
-container_prepare_composite(Converter *converter)
+container_prepare_composite(Converter *converter, TupleDesc desc, Converter **attributes)
 {
 	CompositeParts *parts = palloc(sizeof(CompositeParts));
 
-	parts->desc = lookup_rowtype_tupdesc_copy(converter->type, converter->typmod);
-	parts->attributes = palloc0(parts->desc->natts * sizeof(Converter *));
+	parts->desc = desc;
+	parts->attributes = attributes;
 	parts->fields = palloc0(parts->desc->natts * sizeof(Field *));
 	parts->root = field_root(format_type_be(converter->type), load_object, parts);
 	for (int i = 0; i < parts->desc->natts; i++)
 	{
-		Form_pg_attribute attribute = TupleDescAttr(parts->desc, i);
-
-		if (attribute->attisdropped)
+		if (attributes[i] == NULL)
 			continue;
-		parts->attributes[i] =
-			converter_create(attribute->atttypid, attribute->atttypmod,
-							 &(Reading){.strips_nul = converter->reading.strips_nul});
-		parts->fields[i] = field_child(parts->root, NameStr(attribute->attname));
+		parts->fields[i] = field_child(parts->root, NameStr(TupleDescAttr(desc, i)->attname));
 		if (parts->attributes[i]->times != 0)
 			converter->times |= parts->attributes[i]->times | TIMES_AMONG_OTHERS;
 	}

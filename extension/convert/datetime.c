@@ -2,9 +2,8 @@
  * datetime.c
  *		Converts dates, times and intervals without guessing.
  *
- * PostgreSQL's input functions take much that a replay, or another reader, would see otherwise:
- * "now", 01/02/2024, CST, or an offset that "timestamp" quietly drops.  Such text is refused
- * before it reaches them, and a time with an offset is always moved to UTC.
+ * Text is checked by time_text.c before an input function gets it.  A time with an offset is always
+ * moved to UTC, and a bare number is refused unless something names its unit.
  */
 #include "postgres.h"
 
@@ -14,13 +13,12 @@
 #include "utils/datetime.h"
 #include "utils/timestamp.h"
 
-#include "compat.h"
-#include "convert/convert.h"
+#include "convert/datetime.h"
 #include "convert/encoding.h"
+#include "convert/text.h"
+#include "convert/time_text.h"
 
 #define DIGITS "0123456789"
-#define PUNCTUATION "{}[](),\"\\"
-#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 static inline bool
 take_char(const char **at, char expected)
@@ -83,159 +81,6 @@ read_rfc3339(const Value *value, TimestampTz *result)
 	return at == value->text + value->len;
 }
 
-pg_noreturn static void
-refuse(const char *text, const char *why)
-{
-	ereport(ERROR, errcode(ERRCODE_INVALID_DATETIME_FORMAT),
-			errmsg("time \"%s\" %s", excerpt(text, strlen(text)), why),
-			errhint("Write times as in ISO 8601: 2024-02-01T09:30:00+01:00."));
-}
-
-static bool
-word_is_one_of(const char *word, size_t len, const char *const *choices)
-{
-	for (; *choices != NULL; choices++)
-		if (strlen(*choices) == len && pg_strncasecmp(word, *choices, len) == 0)
-			return true;
-	return false;
-}
-
-static void
-check_words_and_dates(const char *text)
-{
-	static const char *const relative[] = {"now", "today", "tomorrow", "yesterday", NULL};
-
-	for (const char *at = text; *at != '\0';)
-	{
-		size_t len = strspn(at, LETTERS);
-
-		if (word_is_one_of(at, len, relative))
-			refuse(text, "would differ on a replay");
-		if (len == 0 && (len = strspn(at, DIGITS "./-")) > 0)
-		{
-			size_t first = strspn(at, DIGITS);
-			size_t second = first < len ? strspn(at + first + 1, DIGITS) : 0;
-
-			if ((first == 1 || first == 2) && (second == 1 || second == 2) &&
-				at[first + 1 + second] == at[first] &&
-				isdigit((unsigned char) at[first + second + 2]))
-				refuse(text, "is ambiguous, since it does not start with the year");
-		}
-		at += Max(len, 1);
-	}
-}
-
-/*
- * Checks, field by field as PostgreSQL cuts it up, the text of one time.  Returns whether it
- * names a zone other than UTC.
- */
-static bool
-check_fields(const char *text, bool has_date)
-{
-	static const char *const utc[] = {"z", "utc", "gmt", "ut", "zulu", NULL};
-	char buffer[MAXDATELEN + MAXDATEFIELDS];
-	char *fields[MAXDATEFIELDS];
-	int types[MAXDATEFIELDS];
-	int count;
-	bool has_year = !has_date;
-	bool has_month_name = false;
-	bool has_zone = false;
-	const char *first_number = NULL;
-
-	if (ParseDateTime(text, buffer, sizeof(buffer), fields, types, MAXDATEFIELDS, &count) != 0)
-		return false;
-	for (int i = 0; i < count; i++)
-	{
-		const char *field = fields[i];
-		size_t letters = strspn(field, LETTERS);
-		int meaning = UNKNOWN_FIELD;
-		int unused;
-
-		if (letters > 0)
-			meaning = DecodeSpecial(i, pnstrdup(field, letters), &unused);
-		if (types[i] == DTK_SPECIAL || meaning == RESERV)
-			has_year = true;
-		has_month_name |= meaning == MONTH;
-		has_zone |= types[i] == DTK_TZ
-						? strpbrk(field, "123456789") != NULL
-						: letters > 0 && meaning == UNKNOWN_FIELD && field[letters] == '/';
-		if (types[i] == DTK_NUMBER && first_number == NULL && !has_year)
-			first_number = field;
-		if (letters > 0 && meaning == UNKNOWN_FIELD && field[letters] != '/' && letters <= 5 &&
-			(field[letters] != '\0' || !word_is_one_of(field, letters, utc)))
-			refuse(text, "has a time zone that could mean several, or a word that is unknown");
-		if (types[i] == DTK_NUMBER && strspn(field, DIGITS) == 6 && i == 0)
-			continue;
-		for (const char *at = field;
-			 (types[i] == DTK_DATE || types[i] == DTK_NUMBER) && *at != '\0'; at++)
-			has_year |= strspn(at, DIGITS) >= 4;
-	}
-	if (!has_year && strpbrk(text, DIGITS) != NULL)
-		refuse(text, "is ambiguous, since it has no year of four digits");
-	if (first_number != NULL && strspn(first_number, DIGITS) < 4 && !has_month_name)
-		refuse(text, "is ambiguous, since it does not start with the year");
-	return has_zone;
-}
-
-int
-datetime_kind(Oid type)
-{
-	switch (type)
-	{
-		case DATEOID:
-			return TIMES_WITH_DATE;
-		case TIMESTAMPTZOID:
-			return TIMES_WITH_DATE | TIMES_WITH_ZONE;
-		case TIMESTAMPOID:
-			return TIMES_WITH_DATE | TIMES_WITHOUT_ZONE;
-		case TIMETZOID:
-			return TIMES_WITH_ZONE;
-		case TIMEOID:
-			return TIMES_WITHOUT_ZONE;
-		default:
-			return 0;
-	}
-}
-
-/* Does it start as 2024-02 or as 09:30 does? */
-static bool
-looks_like_time(const char *text)
-{
-	size_t digits = strspn(text, DIGITS);
-
-	return ((digits == 4 && text[4] == '-') || (digits == 2 && text[2] == ':')) &&
-		   strspn(text + digits + 1, DIGITS) == 2;
-}
-
-/*
- * Checks the text of a range, array or row that has times in it.  Its input function gets it
- * whole, so an offset that would be dropped can only be refused.
- */
-void
-datetime_check_literal(const char *text, int times)
-{
-	bool drops_zones = (times & TIMES_WITHOUT_ZONE) && !(times & TIMES_WITH_ZONE);
-	bool only_times = !(times & TIMES_AMONG_OTHERS);
-
-	check_words_and_dates(text);
-
-	/* An array may start with its bounds. */
-	if (text[0] == '[' && strstr(text, "]=") != NULL)
-		text = strstr(text, "]=");
-	for (const char *at = text; *(at += strspn(at, PUNCTUATION " ")) != '\0';)
-	{
-		char *part = pnstrdup(at, strcspn(at, PUNCTUATION));
-		bool is_time = only_times ? strpbrk(part, DIGITS) != NULL : looks_like_time(part);
-
-		if (is_time && check_fields(part, only_times && (times & TIMES_WITH_DATE)) && drops_zones)
-			ereport(ERROR, errcode(ERRCODE_INVALID_DATETIME_FORMAT),
-					errmsg("time \"%s\" would lose its zone", excerpt(part, strlen(part))),
-					errhint("Give the column a type with a time zone, or write the time in UTC."));
-		at += strlen(part);
-		pfree(part);
-	}
-}
-
 /* ISO 8601 allows a comma before the fraction of a second, and loggers write one. */
 static char *
 with_decimal_point(char *text)
@@ -249,7 +94,7 @@ with_decimal_point(char *text)
 	return psprintf("%.*s.%s", at, text, text + at + 1);
 }
 
-/* Drops what Java and Go write after the offset, which already says it all. */
+/* Drops the zone's name that Java and Go write after an offset, since the offset is enough. */
 static char *
 without_zone_name(char *text)
 {
@@ -268,7 +113,7 @@ without_zone_name(char *text)
 	return text;
 }
 
-/* ISO 8601 gives a sign to a year after 9999 or before 1, and has a year 0. */
+/* Rewrites ISO 8601's signed years, and its year 0 (which is 1 BC), as PostgreSQL reads them. */
 static char *
 with_era(char *text)
 {
@@ -353,8 +198,7 @@ convert_datetime(Converter *converter, const Value *value)
 		return convert_interval(converter, value);
 
 	text = with_era(with_decimal_point(without_zone_name(value_to_cstring(value))));
-	check_words_and_dates(text);
-	if (check_fields(text, is_timestamp || type == DATEOID) && type == TIMEOID)
+	if (datetime_check_text(text, is_timestamp || type == DATEOID) && type == TIMEOID)
 		return time_in_utc(text, converter->typmod);
 
 	/* In UTC a timestamptz is also the right timestamp, and it has honoured any offset. */

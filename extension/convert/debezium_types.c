@@ -5,12 +5,14 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
+#include "datatype/timestamp.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 
-#include "convert/convert.h"
-#include "convert/encoding.h"
+#include "convert/binary.h"
+#include "convert/debezium_types.h"
 #include "convert/number.h"
+#include "convert/text.h"
 
 /* In well-known binary: a byte for the byte order, then the kind, then counts and points. */
 #define WKB_LITTLE_ENDIAN 1
@@ -18,18 +20,7 @@
 #define WKB_POLYGON 3
 #define WKB_POINT_SIZE (2 * sizeof(double))
 
-const Value *
-value_scalar_member(const Value *object, const char *name)
-{
-	const Value *member = value_member(object, name);
-
-	if (value_is_null(member) || value_is_container(member))
-		ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
-				errmsg("%s has no \"%s\"", excerpt(object->text, object->len), name));
-	return member;
-}
-
-/* Four bytes each, so that no sum of them overflows. */
+/* Each part must fit in 32 bits, so that their sum in microseconds fits in 64. */
 static int
 integer_member(const Value *object, const char *name)
 {
@@ -53,10 +44,10 @@ clock_text(const Value *value, bool is_duration)
 	int64 length = hours * USECS_PER_HOUR + minutes * USECS_PER_MINUTE + seconds * USECS_PER_SEC +
 				   (nanos + (nanos < 0 ? -500 : 500)) / 1000;
 
-	return encoding_resolve(value_from_integer(length, ENCODING_MICROSECONDS), TEXTOID)->text;
+	return text_of_duration(length);
 }
 
-/* Without days it may be for a column of type time: MySQL's times are durations. */
+/* MySQL's times come as durations, so one without days is written as a time column can read it. */
 static const char *
 duration_text(const Value *value)
 {
@@ -71,7 +62,7 @@ duration_text(const Value *value)
 					clock[0] == '-' ? "" : "+", clock);
 }
 
-/* As ISO 8601 has it, which like Debezium counts a year 0. */
+/* Writes the date as in ISO 8601, which has a year 0 as Debezium does. */
 static const char *
 date_text(const Value *value)
 {
@@ -113,20 +104,10 @@ debezium_structured_time(const Value *value)
 					clock_text(value, false), offset_text(value));
 }
 
-static uint64
-read_little_endian(const char *bytes, int size)
-{
-	uint64 number = 0;
-
-	while (size-- > 0)
-		number = number << 8 | (uint8) bytes[size];
-	return number;
-}
-
 static double
 read_coordinate(const char *bytes)
 {
-	uint64 bits = read_little_endian(bytes, sizeof(double));
+	uint64 bits = read_little_endian64(bytes);
 	double coordinate;
 
 	memcpy(&coordinate, &bits, sizeof(double));
@@ -140,14 +121,13 @@ wkb_points(const Value *wkb, bool is_ring, uint32 *count)
 	uint32 header = 1 + (is_ring ? 3 : 2) * sizeof(uint32);
 
 	if (wkb->len < header || wkb->text[0] != WKB_LITTLE_ENDIAN ||
-		read_little_endian(wkb->text + 1, sizeof(uint32)) !=
-			(is_ring ? WKB_POLYGON : WKB_LINE_STRING))
+		read_little_endian32(wkb->text + 1) != (is_ring ? WKB_POLYGON : WKB_LINE_STRING))
 		return NULL;
-	*count = read_little_endian(wkb->text + header - sizeof(uint32), sizeof(uint32));
+	*count = read_little_endian32(wkb->text + header - sizeof(uint32));
 	return (uint64) *count * WKB_POINT_SIZE == wkb->len - header ? wkb->text + header : NULL;
 }
 
-/* These come as the nearest PostGIS shape, and "extensions" says what they were. */
+/* A box, lseg, path or polygon comes as the nearest PostGIS shape, named in "extensions". */
 static const char *
 points_text(const Value *value, Oid type)
 {

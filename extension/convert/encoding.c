@@ -12,9 +12,11 @@
 #include "utils/numeric.h"
 #include "utils/timestamp.h"
 
-#include "compat.h"
+#include "convert/binary.h"
+#include "convert/debezium_types.h"
 #include "convert/encoding.h"
 #include "convert/number.h"
+#include "convert/text.h"
 
 static const struct
 {
@@ -68,34 +70,7 @@ encoding_natural_type(Encoding encoding)
 	return encodings[encoding].natural_type;
 }
 
-const Value *
-value_from_integer(int64 number, Encoding encoding)
-{
-	char text[MAXINT8LEN + 1];
-	Value *value = (Value *) value_make(VALUE_NUMBER, text, pg_lltoa(number, text));
-
-	value->encoding = encoding;
-	return value;
-}
-
-const Value *
-value_from_timestamp(TimestampTz time)
-{
-	char *text;
-	Value *value;
-
-	if (time % 1000 == 0)
-		return value_from_integer(time / 1000 + UNIX_TO_POSTGRES_USECS / 1000, ENCODING_EPOCH_MS);
-
-	/* Only a record that SQL made can be finer. */
-	text = numeric_normalize(numeric_add_opt_error(
-		int64_div_fast_to_numeric(time, 3), int64_to_numeric(UNIX_TO_POSTGRES_USECS / 1000), NULL));
-	value = (Value *) value_make(VALUE_NUMBER, text, strlen(text));
-	value->encoding = ENCODING_EPOCH_MS;
-	return value;
-}
-
-/* Fails if they do not fit. */
+/* Converts a count in the unit of its encoding.  Returns false if the result does not fit. */
 static bool
 read_microseconds(const Value *value, int64 *microseconds)
 {
@@ -111,10 +86,11 @@ read_microseconds(const Value *value, int64 *microseconds)
 						microseconds);
 }
 
-/* The numbers that Debezium and PostgreSQL's JDBC driver give for an infinity. */
+/* Recognizes the counts that Debezium and PostgreSQL's JDBC driver send for an infinity. */
 static bool
 read_infinity(const Value *value, TimestampTz *time)
 {
+	/* In both lists, -infinity and infinity alternate. */
 	static const char *const days[] = {"-2147472691", "-2147472692", "-2147483648", "2147483647"};
 	static const char *const others[] = {"-9223372036832400000", "9223372036825200000",
 										 "-9223372036854775808", "9223372036854775807"};
@@ -160,23 +136,17 @@ make_string(const char *text)
 	return value_make(VALUE_STRING, text, strlen(text));
 }
 
-/* Hours, minutes and seconds read the same as a time of day and as an interval. */
 static const Value *
 resolve_duration(const Value *value)
 {
 	int64 length;
-	int64 size;
 
 	if (!read_microseconds(value, &length) || length == PG_INT64_MIN)
 		report_out_of_range(value);
-	size = labs(length);
-	return make_string(psprintf(
-		"%s%02lld:%02d:%02d.%06d", length < 0 ? "-" : "", (long long) (size / USECS_PER_HOUR),
-		(int) (size / USECS_PER_MINUTE % MINS_PER_HOUR),
-		(int) (size / USECS_PER_SEC % SECS_PER_MINUTE), (int) (size % USECS_PER_SEC)));
+	return make_string(text_of_duration(length));
 }
 
-/* Debezium's isostring mode spells out the counts that stand for the infinities too. */
+/* In its isostring mode, Debezium sends an infinity as the date that those counts come to. */
 static const Value *
 resolve_iso_string(const Value *value)
 {
@@ -229,7 +199,7 @@ resolve_time_parts(const Value *value, Oid type)
 	return text != NULL ? make_string(text) : value;
 }
 
-/* A converter may be set to write a decimal as a plain number. */
+/* Kafka Connect may be set to write a decimal as a plain number. */
 static const Value *
 resolve_decimal(const Value *value)
 {
@@ -260,7 +230,7 @@ resolve_bits(const Value *value, Oid type)
 										   : binary_to_bits(value, value->scale);
 }
 
-/* As one of PostgreSQL's own shapes, or else as PostGIS reads it. */
+/* Writes one of PostgreSQL's own shapes, or else the hex that PostGIS reads. */
 static const Value *
 resolve_geometry(const Value *value, Oid type)
 {
@@ -281,7 +251,7 @@ resolve_geometry(const Value *value, Oid type)
 		"SRID=%d;%s", (int) number_read_integer(value_scalar_member(value, "srid"), INT4OID), hex));
 }
 
-/* As pgvector reads it.  Connect writes a map whose keys are numbers as a list of pairs. */
+/* Writes pgvector's literal.  Connect sends a map whose keys are numbers as a list of pairs. */
 static const Value *
 resolve_sparse_vector(const Value *value)
 {
@@ -307,7 +277,7 @@ encoding_resolve(const Value *value, Oid type)
 {
 	bool is_json = type == JSONOID || type == JSONBOID;
 
-	/* An encoding is of an array's elements. */
+	/* An array's encoding applies to its elements, which are resolved one by one. */
 	if (value->kind == VALUE_ARRAY)
 		return value;
 	switch ((Encoding) value->encoding)
@@ -329,10 +299,21 @@ encoding_resolve(const Value *value, Oid type)
 		case ENCODING_SPARSE_VECTOR:
 			return is_json ? value : resolve_sparse_vector(value);
 		default:
-			if (value->encoding <= ENCODING_FLOAT)
+			if (!encoding_is_indirect(value->encoding))
 				return value;
 			if (value->kind == VALUE_OBJECT)
 				return is_json ? value : resolve_time_parts(value, type);
 			return resolve_time(value, type);
 	}
+}
+
+/* An object is copied whole, since its members must follow it. */
+const Value *
+value_encoded_as(const Value *value, Encoding encoding, int16 scale)
+{
+	Value *copy = memcpy(palloc(value->span * sizeof(Value)), value, value->span * sizeof(Value));
+
+	copy->encoding = encoding;
+	copy->scale = scale;
+	return copy;
 }

@@ -9,11 +9,11 @@
 #include "catalog/pg_type.h"
 #include "lib/stringinfo.h"
 
-#include "compat.h"
-#include "convert/convert.h"
 #include "convert/encoding.h"
+#include "convert/json_text.h"
+#include "convert/text.h"
 
-/* Unlike PostgreSQL's own function this keeps a NUL, for the column's rules to judge. */
+/* escape_json() would stop at a NUL.  This keeps it, for the column to refuse or to strip. */
 static void
 append_string(StringInfo json, const char *text, uint32 len)
 {
@@ -33,15 +33,13 @@ append_string(StringInfo json, const char *text, uint32 len)
 static void
 append_scalar(StringInfo json, const Value *value)
 {
-	if (value->encoding > ENCODING_FLOAT && value->encoding != ENCODING_BASE64)
+	if (encoding_is_indirect(value->encoding) && value->encoding != ENCODING_BASE64)
 		value = encoding_resolve(value, TEXTOID);
 	if (value->kind == VALUE_BYTES)
 	{
-		int room = pg_b64_enc_len(value->len);
-		char *text = palloc(room);
+		char *text = bytes_to_base64((Bytes){value->text, value->len});
 
-		append_string(json, text,
-					  pg_b64_encode((const uint8 *) value->text, value->len, text, room));
+		append_string(json, text, strlen(text));
 		pfree(text);
 	}
 	else if (value->kind == VALUE_STRING)

@@ -7,8 +7,8 @@
 #include "catalog/pg_type.h"
 #include "utils/builtins.h"
 
-#include "convert/convert.h"
 #include "convert/number.h"
+#include "convert/text.h"
 
 bool
 number_read_digits(const Value *value, int64 *result)

@@ -16,7 +16,7 @@ extern bool number_read_digits(const Value *value, int64 *result);
 extern Numeric number_read(const Value *value);
 extern int64 number_read_integer(const Value *value, Oid type);
 
-/* Fails if the nearest integer does not fit. */
+/* Rounds to the nearest integer; returns false if that does not fit. */
 extern bool number_round(Numeric number, int64 *result);
 
 #endif

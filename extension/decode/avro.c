@@ -7,50 +7,61 @@
  */
 #include "postgres.h"
 
-#include "decode/avro.h"
-#include "decode/tape.h"
+#include "utils/builtins.h"
 
-static Value *read_value(Tape *tape, const AvroType *type, Bytes name);
+#include "decode/avro.h"
+#include "decode/avro_schema.h"
+#include "decode/builder.h"
+#include "decode/json_document.h"
+
+typedef struct AvroSchema
+{
+	WriterSchema schema;
+	const AvroType *root;
+} AvroSchema;
+
+static Value *read_value(Builder *builder, const AvroType *type, Bytes name);
 
 static inline int64
-read_long(Cursor *input)
+read_long(Input *input)
 {
-	return from_zigzag(cursor_varint(input));
+	return from_zigzag(input_varint(input));
 }
 
-/* A negative length is a huge one. */
+/* A negative length becomes a huge unsigned one, which input_take() refuses. */
 static inline Bytes
-read_bytes(Cursor *input)
+read_bytes(Input *input)
 {
-	return cursor_bytes(input, read_long(input));
+	return input_take(input, read_long(input));
 }
 
 static int64
-read_within(Cursor *input, int64 least, int64 most, const char *otherwise)
+read_within(Input *input, int64 least, int64 most, const char *otherwise)
 {
 	int64 number = read_long(input);
 
 	if (number < least || number > most)
-		cursor_refuse(input, otherwise);
+		input_refuse(input, otherwise);
 	return number;
 }
 
 static Value *
-read_record(Tape *tape, const AvroType *type, Bytes name)
+read_record(Builder *builder, const AvroType *type, Bytes name)
 {
-	uint32 record = tape_open(tape, name, VALUE_OBJECT);
+	uint32 record = builder_open(builder, name, VALUE_OBJECT);
 
 	for (int i = 0; i < type->count; i++)
-		read_value(tape, type->types[i], type->names[i]);
-	return tape_close(tape, record);
+		read_value(builder, type->types[i], type->names[i]);
+	return builder_close(builder, record);
 }
 
-/* Items may take no bytes, so it is the tape's budget that bounds a count. */
+/* Reads an array or a map.  An item may take no bytes, so only the budget bounds their count. */
 static Value *
-read_blocks(Tape *tape, const AvroType *type, Bytes name)
+read_blocks(Builder *builder, const AvroType *type, Bytes name)
 {
-	Cursor *input = &tape->input;
-	uint32 container = tape_open(tape, name, type->kind == AVRO_MAP ? VALUE_OBJECT : VALUE_ARRAY);
+	Input *input = &builder->input;
+	uint32 container =
+		builder_open(builder, name, type->kind == AVRO_MAP ? VALUE_OBJECT : VALUE_ARRAY);
 	int64 count;
 
 	while ((count = read_within(input, -VALUE_MAX_COUNT, VALUE_MAX_COUNT,
@@ -64,40 +75,40 @@ read_blocks(Tape *tape, const AvroType *type, Bytes name)
 			Bytes key = type->kind == AVRO_MAP ? read_bytes(input) : NO_NAME;
 
 			if (key.data != NULL)
-				tape_check_utf8(tape, key);
-			read_value(tape, type->types[0], key);
+				builder_check_utf8(builder, key);
+			read_value(builder, type->types[0], key);
 		}
 	}
-	return tape_close(tape, container);
+	return builder_close(builder, container);
 }
 
 static Value *
-read_uuid(Tape *tape, Bytes name)
+read_uuid(Builder *builder, Bytes name)
 {
-	SchemaId id = {SCHEMA_ID_GUID};
+	Datum uuid = PointerGetDatum(input_take(&builder->input, UUID_LEN).data);
 
-	memcpy(id.guid.data, cursor_bytes(&tape->input, UUID_LEN).data, UUID_LEN);
-	return tape_add_text(tape, name, VALUE_STRING, schema_id_text(&id));
+	return builder_add_text(builder, name, VALUE_STRING,
+							DatumGetCString(DirectFunctionCall1(uuid_out, uuid)));
 }
 
 static Value *
-read_duration(Tape *tape, Bytes name)
+read_duration(Builder *builder, Bytes name)
 {
-	uint32 months = cursor_little_endian(&tape->input, 4);
-	uint32 days = cursor_little_endian(&tape->input, 4);
-	uint32 milliseconds = cursor_little_endian(&tape->input, 4);
+	uint32 months = input_fixed32(&builder->input);
+	uint32 days = input_fixed32(&builder->input);
+	uint32 milliseconds = input_fixed32(&builder->input);
 
-	return tape_add_text(
-		tape, name, VALUE_STRING,
+	return builder_add_text(
+		builder, name, VALUE_STRING,
 		psprintf("P%uM%uDT%u.%03uS", months, days, milliseconds / 1000, milliseconds % 1000));
 }
 
 /* Its bytes hold the unscaled integer's bytes, and then the scale. */
 static Value *
-read_big_decimal(Tape *tape, Bytes name)
+read_big_decimal(Builder *builder, Bytes name)
 {
-	Cursor inner = cursor_within(&tape->input, read_bytes(&tape->input));
-	Value *value = tape_add_bytes(tape, name, read_bytes(&inner));
+	Input inner = input_within(&builder->input, read_bytes(&builder->input));
+	Value *value = builder_add_bytes(builder, name, read_bytes(&inner));
 
 	value->encoding = ENCODING_DECIMAL;
 	value->scale = read_within(&inner, -PG_INT16_MAX, PG_INT16_MAX,
@@ -106,78 +117,78 @@ read_big_decimal(Tape *tape, Bytes name)
 }
 
 static Value *
-read_plain(Tape *tape, const AvroType *type, Bytes name)
+read_plain(Builder *builder, const AvroType *type, Bytes name)
 {
-	Cursor *input = &tape->input;
-	uint64 byte;
+	Input *input = &builder->input;
+	uint8 byte;
 
 	switch (type->kind)
 	{
 		case AVRO_BOOLEAN:
-			if ((byte = cursor_little_endian(input, 1)) > 1)
-				cursor_refuse(input, "It has a boolean that is neither 0 nor 1.");
-			return tape_add_text(tape, name, VALUE_BOOLEAN, byte ? "true" : "false");
+			if ((byte = *input_take(input, 1).data) > 1)
+				input_refuse(input, "It has a boolean that is neither 0 nor 1.");
+			return builder_add_text(builder, name, VALUE_BOOLEAN, byte ? "true" : "false");
 		case AVRO_INT:
-			return tape_add_integer(tape, name,
-									read_within(input, PG_INT32_MIN, PG_INT32_MAX,
-												"It has an int of more than 32 bits."));
+			return builder_add_integer(builder, name,
+									   read_within(input, PG_INT32_MIN, PG_INT32_MAX,
+												   "It has an int of more than 32 bits."));
 		case AVRO_LONG:
-			return tape_add_integer(tape, name, read_long(input));
+			return builder_add_integer(builder, name, read_long(input));
 		case AVRO_FLOAT:
-			return tape_add_float(tape, name, cursor_little_endian(input, 4), 4);
+			return builder_add_float(builder, name, input_fixed32(input), 4);
 		case AVRO_DOUBLE:
-			return tape_add_float(tape, name, cursor_little_endian(input, 8), 8);
+			return builder_add_float(builder, name, input_fixed64(input), 8);
 		case AVRO_BYTES:
-			return tape_add_bytes(tape, name, read_bytes(input));
+			return builder_add_bytes(builder, name, read_bytes(input));
 		case AVRO_STRING:
-			return tape_add_string(tape, name, read_bytes(input));
+			return builder_add_string(builder, name, read_bytes(input));
 		case AVRO_FIXED:
-			return tape_add_bytes(tape, name, cursor_bytes(input, type->count));
+			return builder_add_bytes(builder, name, input_take(input, type->count));
 		case AVRO_ENUM:
-			return tape_add(tape, name, VALUE_STRING,
-							type->names[read_within(input, 0, type->count - 1,
-													"It has a symbol that its enum lacks.")]);
+			return builder_add(builder, name, VALUE_STRING,
+							   type->names[read_within(input, 0, type->count - 1,
+													   "It has a symbol that its enum lacks.")]);
 		case AVRO_RECORD:
-			return read_record(tape, type, name);
+			return read_record(builder, type, name);
 		case AVRO_ARRAY:
 		case AVRO_MAP:
-			return read_blocks(tape, type, name);
+			return read_blocks(builder, type, name);
 		case AVRO_UUID:
-			return read_uuid(tape, name);
+			return read_uuid(builder, name);
 		case AVRO_DURATION:
-			return read_duration(tape, name);
+			return read_duration(builder, name);
 		case AVRO_BIG_DECIMAL:
-			return read_big_decimal(tape, name);
+			return read_big_decimal(builder, name);
 		default:
-			return tape_add_text(tape, name, VALUE_NULL, "null");
+			return builder_add_text(builder, name, VALUE_NULL, "null");
 	}
 }
 
 static inline void
-give_meaning(Value *value, const AvroType *type)
+apply_declared_type(Value *value, const AvroType *type)
 {
-	if (type->meaning.encoding > ENCODING_FLOAT)
+	if (encoding_is_indirect(type->declared.encoding))
 	{
-		value->encoding = type->meaning.encoding;
-		value->scale = type->meaning.scale;
+		value->encoding = type->declared.encoding;
+		value->scale = type->declared.scale;
 	}
 }
 
-/* No union holds a union, so the recursion is bounded by the tape's depth. */
+/* No union holds a union, so the recursion is bounded by the builder's depth. */
 static Value *
-read_value(Tape *tape, const AvroType *type, Bytes name)
+read_value(Builder *builder, const AvroType *type, Bytes name)
 {
 	Value *value;
 
 	if (type->kind == AVRO_UNION)
-		type = type->types[read_within(&tape->input, 0, type->count - 1,
+		type = type->types[read_within(&builder->input, 0, type->count - 1,
 									   "It has a branch that its union lacks.")];
-	value = read_plain(tape, type, name);
-	give_meaning(value, type);
+	value = read_plain(builder, type, name);
+	apply_declared_type(value, type);
 	return value;
 }
 
-/* By a prefix of its form, or by its header. */
+/* Did the schema's id come in Confluent's kind of prefix, or in Confluent's header? */
 static bool
 is_framed_by_confluent(const Frame *frame)
 {
@@ -185,24 +196,53 @@ is_framed_by_confluent(const Frame *frame)
 		   (frame->payload_names_message || frame->message_indexes.data != NULL);
 }
 
-const Value *
+static const Value *
 avro_decode(const WriterSchema *schema, const Frame *frame)
 {
 	const AvroType *root = ((const AvroSchema *) schema)->root;
-	Tape tape = tape_begin(cursor_over(frame->payload, frame->what, "Avro"));
+	Builder builder = builder_begin(input_over(frame->payload, frame->what, "Avro"));
 
 	/* Where the whole schema is "bytes", Confluent's serializers write no length. */
 	if (root->kind == AVRO_BYTES && is_framed_by_confluent(frame))
-		give_meaning(tape_add_bytes(&tape, NO_NAME, cursor_bytes(&tape.input, frame->payload.len)),
-					 root);
+		apply_declared_type(
+			builder_add_bytes(&builder, NO_NAME, input_take(&builder.input, frame->payload.len)),
+			root);
 	else
-		read_value(&tape, root, NO_NAME);
-	if (tape.input.at < tape.input.end)
-		cursor_refuse(
-			&tape.input,
+		read_value(&builder, root, NO_NAME);
+	if (builder.input.at < builder.input.end)
+		input_refuse(
+			&builder.input,
 			frame->id.kind == SCHEMA_ID_NONE &&
 					frame_by_prefix(frame->payload, NULL).id.kind != SCHEMA_ID_NONE
 				? "Bytes are left over. If it starts with a registry's prefix, give the schema under that id."
 				: "Bytes are left over, so it was written with another schema.");
-	return tape.values;
+	return builder.values;
 }
+
+static List *
+avro_fields(const WriterSchema *schema, const Frame *frame, List *path)
+{
+	return avro_schema_fields(((const AvroSchema *) schema)->root, path);
+}
+
+const WriterSchema *
+avro_compile(List *texts)
+{
+	AvroSchema *avro = palloc(sizeof(AvroSchema));
+
+	*avro = (AvroSchema){{avro_format.name, avro_decode, avro_fields}, avro_schema_compile(texts)};
+	return &avro->schema;
+}
+
+static bool
+is_avro_schema(Bytes text)
+{
+	return json_try_parse(text) != NULL;
+}
+
+const Format avro_format = {
+	.name = "avro",
+	.compile = avro_compile,
+	.registry_type = "AVRO",
+	.recognizes_schema = is_avro_schema,
+};

@@ -7,9 +7,9 @@
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 
-#include "compat.h"
-#include "decode/avro.h"
-#include "decode/connect.h"
+#include "decode/avro_schema.h"
+#include "decode/connect_types.h"
+#include "decode/json_document.h"
 
 static const struct
 {
@@ -28,11 +28,11 @@ static const struct
 static const struct
 {
 	const char *name;
-	AvroKind on;
+	AvroKind on; /* the kind that it can annotate */
 	Encoding encoding;
 	Oid type;
-	AvroKind becomes; /* or 0 */
-	int size;         /* that a fixed must have, or 0 */
+	AvroKind becomes; /* the kind that it is read as; 0 if that stays */
+	int size;         /* that a fixed must have; 0 if any will do */
 } logical_types[] = {
 	{"date", AVRO_INT, ENCODING_EPOCH_DAYS, DATEOID},
 	{"time-millis", AVRO_INT, ENCODING_MILLISECONDS, TIMEOID},
@@ -53,10 +53,10 @@ static const struct
 
 typedef struct Compiler
 {
-	List *named; /* the types so far, the latest first */
+	List *named; /* the named types so far, the latest first */
 } Compiler;
 
-static const AvroType *compile(Compiler *compiler, const Value *source, const char *space);
+static const AvroType *compile(Compiler *compiler, const Value *source, const char *namespace);
 
 pg_noreturn static void
 refuse(const char *why)
@@ -83,16 +83,16 @@ copy_text(const Value *value)
 }
 
 static char *
-qualify(const char *space, const char *name)
+qualify(const char *namespace, const char *name)
 {
-	return strchr(name, '.') != NULL || space[0] == '\0' ? pstrdup(name)
-														 : psprintf("%s.%s", space, name);
+	return strchr(name, '.') != NULL || namespace[0] == '\0' ? pstrdup(name)
+															 : psprintf("%s.%s", namespace, name);
 }
 
 static const AvroType *
-find_named(const Compiler *compiler, const Value *name, const char *space)
+find_named(const Compiler *compiler, const Value *name, const char *namespace)
 {
-	const char *candidates[] = {qualify(space, name->text), name->text};
+	const char *candidates[] = {qualify(namespace, name->text), name->text};
 	ListCell *cell;
 
 	for (size_t i = 0; i < lengthof(candidates); i++)
@@ -102,14 +102,14 @@ find_named(const Compiler *compiler, const Value *name, const char *space)
 	refuse(psprintf("Type \"%s\" is not defined.", excerpt(name->text, name->len)));
 }
 
-/* Returns the namespace of what the type holds. */
+/* Names a type so that later ones can refer to it.  Returns the namespace for those inside it. */
 static const char *
-define(Compiler *compiler, AvroType *type, const Value *source, const char *space)
+define(Compiler *compiler, AvroType *type, const Value *source, const char *namespace)
 {
 	const Value *own = value_member(source, "namespace");
 	const char *dot;
 
-	type->full_name = qualify(own != NULL && own->kind == VALUE_STRING ? own->text : space,
+	type->full_name = qualify(own != NULL && own->kind == VALUE_STRING ? own->text : namespace,
 							  required(source, "name", VALUE_STRING)->text);
 	compiler->named = lcons(type, compiler->named);
 	dot = strrchr(type->full_name, '.');
@@ -128,7 +128,7 @@ make_type(AvroKind kind, Oid sql_type, int room)
 	return type;
 }
 
-/* The branch of a union that has just one beside null; and any other type itself. */
+/* For a union of one type and null, returns that type.  Any other is returned as it is. */
 static const AvroType *
 without_null(const AvroType *type)
 {
@@ -140,19 +140,19 @@ without_null(const AvroType *type)
 }
 
 static const AvroType *
-compile_union(Compiler *compiler, const Value *source, const char *space)
+compile_union(Compiler *compiler, const Value *source, const char *namespace)
 {
 	AvroType *type = make_type(AVRO_UNION, JSONBOID, value_count_children(source));
 
 	for_each_child (branch, source)
-		if ((type->types[type->count++] = compile(compiler, branch, space))->kind == AVRO_UNION)
+		if ((type->types[type->count++] = compile(compiler, branch, namespace))->kind == AVRO_UNION)
 			refuse("A union holds another.");
-	type->meaning.type = without_null(type)->meaning.type;
+	type->declared.sql_type = without_null(type)->declared.sql_type;
 	return type;
 }
 
 static void
-compile_parts(Compiler *compiler, AvroType *type, const Value *source, const char *space)
+compile_parts(Compiler *compiler, AvroType *type, const Value *source, const char *namespace)
 {
 	const Value *size;
 
@@ -162,7 +162,8 @@ compile_parts(Compiler *compiler, AvroType *type, const Value *source, const cha
 			for_each_child (field, required(source, "fields", VALUE_ARRAY))
 			{
 				type->names[type->count] = copy_text(required(field, "name", VALUE_STRING));
-				type->types[type->count++] = compile(compiler, value_member(field, "type"), space);
+				type->types[type->count++] =
+					compile(compiler, value_member(field, "type"), namespace);
 			}
 			break;
 		case AVRO_ENUM:
@@ -176,11 +177,11 @@ compile_parts(Compiler *compiler, AvroType *type, const Value *source, const cha
 			type->count = strtol(size->text, NULL, 10);
 			break;
 		case AVRO_ARRAY:
-			type->types[0] = compile(compiler, value_member(source, "items"), space);
-			type->meaning.type = schema_array_type(type->types[0]->meaning.type);
+			type->types[0] = compile(compiler, value_member(source, "items"), namespace);
+			type->declared.sql_type = schema_array_type(type->types[0]->declared.sql_type);
 			break;
 		case AVRO_MAP:
-			type->types[0] = compile(compiler, value_member(source, "values"), space);
+			type->types[0] = compile(compiler, value_member(source, "values"), namespace);
 			break;
 		default:
 			break;
@@ -189,11 +190,11 @@ compile_parts(Compiler *compiler, AvroType *type, const Value *source, const cha
 
 /* As the specification says, a logical type that is unknown or does not fit is ignored. */
 static void
-find_meaning(AvroType *type, const Value *source)
+find_declared_type(AvroType *type, const Value *source)
 {
 	const Value *scale = value_member(source, "scale");
 	const Value *connect_name = value_member(source, "connect.name");
-	Meaning by_connect;
+	DeclaredType by_connect;
 
 	for (size_t i = 0; i < lengthof(logical_types); i++)
 	{
@@ -201,25 +202,25 @@ find_meaning(AvroType *type, const Value *source)
 			logical_types[i].on != type->kind ||
 			(logical_types[i].size != 0 && logical_types[i].size != type->count))
 			continue;
-		type->meaning = (Meaning){logical_types[i].encoding, logical_types[i].type,
-								  scale != NULL ? scale_from_value(scale) : 0};
+		type->declared = (DeclaredType){logical_types[i].encoding, logical_types[i].type,
+										scale != NULL ? scale_from_value(scale) : 0};
 		if (logical_types[i].becomes != 0)
 			type->kind = logical_types[i].becomes;
 	}
 
 	if (connect_name == NULL && type->full_name != NULL)
 		connect_name = value_make(VALUE_STRING, type->full_name, strlen(type->full_name));
-	if (type->meaning.encoding != ENCODING_DECIMAL &&
+	if (type->declared.encoding != ENCODING_DECIMAL &&
 		(connect_logical_type(connect_name, value_member(source, "connect.parameters"),
 							  &by_connect) ||
 		 (type->kind == AVRO_INT &&
 		  connect_basic_type(value_member(source, "connect.type"), &by_connect))))
-		type->meaning = by_connect;
+		type->declared = by_connect;
 }
 
 /* The recursion is bounded by the depth of the JSON. */
 static const AvroType *
-compile(Compiler *compiler, const Value *source, const char *space)
+compile(Compiler *compiler, const Value *source, const char *namespace)
 {
 	const Value *name =
 		source != NULL && source->kind == VALUE_OBJECT ? value_member(source, "type") : source;
@@ -231,52 +232,50 @@ compile(Compiler *compiler, const Value *source, const char *space)
 	if (name == NULL || (name->kind != VALUE_STRING && !value_is_container(name)))
 		refuse("A type is missing, or is neither a name, an object nor a union.");
 	if (source->kind == VALUE_ARRAY)
-		return compile_union(compiler, source, space);
+		return compile_union(compiler, source, namespace);
 	if (value_is_container(name))
-		return compile(compiler, name, space);
+		return compile(compiler, name, namespace);
 
 	while (kind < lengthof(kinds) && !value_is_text(name, kinds[kind].name))
 		kind++;
 	if (value_is_text(name, "error") && parts != NULL)
 		kind = AVRO_RECORD;
 	if (kind == lengthof(kinds))
-		return find_named(compiler, name, space);
+		return find_named(compiler, name, namespace);
 
 	if (kind == AVRO_ENUM)
 		parts = value_member(source, "symbols");
 	type = make_type(kind, kinds[kind].type, 1 + (parts != NULL ? value_count_children(parts) : 0));
 	if (kind == AVRO_RECORD || kind == AVRO_ENUM || kind == AVRO_FIXED)
-		space = define(compiler, type, source, space);
-	compile_parts(compiler, type, source, space);
-	find_meaning(type, source);
+	namespace = define(compiler, type, source, namespace);
+	compile_parts(compiler, type, source, namespace);
+	find_declared_type(type, source);
 	return type;
 }
 
-static List *
-avro_fields(const WriterSchema *schema, const Frame *frame, List *path)
+List *
+avro_schema_fields(const AvroType *type, List *path)
 {
-	const AvroType *type = without_null(((const AvroSchema *) schema)->root);
 	List *fields = NIL;
 
+	type = without_null(type);
 	for (int i = 0; type->kind == AVRO_RECORD && i < type->count; i++)
 	{
 		if (path == NIL)
-			fields = schema_add_field(fields, type->names[i], type->types[i]->meaning.type);
+			fields = schema_add_field(fields, type->names[i], type->types[i]->declared.sql_type);
 		else if (bytes_equal_text(type->names[i], linitial(path)))
-			return avro_fields(&(AvroSchema){.root = type->types[i]}.schema, frame,
-							   list_copy_tail(path, 1));
+			return avro_schema_fields(type->types[i], list_copy_tail(path, 1));
 	}
 	return fields;
 }
 
-const WriterSchema *
-avro_compile(List *texts)
+const AvroType *
+avro_schema_compile(List *texts)
 {
-	AvroSchema *avro = palloc(sizeof(AvroSchema));
+	const AvroType *root = NULL;
 	Compiler compiler = {NIL};
 	ListCell *cell;
 
-	avro->schema = (WriterSchema){"avro", avro_decode, avro_fields};
 	foreach (cell, texts)
 	{
 		const Bytes *text = lfirst(cell);
@@ -288,7 +287,7 @@ avro_compile(List *texts)
 			source = value_make(VALUE_STRING, text->data, text->len);
 		if (source == NULL)
 			refuse("It is not JSON.");
-		avro->root = compile(&compiler, source, "");
+		root = compile(&compiler, source, "");
 	}
-	return &avro->schema;
+	return root;
 }

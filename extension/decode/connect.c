@@ -13,15 +13,17 @@
 #include "utils/memutils.h"
 
 #include "decode/connect.h"
+#include "decode/connect_types.h"
+#include "decode/json_document.h"
 
-/* Past either, all are forgotten. */
+/* When either limit is passed, all known schemas are forgotten. */
 #define MAX_KNOWN_SCHEMAS 512
 #define MAX_KNOWN_BYTES (16 * 1024 * 1024)
 
 typedef struct Schema
 {
 	Bytes field; /* its name within a struct */
-	Meaning meaning;
+	DeclaredType declared;
 	int nfields;
 	struct Schema *fields;
 	struct Schema *items; /* of an array or a map */
@@ -29,7 +31,7 @@ typedef struct Schema
 
 typedef struct KnownSchema
 {
-	Bytes start; /* of a record, up to its payload */
+	Bytes start; /* the text of a record, up to its payload */
 	Schema schema;
 } KnownSchema;
 
@@ -40,15 +42,14 @@ static List *known; /* the most recently used first */
 static Schema
 compile(const Value *source)
 {
-
 	const Value *field = value_member(source, "field");
 	const Value *fields = value_member(source, "fields");
 	const Value *items = value_member(source, "items");
-	Schema schema = {.field = {"", 0}, .meaning = {ENCODING_NONE, JSONBOID, SCALE_UNKNOWN}};
+	Schema schema = {.field = {"", 0}, .declared = {ENCODING_NONE, JSONBOID, SCALE_UNKNOWN}};
 
 	if (!connect_logical_type(value_member(source, "name"), value_member(source, "parameters"),
-							  &schema.meaning))
-		connect_basic_type(value_member(source, "type"), &schema.meaning);
+							  &schema.declared))
+		connect_basic_type(value_member(source, "type"), &schema.declared);
 	if (field != NULL)
 		schema.field = bytes_copy((Bytes){field->text, field->len});
 
@@ -63,7 +64,7 @@ compile(const Value *source)
 		schema.items = palloc(sizeof(Schema));
 		*schema.items = compile(items);
 		if (value_member(source, "items") != NULL)
-			schema.meaning.type = schema_array_type(schema.items->meaning.type);
+			schema.declared.sql_type = schema_array_type(schema.items->declared.sql_type);
 	}
 	return schema;
 }
@@ -83,13 +84,14 @@ find_field(const Schema *parent, const Value *member, int *next)
 	return NULL;
 }
 
+/* Gives the value, and all that it holds, the encodings that the schema declares. */
 static const Value *
 annotate(const Value *value, const Schema *schema)
 {
 	int next = 0;
 
-	((Value *) value)->encoding = schema->meaning.encoding;
-	((Value *) value)->scale = schema->meaning.scale;
+	((Value *) value)->encoding = schema->declared.encoding;
+	((Value *) value)->scale = schema->declared.scale;
 	for_each_child (child, value)
 	{
 		const Schema *inner = schema->items != NULL || child->name == NULL
@@ -119,7 +121,7 @@ connect_decode_known(Bytes bytes)
 		if (start >= bytes.len || memcmp(bytes.data, candidate->start.data, start) != 0)
 			continue;
 
-		/* A key's schema and a value's take turns, so the first two may stay as they are. */
+		/* Move it to the front.  The first two stay, as a key's and a value's take turns. */
 		if (foreach_current_index(cell) > 1)
 		{
 			memmove(&known->elements[1], &known->elements[0],
@@ -132,7 +134,10 @@ connect_decode_known(Bytes bytes)
 	return NULL;
 }
 
-/* A schema that comes after its payload, or is spaced out, is known by its own text. */
+/*
+ * Finds the compiled schema by its text, or compiles it.  Records that have their payload first, or
+ * have spaces, never match in connect_decode_known(), and come here every time.
+ */
 static const Schema *
 remember(const Value *source)
 {
@@ -201,6 +206,7 @@ connect_fields(const Value *document, List *path)
 		schema = *field;
 	}
 	for (int i = 0; i < schema.nfields; i++)
-		fields = schema_add_field(fields, schema.fields[i].field, schema.fields[i].meaning.type);
+		fields =
+			schema_add_field(fields, schema.fields[i].field, schema.fields[i].declared.sql_type);
 	return fields;
 }

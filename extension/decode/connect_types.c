@@ -6,14 +6,14 @@
 
 #include "catalog/pg_type.h"
 
-#include "decode/connect.h"
+#include "decode/connect_types.h"
 
 typedef struct NamedType
 {
 	const char *name;
 	Encoding encoding;
 	Oid type;
-	const char *parameter; /* that gives the scale */
+	const char *parameter; /* the one that gives the scale, if any */
 } NamedType;
 
 static const NamedType basic_types[] = {
@@ -68,23 +68,26 @@ static const NamedType logical_types[] = {
 int16
 scale_from_value(const Value *value)
 {
-	char *end = NULL;
-	long scale = value != NULL && !value_is_container(value) ? strtol(value->text, &end, 10) : 0;
+	char *end;
+	long scale;
 
-	return end == NULL || end == value->text || *end != '\0' || scale <= SCALE_UNKNOWN ||
-				   scale > PG_INT16_MAX
-			   ? SCALE_UNKNOWN
-			   : scale;
+	if (value == NULL || value_is_container(value))
+		return SCALE_UNKNOWN;
+	scale = strtol(value->text, &end, 10);
+	if (end == value->text || *end != '\0' || scale <= SCALE_UNKNOWN || scale > PG_INT16_MAX)
+		return SCALE_UNKNOWN;
+	return scale;
 }
 
 static bool
-find_meaning(const NamedType *table, const Value *name, const Value *parameters, Meaning *meaning)
+find_declared_type(const NamedType *table, const Value *name, const Value *parameters,
+				   DeclaredType *declared)
 {
 	for (; table->name != NULL; table++)
 	{
 		if (!value_is_text(name, table->name))
 			continue;
-		*meaning = (Meaning){
+		*declared = (DeclaredType){
 			table->encoding, table->type,
 			scale_from_value(table->parameter ? value_member(parameters, table->parameter) : NULL)};
 		return true;
@@ -93,13 +96,13 @@ find_meaning(const NamedType *table, const Value *name, const Value *parameters,
 }
 
 bool
-connect_basic_type(const Value *name, Meaning *meaning)
+connect_basic_type(const Value *name, DeclaredType *declared)
 {
-	return find_meaning(basic_types, name, NULL, meaning);
+	return find_declared_type(basic_types, name, NULL, declared);
 }
 
 bool
-connect_logical_type(const Value *name, const Value *parameters, Meaning *meaning)
+connect_logical_type(const Value *name, const Value *parameters, DeclaredType *declared)
 {
-	return find_meaning(logical_types, name, parameters, meaning);
+	return find_declared_type(logical_types, name, parameters, declared);
 }

@@ -1,108 +1,66 @@
 /*
  * decode.c
- *		The table of formats, and those that are too simple for a file of their own.
+ *		Lists the formats, and reads a record by its sink's format or by the schema that it names.
  */
 #include "postgres.h"
 
-#include "utils/builtins.h"
+#include "lib/stringinfo.h"
 
-#include "compat.h"
-#include "decode/connect.h"
+#include "decode/avro.h"
 #include "decode/decode.h"
+#include "decode/key_formats.h"
+#include "decode/protobuf.h"
 
-static const Value *
-bytes_decode(Bytes bytes, const char *what)
-{
-	return value_make(VALUE_BYTES, bytes.data, bytes.len);
-}
-
-/*
- * JSON Schema's serializers put an id in front.  The text says all that we use, but another
- * format's bytes might pass for a number.
- */
-static Bytes
-without_prefix(Bytes bytes, const char *starts)
-{
-	Frame frame = frame_by_prefix(bytes, NULL);
-
-	return frame.payload.len > 1 && frame.payload.data[0] != '\0' &&
-				   strchr(starts, frame.payload.data[0]) != NULL &&
-				   frame.id.kind != SCHEMA_ID_NONE && json_try_parse(frame.payload) != NULL
-			   ? frame.payload
-			   : bytes;
-}
-
-/* A key is JSON if it is a JSON object or string.  A number reads the same either way. */
-static const Value *
-auto_decode(Bytes bytes, const char *what)
-{
-	bool may_be_json = memchr(bytes.data, '"', bytes.len) != NULL && bytes.data[0] != '[';
-	const Value *json = may_be_json ? json_try_decode(without_prefix(bytes, "{\"")) : NULL;
-
-	return json != NULL ? json : bytes_decode(bytes, what);
-}
-
-/* As Kafka's own serializers write a Short, an Integer or a Long. */
-static const Value *
-int_decode(Bytes bytes, const char *what)
-{
-	char text[MAXINT8LEN + 1];
-	int64 number;
-
-	if (bytes.len != 2 && bytes.len != 4 && bytes.len != 8)
-		ereport(
-			ERROR, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
-			errmsg("record's %s has %d bytes, and a binary integer has 2, 4 or 8", what, bytes.len),
-			errhint("For digits as text, use key_format => 'text'."));
-	number = (int64) (int8) bytes.data[0];
-	for (int i = 1; i < bytes.len; i++)
-		number = number * 256 + (uint8) bytes.data[i];
-	return value_make(VALUE_NUMBER, text, pg_lltoa(number, text));
-}
-
-static const Value *
-framed_json_decode(Bytes bytes, const char *what)
-{
-	return json_decode(without_prefix(bytes, "{[\""), what);
-}
-
-struct Format
-{
-	const char *name;
-	const Value *(*decode)(Bytes bytes, const char *what); /* NULL if it needs a schema */
-	bool for_values;
-	bool may_have_schema;
+static const Format *const formats[] = {
+	&json_format, &avro_format, &protobuf_format, &auto_format,
+	&text_format, &int_format,  &bytes_format,
 };
 
-static const Format formats[] = {
-	{"json", framed_json_decode, true},
-	{"avro", NULL, true, true},
-	{"protobuf", NULL, true, true},
-	{"auto", auto_decode, false, true},
-	{"text", bytes_decode},
-	{"int", int_decode},
-	{"bytes", bytes_decode},
-};
-
-Decoder *
-decoder_create(const char *name, bool is_key)
+const Format *
+format_by_name(const char *name, bool is_key)
 {
-	Decoder *decoder = palloc(sizeof(Decoder));
 	StringInfoData names;
 
 	initStringInfo(&names);
-	for (const Format *format = formats; format < formats + lengthof(formats); format++)
+	for (size_t i = 0; i < lengthof(formats); i++)
 	{
-		if (!is_key && !format->for_values)
+		if (formats[i]->is_only_for_keys && !is_key)
 			continue;
-		*decoder = (Decoder){format, is_key};
-		if (strcmp(format->name, name) == 0)
-			return decoder;
-		appendStringInfo(&names, "%s\"%s\"", names.len > 0 ? " or " : "", format->name);
+		if (strcmp(formats[i]->name, name) == 0)
+			return formats[i];
+		appendStringInfo(&names, "%s\"%s\"", names.len > 0 ? " or " : "", formats[i]->name);
 	}
 	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg("%s \"%s\" is not supported", is_key ? "key_format" : "format", name),
 			errhint("It can be %s.", names.data));
+}
+
+/* Confluent's registry leaves out the type for Avro, and Apicurio's sometimes for any format. */
+const WriterSchema *
+format_compile_registered(const char *type, List *texts)
+{
+	Bytes own = *(Bytes *) llast(texts);
+
+	for (size_t i = 0; i < lengthof(formats); i++)
+	{
+		const Format *format = formats[i];
+
+		if (type != NULL ? format->registry_type != NULL && strcmp(format->registry_type, type) == 0
+						 : format->recognizes_schema != NULL && format->recognizes_schema(own))
+			return format->compile(texts);
+	}
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("schema type \"%s\" is not supported",
+				   type != NULL ? excerpt(type, strlen(type)) : ""));
+}
+
+Decoder *
+decoder_create(const char *format, bool is_key)
+{
+	Decoder *decoder = palloc(sizeof(Decoder));
+
+	*decoder = (Decoder){format_by_name(format, is_key), is_key};
+	return decoder;
 }
 
 pg_noreturn static void
@@ -117,7 +75,10 @@ report_no_id(const Decoder *decoder, const Frame *frame)
 					decoder->format->name, frame->what));
 }
 
-/* Returns NULL, and all the bytes as the payload, if they are to be read without a schema. */
+/*
+ * Finds the payload, and the schema to read it by.  If the bytes are to be read without one, this
+ * returns NULL and they are all payload.
+ */
 static const WriterSchema *
 open_frame(const Decoder *decoder, const Record *record, Frame *frame)
 {
@@ -130,8 +91,7 @@ open_frame(const Decoder *decoder, const Record *record, Frame *frame)
 				errmsg("record's %s is too large", frame->what),
 				errdetail("It has %d bytes, and the limit is %d.", frame->payload.len,
 						  RECORD_MAX_BYTES));
-	if (frame->payload.data == NULL || !decoder->format->may_have_schema ||
-		decoder->schemas == NULL)
+	if (frame->payload.data == NULL || decoder->schemas == NULL)
 		return NULL;
 	frame->message_name = decoder->bare_message;
 	if (decoder->bare != NULL)
@@ -174,23 +134,9 @@ decode_fields(const Decoder *decoder, const Record *record, List *path)
 
 	if (schema != NULL)
 		return schema->fields(schema, &frame, path);
-	return frame.payload.data != NULL ? connect_fields(json_try_parse(frame.payload), path) : NIL;
-}
-
-void
-decode_refuse_depth(const char *what)
-{
-	ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-			errmsg("record's %s is nested too deeply", what),
-			errdetail("The limit is %d levels.", VALUE_MAX_DEPTH));
-}
-
-void
-decode_refuse_count(const char *what)
-{
-	ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-			errmsg("record's %s has too many fields and elements", what),
-			errdetail("The limit is %d.", VALUE_MAX_COUNT));
+	if (frame.payload.data == NULL || decoder->format->fields == NULL)
+		return NIL;
+	return decoder->format->fields(frame.payload, path);
 }
 
 const Value *

@@ -8,17 +8,15 @@
 
 #include "decode/frame.h"
 
+/* The first byte of a prefix says which kind of id follows. */
 #define MAGIC_NUMBER 0
 #define MAGIC_GUID 1
 
+/* An id has 4 bytes or 8. */
 static uint64
-big_endian(const char *data, int len)
+read_id(const char *data, int len)
 {
-	uint64 number = 0;
-
-	for (int i = 0; i < len; i++)
-		number = number << 8 | (uint8) data[i];
-	return number;
+	return len == 8 ? read_big_endian64(data) : read_big_endian32(data);
 }
 
 Frame
@@ -41,9 +39,9 @@ frame_by_prefix(Bytes bytes, const char *what)
 	}
 	else if (bytes.len > 4 && bytes.data[0] == MAGIC_NUMBER)
 	{
-		len = bytes.len > 8 && big_endian(bytes.data + 1, 4) == 0 ? 8 : 4;
-		frame.id = (SchemaId){len == 8 ? SCHEMA_ID_GLOBAL : SCHEMA_ID_PLAIN,
-							  big_endian(bytes.data + 1, len)};
+		len = bytes.len > 8 && read_id(bytes.data + 1, 4) == 0 ? 8 : 4;
+		frame.id =
+			(SchemaId){len == 8 ? SCHEMA_ID_GLOBAL : SCHEMA_ID_PLAIN, read_id(bytes.data + 1, len)};
 	}
 	else
 		return frame;
@@ -99,7 +97,7 @@ frame_read(const Record *record, bool is_key)
 	else
 		return frame_by_prefix(frame.payload, frame.what);
 	check_header(header.len == 4 || header.len == 8, frame.what);
-	frame.id.number = big_endian(header.data, header.len);
+	frame.id.number = read_id(header.data, header.len);
 	frame.message_name =
 		last_header(record, is_key ? "apicurio.protobuf.type.key" : "apicurio.protobuf.type");
 	return frame;

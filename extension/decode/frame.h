@@ -1,6 +1,9 @@
 /*
  * frame.h
- *		How a key or a value names the schema that it was written with.
+ *		Splits a key or a value into the id of the schema that it was written with, and its payload.
+ *
+ * Serializers that use a schema registry "frame" their bytes: they put the id in a prefix, or in
+ * a header of the record.  A Frame points into the record.
  */
 #ifndef LWW_FRAME_H
 #define LWW_FRAME_H
@@ -12,8 +15,8 @@
 typedef enum SchemaIdKind
 {
 	SCHEMA_ID_NONE,
-	SCHEMA_ID_PLAIN,  /* Confluent's, which is Apicurio's content id */
-	SCHEMA_ID_GLOBAL, /* Apicurio's other one */
+	SCHEMA_ID_PLAIN,  /* Confluent's id, which Apicurio calls the content id */
+	SCHEMA_ID_GLOBAL, /* Apicurio's global id */
 	SCHEMA_ID_GUID,
 } SchemaIdKind;
 
@@ -36,14 +39,16 @@ typedef struct Frame
 	Bytes message_name;
 } Frame;
 
-/* Without an id, the payload is all of the bytes. */
+/* A frame with no id, whose payload is all of the bytes. */
 extern Frame frame_bare(Bytes bytes, const char *what);
+
+/* Takes the id from a prefix.  The frame is bare if there is none. */
 extern Frame frame_by_prefix(Bytes bytes, const char *what);
 
-/* By the headers, or else by the prefix. */
+/* Takes the id from the record's headers, or else from a prefix. */
 extern Frame frame_read(const Record *record, bool is_key);
 
-/* As a registry writes it. */
+/* The id as a registry writes it. */
 extern char *schema_id_text(const SchemaId *id);
 
 #endif

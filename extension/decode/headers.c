@@ -8,8 +8,7 @@
  */
 #include "postgres.h"
 
-#include "compat.h"
-#include "decode/record.h"
+#include "decode/headers.h"
 
 #define BASE64_MEMBER "base64"
 #define BASE64_PREFIX "base64:"
@@ -23,28 +22,9 @@ push_string(JsonbParseState **state, JsonbIteratorToken token, char *string)
 }
 
 static bool
-has_prefix(const char *name, int len)
+has_base64_prefix(const char *name, int len)
 {
 	return len >= strlen(BASE64_PREFIX) && memcmp(name, BASE64_PREFIX, strlen(BASE64_PREFIX)) == 0;
-}
-
-static bool
-from_base64(const char *text, int len, Bytes *bytes)
-{
-	char *data = palloc(len);
-
-	*bytes = (Bytes){data, pg_b64_decode(text, len, (uint8 *) data, len)};
-	return bytes->len >= 0;
-}
-
-static char *
-to_base64(Bytes bytes)
-{
-	int room = pg_b64_enc_len(bytes.len);
-	char *text = palloc(room + 1);
-
-	text[pg_b64_encode((const uint8 *) bytes.data, bytes.len, text, room)] = '\0';
-	return text;
 }
 
 static void
@@ -60,12 +40,12 @@ push_header_value(JsonbParseState **state, JsonbIteratorToken token, Bytes bytes
 	{
 		pushJsonbValue(state, WJB_BEGIN_OBJECT, NULL);
 		push_string(state, WJB_KEY, BASE64_MEMBER);
-		push_string(state, WJB_VALUE, to_base64(bytes));
+		push_string(state, WJB_VALUE, bytes_to_base64(bytes));
 		pushJsonbValue(state, WJB_END_OBJECT, NULL);
 	}
 }
 
-/* By name, and then in the record's order. */
+/* Sorts by name, and keeps the headers of one name in the record's order. */
 static int
 compare_headers(const void *left, const void *right)
 {
@@ -94,9 +74,9 @@ headers_to_jsonb(const Header *headers, int count)
 		while (end < count && bytes_compare(sorted[first]->name, sorted[end]->name) == 0)
 			end++;
 		push_string(&state, WJB_KEY,
-					name != NULL && !has_prefix(name, strlen(name))
+					name != NULL && !has_base64_prefix(name, strlen(name))
 						? name
-						: psprintf(BASE64_PREFIX "%s", to_base64(sorted[first]->name)));
+						: psprintf(BASE64_PREFIX "%s", bytes_to_base64(sorted[first]->name)));
 		if (end - first == 1)
 		{
 			push_header_value(&state, WJB_VALUE, sorted[first]->value);
@@ -119,7 +99,7 @@ read_base64_form(JsonbContainer *object, Bytes *bytes)
 		return false;
 	text = getKeyJsonValueFromContainer(object, BASE64_MEMBER, strlen(BASE64_MEMBER), NULL);
 	return text != NULL && text->type == jbvString &&
-		   from_base64(text->val.string.val, text->val.string.len, bytes);
+		   bytes_from_base64(text->val.string.val, text->val.string.len, bytes);
 }
 
 static Bytes
@@ -129,8 +109,8 @@ header_name_from_jsonb(const JsonbValue *key)
 	int len = key->val.string.len;
 	Bytes bytes;
 
-	if (has_prefix(name, len) &&
-		from_base64(name + strlen(BASE64_PREFIX), len - strlen(BASE64_PREFIX), &bytes))
+	if (has_base64_prefix(name, len) &&
+		bytes_from_base64(name + strlen(BASE64_PREFIX), len - strlen(BASE64_PREFIX), &bytes))
 		return bytes;
 	return bytes_from_server(name, len);
 }
@@ -151,8 +131,8 @@ header_value_from_jsonb(JsonbValue *value)
 	return bytes_from_server(json, strlen(json));
 }
 
-void
-headers_from_jsonb(Jsonb *jsonb, Record *record)
+const Header *
+headers_from_jsonb(Jsonb *jsonb, int *count)
 {
 	JsonbIterator *members = JsonbIteratorInit(&jsonb->root);
 	JsonbIteratorToken token;
@@ -183,6 +163,6 @@ headers_from_jsonb(Jsonb *jsonb, Record *record)
 			appendBinaryStringInfo(&headers, (char *) &header, sizeof(header));
 		}
 	}
-	record->headers = (Header *) headers.data;
-	record->nheaders = headers.len / sizeof(Header);
+	*count = headers.len / sizeof(Header);
+	return (Header *) headers.data;
 }

@@ -5,6 +5,7 @@
  * On-Demand checks only what it is asked for, so everything is asked for: a record that is
  * broken anywhere is refused.  Numbers are kept as text, whatever their size.
  */
+#include <algorithm>
 #include <cstring>
 #include <simdjson.h>
 
@@ -26,6 +27,7 @@ is_space(char c)
 	return c == ' ' || c == '\n' || c == '\r' || c == '\t';
 }
 
+/* simdjson checks a number only by converting it, which fails for one of many digits. */
 bool
 is_number(std::string_view text)
 {
@@ -57,12 +59,13 @@ is_number(std::string_view text)
 
 struct Walker
 {
-	const JsonParse &parse;
+	JsonParse &parse;
 	ondemand::document &document;
 	char *scalars;
 	size_t count = 0;
 	JsonStatus failure = JSON_MALFORMED;
 
+	/* Copies a text out of the parser's buffers, which the next call overwrites. */
 	const char *
 	keep(std::string_view text)
 	{
@@ -81,14 +84,36 @@ struct Walker
 		return false;
 	}
 
+	/* A fault that is met only at the bracket behind the text means that the text ends early. */
+	bool
+	fail_at(JsonStatus status, const char *token)
+	{
+		if (token >= parse.text + parse.len)
+			return fail(JSON_ENDS_EARLY);
+		parse.failed_at = std::max<ptrdiff_t>(token - parse.text, 0);
+		return fail(status);
+	}
+
+	/* After an error in the structure, simdjson's location is the token that it has refused. */
+	bool
+	fail_here()
+	{
+		const char *token;
+
+		return document.current_location().get(token) ? fail(JSON_ENDS_EARLY)
+													  : fail_at(JSON_MALFORMED, token);
+	}
+
 	bool
 	walk_scalar(ondemand::value &source, std::string_view token, Value &value)
 	{
 		if (token[0] == '"')
 		{
+			const char *quote = token.data();
+
 			value.kind = VALUE_STRING;
 			if (source.get_string().get(token))
-				return false;
+				return fail_at(JSON_BAD_ESCAPE, quote);
 		}
 		else
 		{
@@ -99,7 +124,7 @@ struct Walker
 			else if (token == "true" || token == "false")
 				value.kind = VALUE_BOOLEAN;
 			else if (token != "null")
-				return false;
+				return fail_at(JSON_BAD_VALUE, token.data());
 		}
 		value.text = keep(token);
 		value.len = token.size();
@@ -112,14 +137,20 @@ struct Walker
 		ondemand::object object;
 
 		if (source.get_object().get(object))
-			return false;
+			return fail_here();
 		for (auto member : object)
 		{
 			ondemand::field field;
 			std::string_view name;
 
-			if (std::move(member).get(field) || field.unescaped_key().get(name) ||
-				!walk(field.value(), {keep(name), name.size()}, depth))
+			if (std::move(member).get(field))
+				return fail_here();
+
+			const char *quote = field.key().raw() - 1;
+
+			if (field.unescaped_key().get(name))
+				return fail_at(JSON_BAD_ESCAPE, quote);
+			if (!walk(field.value(), {keep(name), name.size()}, depth))
 				return false;
 		}
 		return true;
@@ -131,12 +162,14 @@ struct Walker
 		ondemand::array array;
 
 		if (source.get_array().get(array))
-			return false;
+			return fail_here();
 		for (auto element : array)
 		{
 			ondemand::value value;
 
-			if (element.get(value) || !walk(value, {}, depth))
+			if (element.get(value))
+				return fail_here();
+			if (!walk(value, {}, depth))
 				return false;
 		}
 		return true;
@@ -159,16 +192,17 @@ struct Walker
 		value.name_len = name.size();
 		value.span = 1;
 		if (token.empty() || token.data() >= parse.text + parse.len)
-			return false;
+			return fail(JSON_ENDS_EARLY);
 		if (token[0] != '{' && token[0] != '[')
 			return walk_scalar(source, token, value);
 
 		if (depth == VALUE_MAX_DEPTH)
 			return fail(JSON_TOO_DEEP);
 		value.kind = token[0] == '{' ? VALUE_OBJECT : VALUE_ARRAY;
-		if (!(token[0] == '{' ? walk_object(source, depth + 1) : walk_array(source, depth + 1)) ||
-			document.current_location().get(end))
+		if (!(token[0] == '{' ? walk_object(source, depth + 1) : walk_array(source, depth + 1)))
 			return false;
+		if (document.current_location().get(end))
+			return fail(JSON_ENDS_EARLY);
 		while (is_space(end[-1]))
 			end--;
 		value.text = token.data();
@@ -183,13 +217,14 @@ struct Walker
  * of its own, and every walk ends at a bracket, even in a text that was cut off.
  */
 JsonStatus
-parse_in_brackets(const JsonParse &parse)
+parse_in_brackets(JsonParse &parse)
 {
 	ondemand::document document;
 	ondemand::array brackets;
 	Walker walker{parse, document, parse.scalars};
 	const char *rest;
 
+	parse.failed_at = 0;
 	parse.text[-1] = '[';
 	memset(parse.text + parse.len, ' ', JSON_PADDING);
 	parse.text[parse.len] = ']';
@@ -200,6 +235,10 @@ parse_in_brackets(const JsonParse &parse)
 			break;
 		case simdjson::UTF8_ERROR:
 			return JSON_NOT_UTF8;
+		case simdjson::UNCLOSED_STRING:
+			return JSON_UNCLOSED_STRING;
+		case simdjson::UNESCAPED_CHARS:
+			return JSON_CONTROL_CHARACTER;
 		case simdjson::MEMALLOC:
 			return JSON_NO_MEMORY;
 		default:
@@ -212,20 +251,29 @@ parse_in_brackets(const JsonParse &parse)
 	{
 		ondemand::value value;
 
+		if (walker.count > 0 && value_is_container(parse.values))
+			return JSON_SEVERAL;
 		if (element.get(value) || walker.count > 0)
-			return walker.count > 0 && value_is_container(parse.values) ? JSON_SEVERAL
-																		: JSON_MALFORMED;
+		{
+			walker.fail_here();
+			return walker.failure;
+		}
 		if (!walker.walk(value, {}, 0))
 			return walker.failure;
 	}
-	if (walker.count == 0 || document.current_location().get(rest) == simdjson::SUCCESS)
+
+	/* If anything is left, a bracket of the text's own has closed our opening one. */
+	if (document.current_location().get(rest) == simdjson::SUCCESS)
+	{
+		parse.failed_at = std::string_view(parse.text, rest - parse.text).rfind(']');
 		return JSON_MALFORMED;
-	return JSON_OK;
+	}
+	return walker.count > 0 ? JSON_OK : JSON_EMPTY;
 }
 } // namespace
 
 JsonStatus
-json_parser_run(const JsonParse *parse)
+json_parser_run(JsonParse *parse)
 {
 	JsonStatus status = parse_in_brackets(*parse);
 

@@ -10,7 +10,7 @@
 
 #include <stddef.h>
 
-#include "decode/value.h"
+#include "decode/value_defs.h"
 
 /* Bytes that the parser may use before and after the text. */
 #define JSON_PADDING 72
@@ -18,9 +18,18 @@
 typedef enum JsonStatus
 {
 	JSON_OK,
-	JSON_MALFORMED,
+	JSON_EMPTY,
 	JSON_NOT_UTF8,
+	JSON_ENDS_EARLY,
+	JSON_UNCLOSED_STRING,
+	JSON_CONTROL_CHARACTER,
 	JSON_SEVERAL, /* something follows a whole document */
+
+	/* These three set failed_at. */
+	JSON_BAD_ESCAPE,
+	JSON_BAD_VALUE,
+	JSON_MALFORMED,
+
 	JSON_TOO_DEEP,
 	JSON_VALUES_FULL,
 	JSON_NO_MEMORY,
@@ -30,15 +39,16 @@ typedef struct JsonParse
 {
 	char *text; /* with JSON_PADDING writable bytes on either side */
 	size_t len;
-	char *scalars; /* room for len + 1 bytes */
+	char *scalars; /* len + 1 bytes, for the texts of names and scalars */
 	Value *values;
 	size_t max_values;
+	size_t failed_at; /* the offset in the text of the token that is at fault */
 } JsonParse;
 
 #ifdef __cplusplus
 extern "C"
 #endif
 	JsonStatus
-	json_parser_run(const JsonParse *parse);
+	json_parser_run(JsonParse *parse);
 
 #endif

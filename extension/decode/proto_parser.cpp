@@ -19,7 +19,7 @@ namespace
 
 namespace protobuf = google::protobuf;
 
-/* The parser recurses into braces, and checks no stack. */
+/* The parser recurses into braces without checking its stack, so their depth is checked first. */
 constexpr int max_depth = 30;
 
 std::string descriptor;

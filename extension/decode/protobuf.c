@@ -3,23 +3,25 @@
  *		Reads a Protobuf message.
  *
  * Fields may come in any order and more than once, so a first pass notes where each is, and a
- * second adds them to the tape.  A field with presence that is absent is left out; any other is
+ * second adds them to the builder.  A field with presence that is absent is left out; any other is
  * its type's zero.  Fields that the schema lacks are skipped.
  */
 #include "postgres.h"
 
 #include "miscadmin.h"
 
-#include "decode/decode.h"
+#include "decode/json_document.h"
 #include "decode/protobuf.h"
+#include "decode/protobuf_schema.h"
+#include "decode/protobuf_wire.h"
 
-/* Where a field is in its message. */
-typedef struct Place
+/* Where one field occurs in a message. */
+typedef struct Occurrences
 {
 	WireField last;
 	int count;
-	Bytes stretch; /* from its first occurrence to its last */
-} Place;
+	Bytes range; /* from its first occurrence to its last */
+} Occurrences;
 
 typedef struct MapEntry
 {
@@ -34,9 +36,9 @@ static const WireType wire_types[PROTO_KIND_COUNT] = {
 	[PROTO_GROUP] = WIRE_GROUP,
 };
 
-static void read_message(Tape *tape, const ProtoType *type, Bytes bytes, Bytes name);
+static void read_message(Builder *builder, const ProtoType *type, Bytes bytes, Bytes name);
 
-/* Of an enum's values that share a number, the first. */
+/* Finds a field, or a value of an enum.  If several values share the number, it is the first. */
 static const ProtoField *
 find_by_number(const ProtoType *type, int32 number)
 {
@@ -65,71 +67,78 @@ is_packed(const ProtoField *field, const WireField *wire)
 		   wire_types[field->kind] != WIRE_BYTES && field->kind != PROTO_GROUP;
 }
 
-/* Google's readers skip a field of the wrong type, which would make it a silent zero. */
-static Place *
-find_places(Tape *tape, const ProtoType *type, Bytes bytes)
+/*
+ * Returns the Occurrences of each of the type's fields.  Of a oneof only the last field counts.  A
+ * field of the wrong wire type is refused: Google's readers skip it, which makes it a silent zero.
+ */
+static Occurrences *
+find_occurrences(Builder *builder, const ProtoType *type, Bytes bytes)
 {
-	Place *places = palloc0(type->nfields * sizeof(Place) + type->noneofs * sizeof(Place *));
-	Place **chosen = (Place **) (places + type->nfields);
-	Cursor message = cursor_within(&tape->input, bytes);
+	Occurrences *by_field =
+		palloc0(type->nfields * sizeof(Occurrences) + type->noneofs * sizeof(Occurrences *));
+	Occurrences **chosen = (Occurrences **) (by_field + type->nfields);
+	Input message = input_within(&builder->input, bytes);
 	WireField wire;
 
-	tape_spend(tape, 1 + type->nfields / 8);
+	builder_charge(builder, 1 + type->nfields / 8);
 	for (const char *start = bytes.data; wire_next(&message, &wire);
 		 start = (const char *) message.at)
 	{
 		const ProtoField *field = find_by_number(type, wire.number);
-		Place *place = field != NULL ? &places[field - type->fields] : NULL;
+		Occurrences *found = field != NULL ? &by_field[field - type->fields] : NULL;
 
-		if (place == NULL)
+		if (found == NULL)
 			continue;
 		if (wire.type != wire_types[field->kind] && !is_packed(field, &wire))
-			cursor_refuse(
+			input_refuse(
 				&message,
 				psprintf(
 					"Its field \"%s\" has another type, so it was written with another schema.",
 					excerpt(field->name.data, field->name.len)));
-		if (field->oneof >= 0 && chosen[field->oneof] != NULL && chosen[field->oneof] != place)
+		if (field->oneof >= 0 && chosen[field->oneof] != NULL && chosen[field->oneof] != found)
 			chosen[field->oneof]->count = 0;
 		if (field->oneof >= 0)
-			chosen[field->oneof] = place;
-		if (place->count++ == 0)
-			place->stretch.data = start;
-		place->stretch.len = (const char *) message.at - place->stretch.data;
-		place->last = wire;
+			chosen[field->oneof] = found;
+		if (found->count++ == 0)
+			found->range.data = start;
+		found->range.len = (const char *) message.at - found->range.data;
+		found->last = wire;
 	}
-	return places;
+	return by_field;
 }
 
-/* Other fields may lie between, and be passed again for each of those that are. */
+/*
+ * Other fields may lie within a field's range.  If many are interleaved, each is skipped many
+ * times over, so skipping is charged to the budget.
+ */
 static bool
-next_occurrence(Tape *tape, Cursor *stretch, const ProtoField *field, WireField *wire)
+next_occurrence(Builder *builder, Input *range, const ProtoField *field, WireField *wire)
 {
-	while (wire_next(stretch, wire))
+	while (wire_next(range, wire))
 	{
 		if (wire->number == field->number)
 			return true;
-		tape_spend(tape, 1);
+		builder_charge(builder, 1);
 	}
 	return false;
 }
 
 /* A number that the enum lacks stays a number. */
 static void
-read_enum(Tape *tape, const ProtoType *type, int32 number, Bytes name)
+read_enum(Builder *builder, const ProtoType *type, int32 number, Bytes name)
 {
 	const ProtoField *value = find_by_number(type, number);
 
 	if (type->known != NULL)
-		tape_add_text(tape, name, VALUE_NULL, "null");
+		builder_add_text(builder, name, VALUE_NULL, "null");
 	else if (value != NULL)
-		tape_add(tape, name, VALUE_STRING, value->name);
+		builder_add(builder, name, VALUE_STRING, value->name);
 	else
-		tape_add_integer(tape, name, number);
+		builder_add_integer(builder, name, number);
 }
 
 static void
-read_one(Tape *tape, const ProtoField *field, const WireField *wire, Bytes name)
+read_one(Builder *builder, const ProtoField *field, const WireField *wire, Bytes name)
 {
 	Bytes bytes = wire->bytes.data != NULL ? wire->bytes : (Bytes){"", 0};
 	uint64 bits = wire->scalar;
@@ -138,98 +147,97 @@ read_one(Tape *tape, const ProtoField *field, const WireField *wire, Bytes name)
 	{
 		case PROTO_DOUBLE:
 		case PROTO_FLOAT:
-			tape_add_float(tape, name, bits, field->kind == PROTO_FLOAT ? 4 : 8);
+			builder_add_float(builder, name, bits, field->kind == PROTO_FLOAT ? 4 : 8);
 			break;
 		case PROTO_UINT64:
 		case PROTO_FIXED64:
-			tape_add_text(tape, name, VALUE_NUMBER, psprintf(UINT64_FORMAT, bits))->encoding =
+			builder_add_text(builder, name, VALUE_NUMBER, psprintf(UINT64_FORMAT, bits))->encoding =
 				ENCODING_INTEGER;
 			break;
 		case PROTO_INT32:
 		case PROTO_SFIXED32:
-			tape_add_integer(tape, name, (int32) bits);
+			builder_add_integer(builder, name, (int32) bits);
 			break;
 		case PROTO_UINT32:
-			tape_add_integer(tape, name, (uint32) bits);
+			builder_add_integer(builder, name, (uint32) bits);
 			break;
 		case PROTO_SINT32:
 		case PROTO_SINT64:
-			tape_add_integer(tape, name,
-							 from_zigzag(field->kind == PROTO_SINT32 ? (uint32) bits : bits));
+			builder_add_integer(builder, name,
+								from_zigzag(field->kind == PROTO_SINT32 ? (uint32) bits : bits));
 			break;
 		case PROTO_BOOL:
-			tape_add_text(tape, name, VALUE_BOOLEAN, bits != 0 ? "true" : "false");
+			builder_add_text(builder, name, VALUE_BOOLEAN, bits != 0 ? "true" : "false");
 			break;
 		case PROTO_STRING:
-			tape_add_string(tape, name, bytes);
+			builder_add_string(builder, name, bytes);
 			break;
 		case PROTO_BYTES:
-			tape_add_bytes(tape, name, bytes);
+			builder_add_bytes(builder, name, bytes);
 			break;
 		case PROTO_ENUM:
-			read_enum(tape, field->type, (int32) bits, name);
+			read_enum(builder, field->type, (int32) bits, name);
 			break;
 		case PROTO_MESSAGE:
 		case PROTO_GROUP:
-			read_message(tape, field->type, bytes, name);
+			read_message(builder, field->type, bytes, name);
 			break;
 		default:
-			tape_add_integer(tape, name, (int64) bits);
+			builder_add_integer(builder, name, (int64) bits);
 	}
 }
 
 /* The last value counts; but the occurrences of a message merge, as if they were one. */
 static void
-read_singular(Tape *tape, const ProtoField *field, const Place *place, Bytes name)
+read_singular(Builder *builder, const ProtoField *field, const Occurrences *found, Bytes name)
 {
-	WireField wire = place->last;
+	WireField wire = found->last;
 
-	if (place->count > 1 && (field->kind == PROTO_MESSAGE || field->kind == PROTO_GROUP))
+	if (found->count > 1 && (field->kind == PROTO_MESSAGE || field->kind == PROTO_GROUP))
 	{
-		Cursor stretch = cursor_within(&tape->input, place->stretch);
+		Input range = input_within(&builder->input, found->range);
 		StringInfoData joined;
 
-		tape_spend(tape, place->stretch.len);
+		builder_charge(builder, found->range.len);
 		initStringInfo(&joined);
-		while (next_occurrence(tape, &stretch, field, &wire))
+		while (next_occurrence(builder, &range, field, &wire))
 			appendBinaryStringInfo(&joined, wire.bytes.data, wire.bytes.len);
 		wire.bytes = (Bytes){joined.data, joined.len};
 	}
-	read_one(tape, field, &wire, name);
+	read_one(builder, field, &wire, name);
 }
 
 static void
-read_repeated(Tape *tape, const ProtoField *field, const Place *place, Bytes name)
+read_repeated(Builder *builder, const ProtoField *field, const Occurrences *found, Bytes name)
 {
-	Cursor stretch =
-		cursor_within(&tape->input, place->count > 0 ? place->stretch : (Bytes){"", 0});
-	uint32 array = tape_open(tape, name, VALUE_ARRAY);
+	Input range = input_within(&builder->input, found->count > 0 ? found->range : (Bytes){"", 0});
+	uint32 array = builder_open(builder, name, VALUE_ARRAY);
 	WireField wire;
 
-	while (next_occurrence(tape, &stretch, field, &wire))
+	while (next_occurrence(builder, &range, field, &wire))
 	{
 		if (!is_packed(field, &wire))
 		{
-			read_one(tape, field, &wire, NO_NAME);
+			read_one(builder, field, &wire, NO_NAME);
 			continue;
 		}
 		wire.type = wire_types[field->kind];
-		for (Cursor packed = cursor_within(&stretch, wire.bytes); packed.at < packed.end;)
+		for (Input packed = input_within(&range, wire.bytes); packed.at < packed.end;)
 		{
 			wire_read_scalar(&packed, &wire);
-			read_one(tape, field, &wire, NO_NAME);
+			read_one(builder, field, &wire, NO_NAME);
 		}
 	}
-	tape_close(tape, array);
+	builder_close(builder, array);
 }
 
 static void
-read_entry_part(Tape *tape, const ProtoType *entry, Bytes message, int part, Bytes name)
+read_entry_part(Builder *builder, const ProtoType *entry, Bytes message, int part, Bytes name)
 {
-	Place *places = find_places(tape, entry, message);
+	Occurrences *by_field = find_occurrences(builder, entry, message);
 
-	read_singular(tape, &entry->fields[part], &places[part], name);
-	pfree(places);
+	read_singular(builder, &entry->fields[part], &by_field[part], name);
+	pfree(by_field);
 }
 
 static int
@@ -251,90 +259,123 @@ compare_entries(const void *left, const void *right)
 					  : (a->message.data > b->message.data) - (a->message.data < b->message.data);
 }
 
-/* Sorted, since a writer's order may differ each time.  Of equal keys the last counts. */
+/* Sorts the entries, since a writer's order may differ each time.  Of equal keys the last wins. */
 static void
-read_map(Tape *tape, const ProtoField *field, const Place *place, Bytes name)
+read_map(Builder *builder, const ProtoField *field, const Occurrences *found, Bytes name)
 {
-	Cursor stretch =
-		cursor_within(&tape->input, place->count > 0 ? place->stretch : (Bytes){"", 0});
-	uint32 map = tape_open(tape, name, VALUE_OBJECT);
+	Input range = input_within(&builder->input, found->count > 0 ? found->range : (Bytes){"", 0});
+	uint32 map = builder_open(builder, name, VALUE_OBJECT);
 	MapEntry *entries;
 	WireField wire;
 	int count = 0;
 
-	if (place->count > VALUE_MAX_COUNT)
-		decode_refuse_count(stretch.what);
-	entries = palloc(place->count * sizeof(MapEntry));
-	while (count < place->count && next_occurrence(tape, &stretch, field, &wire))
+	if (found->count > VALUE_MAX_COUNT)
+		value_refuse_count(range.what);
+	entries = palloc(found->count * sizeof(MapEntry));
+	while (count < found->count && next_occurrence(builder, &range, field, &wire))
 	{
 		const Value *key;
 
-		/* Only the key's text is kept. */
-		read_entry_part(tape, field->type, wire.bytes, 0, NO_NAME);
-		key = &tape->values[--tape->count];
+		/* The key becomes a member's name, so its Value is taken back and only its text is kept. */
+		read_entry_part(builder, field->type, wire.bytes, 0, NO_NAME);
+		key = &builder->values[--builder->count];
 		entries[count++] = (MapEntry){{key->text, key->len}, wire.bytes};
 	}
 	qsort(entries, count, sizeof(MapEntry), compare_entries);
 	for (int i = 0; i < count; i++)
 		if (i == count - 1 || compare_keys(&entries[i], &entries[i + 1]) != 0)
-			read_entry_part(tape, field->type, entries[i].message, 1, entries[i].key);
+			read_entry_part(builder, field->type, entries[i].message, 1, entries[i].key);
 	pfree(entries);
-	tape_close(tape, map);
+	builder_close(builder, map);
 }
 
 /* Returns whether it has added a Value. */
 static bool
-read_field(Tape *tape, const ProtoField *field, const Place *place, Bytes name)
+read_field(Builder *builder, const ProtoField *field, const Occurrences *found, Bytes name)
 {
 	if (field_is_map(field))
-		read_map(tape, field, place, name);
+		read_map(builder, field, found, name);
 	else if (field->is_repeated)
-		read_repeated(tape, field, place, name);
-	else if (place->count > 0 || !field->has_presence)
-		read_singular(tape, field, place, name);
+		read_repeated(builder, field, found, name);
+	else if (found->count > 0 || !field->has_presence)
+		read_singular(builder, field, found, name);
 	else
 		return false;
 	return true;
 }
 
 static void
-read_message(Tape *tape, const ProtoType *type, Bytes bytes, Bytes name)
+read_message(Builder *builder, const ProtoType *type, Bytes bytes, Bytes name)
 {
-	Place *places;
+	Occurrences *by_field;
 	uint32 object;
 	int i = 0;
 
 	check_stack_depth();
 	if (type->known != NULL && type->known->read != NULL)
 	{
-		type->known->read(tape, cursor_within(&tape->input, bytes), name);
+		type->known->read(builder, input_within(&builder->input, bytes), name);
 		return;
 	}
 
-	places = find_places(tape, type, bytes);
+	by_field = find_occurrences(builder, type, bytes);
 	if (type->known != NULL)
 	{
-		while (i < type->nfields && !read_field(tape, &type->fields[i], &places[i], name))
+		while (i < type->nfields && !read_field(builder, &type->fields[i], &by_field[i], name))
 			i++;
 		if (i == type->nfields)
-			tape_add_text(tape, name, VALUE_NULL, "null");
+			builder_add_text(builder, name, VALUE_NULL, "null");
 	}
 	else
 	{
-		for (object = tape_open(tape, name, VALUE_OBJECT); i < type->nfields; i++)
-			read_field(tape, &type->fields[i], &places[i], type->fields[i].name);
-		tape_close(tape, object);
+		for (object = builder_open(builder, name, VALUE_OBJECT); i < type->nfields; i++)
+			read_field(builder, &type->fields[i], &by_field[i], type->fields[i].name);
+		builder_close(builder, object);
 	}
-	pfree(places);
+	pfree(by_field);
 }
 
-const Value *
+static const Value *
 protobuf_decode(const WriterSchema *schema, const Frame *frame)
 {
-	Cursor fields;
+	Input fields;
 	const ProtoType *type = protobuf_open((const ProtoSchema *) schema, frame, &fields);
-	Tape tape = tape_begin(fields);
+	Builder builder = builder_begin(fields);
 
-	read_message(&tape, type, cursor_bytes(&fields, fields.end - fields.at), NO_NAME);
-	return tape.values;
+	read_message(&builder, type, input_take(&fields, fields.end - fields.at), NO_NAME);
+	return builder.values;
 }
+
+static List *
+protobuf_fields(const WriterSchema *schema, const Frame *frame, List *path)
+{
+	Input unused;
+
+	return protobuf_message_fields(protobuf_open((const ProtoSchema *) schema, frame, &unused),
+								   path);
+}
+
+const WriterSchema *
+protobuf_compile(List *texts)
+{
+	ProtoSchema *schema = palloc(sizeof(ProtoSchema));
+
+	*schema = (ProtoSchema){{protobuf_format.name, protobuf_decode, protobuf_fields}};
+	protobuf_schema_load(schema, texts);
+	return &schema->schema;
+}
+
+/* Neither a .proto text nor base64 is JSON, which the schemas of the other formats are. */
+static bool
+is_protobuf_schema(Bytes text)
+{
+	return json_try_parse(text) == NULL;
+}
+
+const Format protobuf_format = {
+	.name = "protobuf",
+	.compile = protobuf_compile,
+	.imports_files = true,
+	.registry_type = "PROTOBUF",
+	.recognizes_schema = is_protobuf_schema,
+};

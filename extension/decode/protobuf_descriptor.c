@@ -7,10 +7,9 @@
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 
-#include "compat.h"
-#include "decode/decode.h"
 #include "decode/proto_parser.h"
-#include "decode/protobuf.h"
+#include "decode/protobuf_descriptor.h"
+#include "decode/protobuf_wire.h"
 
 /* The numbers of the fields that we use, from google/protobuf/descriptor.proto. */
 enum
@@ -44,14 +43,16 @@ typedef struct ProtoFile
 	bool is_proto3;
 
 	/*
-	 * Those who send indexes into a text count only the messages that are written in it.  Those
-	 * who send indexes into a descriptor count all that it has.
+	 * A record names its message by indexes.  A producer whose schema is a text counts only the
+	 * messages that are written in it.  One whose schema is a descriptor also counts those that
+	 * protoc makes up for the entries of maps.
 	 */
 	bool hides_map_entries;
 } ProtoFile;
 
+/* Takes the next submessage with that field number off its parent. */
 static bool
-next_part(Cursor *parent, uint32 number, Cursor *part)
+next_part(Input *parent, uint32 number, Input *part)
 {
 	WireField field;
 
@@ -60,16 +61,16 @@ next_part(Cursor *parent, uint32 number, Cursor *part)
 		CHECK_FOR_INTERRUPTS();
 		if (field.number != number || field.type != WIRE_BYTES)
 			continue;
-		*part = cursor_within(parent, field.bytes);
+		*part = input_within(parent, field.bytes);
 		return true;
 	}
 	return false;
 }
 
 static int
-count_parts(Cursor parent, uint32 number)
+count_parts(Input parent, uint32 number)
 {
-	Cursor part;
+	Input part;
 	int count = 0;
 
 	while (next_part(&parent, number, &part))
@@ -78,12 +79,12 @@ count_parts(Cursor parent, uint32 number)
 }
 
 static Bytes
-read_name(Cursor source, uint32 number)
+read_name(Input source, uint32 number)
 {
 	Bytes name = wire_find(source, number, WIRE_BYTES).bytes;
 
 	if (name.len > PROTO_MAX_NAME_BYTES || !pg_verify_mbstr(PG_UTF8, name.data, name.len, true))
-		cursor_refuse(&source, "It has a name that is too long, or is not UTF-8.");
+		input_refuse(&source, "It has a name that is too long, or is not UTF-8.");
 	return bytes_copy(name);
 }
 
@@ -93,20 +94,20 @@ compare_numbers(const void *left, const void *right)
 	const ProtoField *a = left;
 	const ProtoField *b = right;
 
-	/* For an enum's values "oneof" is their place, so that the first of a number stays first. */
+	/* An enum's values hold their index in "oneof", so that aliases keep their order. */
 	return a->number != b->number ? (a->number > b->number) - (a->number < b->number)
 								  : a->oneof - b->oneof;
 }
 
 static ProtoType *
-add_type(const ProtoFile *file, Cursor source, const char *scope, uint32 fields_number)
+add_type(const ProtoFile *file, Input source, const char *scope, uint32 fields_number)
 {
 	ProtoType *type = palloc0(sizeof(ProtoType));
 
 	type->full_name =
 		psprintf("%s%s%s", scope, scope[0] != '\0' ? "." : "", read_name(source, ANY_NAME).data);
 	if (strlen(type->full_name) > PROTO_MAX_NAME_BYTES)
-		cursor_refuse(&source, "It has a name that is too long.");
+		input_refuse(&source, "It has a name that is too long.");
 	type->known = known_message(type->full_name);
 	type->fields = palloc0(count_parts(source, fields_number) * sizeof(ProtoField));
 	file->schema->types = lappend(file->schema->types, type);
@@ -114,9 +115,9 @@ add_type(const ProtoFile *file, Cursor source, const char *scope, uint32 fields_
 }
 
 static void
-load_enums(const ProtoFile *file, Cursor parent, uint32 number, const char *scope)
+load_enums(const ProtoFile *file, Input parent, uint32 number, const char *scope)
 {
-	for (Cursor source, value; next_part(&parent, number, &source);)
+	for (Input source, value; next_part(&parent, number, &source);)
 	{
 		ProtoType *type = add_type(file, source, scope, ENUM_VALUE);
 
@@ -131,7 +132,7 @@ load_enums(const ProtoFile *file, Cursor parent, uint32 number, const char *scop
 }
 
 static ProtoField
-load_field(const ProtoFile *file, Cursor source, const ProtoType *message)
+load_field(const ProtoFile *file, Input source, const ProtoType *message)
 {
 	WireField oneof = wire_find(source, FIELD_ONEOF, WIRE_VARINT);
 	uint64 kind = wire_find(source, FIELD_TYPE, WIRE_VARINT).scalar;
@@ -146,25 +147,24 @@ load_field(const ProtoFile *file, Cursor source, const ProtoType *message)
 
 	if (kind >= PROTO_KIND_COUNT ||
 		(oneof.number != 0 && (oneof.scalar >= message->noneofs || field.is_repeated)))
-		cursor_refuse(&source, "It has a field of an invalid type or oneof.");
+		input_refuse(&source, "It has a field of an invalid type or oneof.");
 
 	/* An optional field of proto3 is in a oneof of its own. */
 	field.has_presence = !file->is_proto3 || field.oneof >= 0;
 	return field;
 }
 
-/* A name is longer at each level, which bounds the recursion. */
+/* A full name is longer at each level, so the limit on its length bounds the recursion. */
 static List *
-load_messages(const ProtoFile *file, Cursor parent, uint32 number, const char *scope)
+load_messages(const ProtoFile *file, Input parent, uint32 number, const char *scope)
 {
 	List *messages = NIL;
 
 	check_stack_depth();
-	for (Cursor source, field; next_part(&parent, number, &source);)
+	for (Input source, field; next_part(&parent, number, &source);)
 	{
 		ProtoType *type = add_type(file, source, scope, MESSAGE_FIELD);
-		Cursor options =
-			cursor_within(&source, wire_find(source, MESSAGE_OPTIONS, WIRE_BYTES).bytes);
+		Input options = input_within(&source, wire_find(source, MESSAGE_OPTIONS, WIRE_BYTES).bytes);
 
 		type->is_map_entry = wire_find(options, OPTIONS_MAP_ENTRY, WIRE_VARINT).scalar != 0;
 		type->noneofs = count_parts(source, MESSAGE_ONEOF);
@@ -180,7 +180,7 @@ load_messages(const ProtoFile *file, Cursor parent, uint32 number, const char *s
 }
 
 static void
-load_one_file(ProtoSchema *schema, Cursor source, bool is_from_text)
+load_one_file(ProtoSchema *schema, Input source, bool is_from_text)
 {
 	Bytes syntax = wire_find(source, FILE_SYNTAX, WIRE_BYTES).bytes;
 	ProtoFile file = {schema, bytes_equal_text(syntax, "proto3"), is_from_text};
@@ -194,25 +194,25 @@ load_one_file(ProtoSchema *schema, Cursor source, bool is_from_text)
 	schema->messages = load_messages(&file, source, FILE_MESSAGE, package);
 }
 
-/* NULL if the text is not that. */
-static Bytes
-from_base64(Bytes text)
+/* Reads base64 that may be broken into lines.  Fails on any other text, such as a .proto file. */
+static bool
+read_base64_lines(Bytes text, Bytes *bytes)
 {
 	char *compact = palloc(text.len);
-	char *bytes = palloc(text.len);
 	int len = 0;
+	bool is_base64;
 
 	for (int i = 0; i < text.len; i++)
 		if (!isspace((unsigned char) text.data[i]))
 			compact[len++] = text.data[i];
-	len = pg_b64_decode(compact, len, (uint8 *) bytes, len);
+	is_base64 = len > 0 && bytes_from_base64(compact, len, bytes);
 	pfree(compact);
-	return len > 0 ? (Bytes){bytes, len} : (Bytes){0};
+	return is_base64;
 }
 
-/* A file has more than its name, which has the number that the files of a set have. */
+/* A set has only field 1, its files.  In a file that is the name, and there are other fields. */
 static bool
-is_set_of_files(Cursor source)
+is_set_of_files(Input source)
 {
 	WireField field;
 
@@ -225,10 +225,10 @@ is_set_of_files(Cursor source)
 void
 descriptor_load(ProtoSchema *schema, Bytes text)
 {
-	Bytes descriptor = from_base64(text);
-	bool is_text = descriptor.data == NULL;
-	Cursor source;
-	Cursor file;
+	Bytes descriptor;
+	bool is_text = !read_base64_lines(text, &descriptor);
+	Input source;
+	Input file;
 
 	if (is_text)
 	{
@@ -244,7 +244,7 @@ descriptor_load(ProtoSchema *schema, Bytes text)
 					"In place of the text you can give the base64 of what protoc --descriptor_set_out --include_imports writes."));
 		descriptor = bytes_copy((Bytes){parse.descriptor, parse.len});
 	}
-	source = cursor_over(descriptor, "schema", "as a Protobuf descriptor");
+	source = input_over(descriptor, "schema", "as a Protobuf descriptor");
 	if (is_text || !is_set_of_files(source))
 		load_one_file(schema, source, is_text);
 	else

@@ -7,9 +7,10 @@
 #include "catalog/pg_type.h"
 #include "datatype/timestamp.h"
 
-#include "decode/protobuf.h"
+#include "decode/protobuf_known.h"
+#include "decode/protobuf_wire.h"
 
-/* Some 30,000 years, so that the microseconds fit. */
+/* Some 30,000 years.  The limit keeps a count of microseconds within 64 bits. */
 #define MAX_SECONDS INT64CONST(1000000000000)
 
 /* A message that a function below reads needs no fields here. */
@@ -69,7 +70,7 @@ typedef struct Parts
 } Parts;
 
 static Parts
-read_parts(Cursor message, uint32 count, WireType first)
+read_parts(Input message, uint32 count, WireType first)
 {
 	Parts parts = {0};
 	WireField field;
@@ -80,7 +81,7 @@ read_parts(Cursor message, uint32 count, WireType first)
 		if (field.number > count)
 			continue;
 		if (field.type != (field.number == 1 ? first : WIRE_VARINT))
-			cursor_refuse(
+			input_refuse(
 				&message,
 				"It has another message in place of a well-known type, so it was written with another schema.");
 		parts.at[field.number] = (int64) field.scalar;
@@ -91,95 +92,96 @@ read_parts(Cursor message, uint32 count, WireType first)
 }
 
 static int32
-part_up_to(const Tape *tape, int64 part, int32 most)
+part_up_to(const Builder *builder, int64 part, int32 most)
 {
 	if (part < 0 || part > most)
-		cursor_refuse(&tape->input, "It has a date or a time of day that is out of range.");
+		input_refuse(&builder->input, "It has a date or a time of day that is out of range.");
 	return part;
 }
 
-/* Counted in microseconds, with a fraction only where there is one. */
+/* Adds a count of microseconds, which has a fraction only if the nanoseconds need one. */
 static void
-add_time(Tape *tape, Bytes name, int64 seconds, int32 nanos, Encoding encoding)
+add_time(Builder *builder, Bytes name, int64 seconds, int32 nanos, Encoding encoding)
 {
 	int64 micros;
 	int rest = nanos % 1000;
 
 	if (seconds < -MAX_SECONDS || seconds > MAX_SECONDS || nanos <= -1000000000 ||
 		nanos >= 1000000000)
-		cursor_refuse(&tape->input, "It has a time that is out of range.");
+		input_refuse(&builder->input, "It has a time that is out of range.");
 	micros = seconds * USECS_PER_SEC + nanos / 1000;
 
-	/* Before 1970 the two have different signs. */
+	/* Before 1970 the seconds are negative and the nanoseconds are not.  Give both one sign. */
 	if (rest != 0 && micros != 0 && (micros < 0) != (rest < 0))
 	{
 		rest += micros < 0 ? -1000 : 1000;
 		micros += micros < 0 ? 1 : -1;
 	}
 	if (rest == 0)
-		tape_add_integer(tape, name, micros)->encoding = encoding;
+		builder_add_integer(builder, name, micros)->encoding = encoding;
 	else
-		tape_add_text(
-			tape, name, VALUE_NUMBER,
+		builder_add_text(
+			builder, name, VALUE_NUMBER,
 			psprintf("%s" INT64_FORMAT ".%03d", rest < 0 ? "-" : "", labs(micros), abs(rest)))
 			->encoding = encoding;
 }
 
 static void
-read_timestamp(Tape *tape, Cursor message, Bytes name)
+read_timestamp(Builder *builder, Input message, Bytes name)
 {
 	Parts parts = read_parts(message, 2, WIRE_VARINT);
 
-	add_time(tape, name, parts.at[1], (int32) parts.at[2], ENCODING_EPOCH_US);
+	add_time(builder, name, parts.at[1], (int32) parts.at[2], ENCODING_EPOCH_US);
 }
 
 static void
-read_duration(Tape *tape, Cursor message, Bytes name)
+read_duration(Builder *builder, Input message, Bytes name)
 {
 	Parts parts = read_parts(message, 2, WIRE_VARINT);
 
-	add_time(tape, name, parts.at[1], (int32) parts.at[2], ENCODING_MICROSECONDS);
+	add_time(builder, name, parts.at[1], (int32) parts.at[2], ENCODING_MICROSECONDS);
 }
 
-/* Its definition allows 24:00 and a leap second. */
+/* Google's definition allows 24:00 and a leap second. */
 static void
-read_time_of_day(Tape *tape, Cursor message, Bytes name)
+read_time_of_day(Builder *builder, Input message, Bytes name)
 {
 	Parts parts = read_parts(message, 4, WIRE_VARINT);
-	int32 seconds = part_up_to(tape, parts.at[1], HOURS_PER_DAY) * SECS_PER_HOUR +
-					part_up_to(tape, parts.at[2], MINS_PER_HOUR - 1) * SECS_PER_MINUTE +
-					part_up_to(tape, parts.at[3], SECS_PER_MINUTE);
+	int32 seconds = part_up_to(builder, parts.at[1], HOURS_PER_DAY) * SECS_PER_HOUR +
+					part_up_to(builder, parts.at[2], MINS_PER_HOUR - 1) * SECS_PER_MINUTE +
+					part_up_to(builder, parts.at[3], SECS_PER_MINUTE);
 
-	add_time(tape, name, seconds, part_up_to(tape, parts.at[4], 999999999), ENCODING_MICROSECONDS);
+	add_time(builder, name, seconds, part_up_to(builder, parts.at[4], 999999999),
+			 ENCODING_MICROSECONDS);
 }
 
 /*
- * A part may be 0, as a birthday's year is.  That is for a column of dates to refuse, which would
- * take the year 0000 for 1 BC.
+ * A part may be 0 for "unknown", as the year of a birthday can be.  A column of dates would take
+ * the year 0000 for 1 BC, so it is written as XXXX, which that column refuses.
  */
 static void
-read_date(Tape *tape, Cursor message, Bytes name)
+read_date(Builder *builder, Input message, Bytes name)
 {
 	Parts parts = read_parts(message, 3, WIRE_VARINT);
-	char *text =
-		psprintf("%04d-%02d-%02d", part_up_to(tape, parts.at[1], 9999),
-				 part_up_to(tape, parts.at[2], MONTHS_PER_YEAR), part_up_to(tape, parts.at[3], 31));
+	char *text = psprintf("%04d-%02d-%02d", part_up_to(builder, parts.at[1], 9999),
+						  part_up_to(builder, parts.at[2], MONTHS_PER_YEAR),
+						  part_up_to(builder, parts.at[3], 31));
 
 	if (parts.at[1] == 0)
 		memset(text, 'X', 4);
-	tape_add_text(tape, name, VALUE_STRING, text);
+	builder_add_text(builder, name, VALUE_STRING, text);
 }
 
 static void
-read_confluent_decimal(Tape *tape, Cursor message, Bytes name)
+read_confluent_decimal(Builder *builder, Input message, Bytes name)
 {
 	Parts parts = read_parts(message, 3, WIRE_BYTES);
 	int32 scale = (int32) parts.at[3];
 	Value *value;
 
 	if (scale < -PG_INT16_MAX || scale > PG_INT16_MAX)
-		cursor_refuse(&message, "It has a decimal whose scale is too large.");
-	value = tape_add_bytes(tape, name, parts.bytes.len > 0 ? parts.bytes : (Bytes){"", 1});
+		input_refuse(&message, "It has a decimal whose scale is too large.");
+	value = builder_add_bytes(builder, name, parts.bytes.len > 0 ? parts.bytes : (Bytes){"", 1});
 	value->encoding = ENCODING_DECIMAL;
 	value->scale = scale;
 }

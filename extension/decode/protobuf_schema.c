@@ -7,8 +7,8 @@
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 
-#include "decode/decode.h"
-#include "decode/protobuf.h"
+#include "decode/protobuf_schema.h"
+#include "decode/protobuf_wire.h"
 
 static const Oid sql_types[PROTO_KIND_COUNT] = {
 	[PROTO_DOUBLE] = FLOAT8OID,  [PROTO_FLOAT] = FLOAT4OID,  [PROTO_INT64] = INT8OID,
@@ -70,7 +70,7 @@ link_field(const ProtoSchema *schema, const ProtoType *message, ProtoField *fiel
 	field->has_presence |= !field->type->is_enum;
 }
 
-/* The decoder relies on a map's entry being a scalar key and a value. */
+/* Resolves the fields' types.  A map entry counts as one only if it is a scalar key and a value. */
 static void
 link_message(const ProtoSchema *schema, ProtoType *message)
 {
@@ -91,7 +91,7 @@ link_message(const ProtoSchema *schema, ProtoType *message)
 							 key->kind != PROTO_BYTES && !key[0].is_repeated && !key[1].is_repeated;
 }
 
-/* By its full name, or by the end of that. */
+/* Finds a message by its full name, or by the last parts of that. */
 static const ProtoType *
 find_by_name(const ProtoSchema *schema, Bytes name)
 {
@@ -110,17 +110,17 @@ find_by_name(const ProtoSchema *schema, Bytes name)
 	return NULL;
 }
 
-/* A count, and as many indexes; but no count, or one of 0, stands for the first message. */
+/* Reads a count, and an index for each level of nesting.  With none, it is the first message. */
 static const ProtoType *
-find_by_indexes(const ProtoSchema *schema, Cursor *indexes)
+find_by_indexes(const ProtoSchema *schema, Input *indexes)
 {
-	int64 count = indexes != NULL ? from_zigzag(cursor_varint(indexes)) : 0;
+	int64 count = indexes != NULL ? from_zigzag(input_varint(indexes)) : 0;
 	const ProtoType *type =
 		count == 0 && schema->messages != NIL ? linitial(schema->messages) : NULL;
 
 	for (List *level = schema->messages; count > 0; count--, level = type->nested)
 	{
-		int64 index = from_zigzag(cursor_varint(indexes));
+		int64 index = from_zigzag(input_varint(indexes));
 
 		if (index < 0 || index >= list_length(level))
 			return NULL;
@@ -131,10 +131,11 @@ find_by_indexes(const ProtoSchema *schema, Cursor *indexes)
 
 /*
  * In place of indexes Apicurio sends a small message, preceded by its size, whose one field is the
- * name.  No indexes could also be that, with the name of a message.
+ * name.  Takes that off the payload, if it is there.  Valid indexes cannot be mistaken for it,
+ * since they would have to spell the name of a message.
  */
 static const ProtoType *
-take_reference(const ProtoSchema *schema, Cursor *payload)
+take_reference(const ProtoSchema *schema, Input *payload)
 {
 	const uint8 *at = payload->at;
 	const ProtoType *type = NULL;
@@ -148,27 +149,27 @@ take_reference(const ProtoSchema *schema, Cursor *payload)
 }
 
 const ProtoType *
-protobuf_open(const ProtoSchema *schema, const Frame *frame, Cursor *fields)
+protobuf_open(const ProtoSchema *schema, const Frame *frame, Input *fields)
 {
 	const ProtoType *type = NULL;
 
-	*fields = cursor_over(frame->payload, frame->what, "Protobuf");
+	*fields = input_over(frame->payload, frame->what, "Protobuf");
 	if (frame->message_name.data != NULL)
 		type = find_by_name(schema, frame->message_name);
 	else if (frame->message_indexes.len > 0)
 	{
-		Cursor indexes = cursor_within(fields, frame->message_indexes);
+		Input indexes = input_within(fields, frame->message_indexes);
 
 		type = find_by_indexes(schema, &indexes);
 	}
 	else if (frame->id.kind == SCHEMA_ID_NONE || (type = take_reference(schema, fields)) == NULL)
 		type = find_by_indexes(schema, frame->payload_names_message ? fields : NULL);
 	if (type == NULL)
-		cursor_refuse(fields,
-					  frame->message_name.data != NULL
-						  ? psprintf("Its schema has no message \"%s\".",
-									 excerpt(frame->message_name.data, frame->message_name.len))
-						  : "Its schema lacks the message that it names.");
+		input_refuse(fields,
+					 frame->message_name.data != NULL
+						 ? psprintf("Its schema has no message \"%s\".",
+									excerpt(frame->message_name.data, frame->message_name.len))
+						 : "Its schema lacks the message that it names.");
 	return type;
 }
 
@@ -181,8 +182,8 @@ sql_type_of(const ProtoField *field)
 	return field->is_repeated ? schema_array_type(type) : type;
 }
 
-static List *
-fields_at(const ProtoType *type, List *path)
+List *
+protobuf_message_fields(const ProtoType *type, List *path)
 {
 	List *fields = NIL;
 
@@ -192,31 +193,24 @@ fields_at(const ProtoType *type, List *path)
 		if (path == NIL)
 			fields = schema_add_field(fields, field->name, sql_type_of(field));
 		else if (field->type != NULL && bytes_equal_text(field->name, linitial(path)))
-			return fields_at(field->type, list_copy_tail(path, 1));
+			return protobuf_message_fields(field->type, list_copy_tail(path, 1));
 	}
 	return fields;
 }
 
-static List *
-protobuf_fields(const WriterSchema *schema, const Frame *frame, List *path)
+void
+protobuf_schema_load(ProtoSchema *schema, List *texts)
 {
-	Cursor unused;
-
-	return fields_at(protobuf_open((const ProtoSchema *) schema, frame, &unused), path);
-}
-
-const WriterSchema *
-protobuf_compile(List *texts)
-{
-	ProtoSchema *schema = palloc(sizeof(ProtoSchema));
 	List *messages;
 	ListCell *cell;
 
-	*schema = (ProtoSchema){{"protobuf", protobuf_decode, protobuf_fields}};
 	foreach (cell, texts)
 		descriptor_load(schema, *(Bytes *) lfirst(cell));
 
-	/* Registries do not list these as references.  They come last, so any that is given counts. */
+	/*
+	 * Registries do not list the well-known files as references.  They are loaded last, so that a
+	 * definition of the schema's own is found first.
+	 */
 	messages = schema->messages;
 	for (const char *const *file = known_files; *file != NULL; file++)
 		descriptor_load(schema, (Bytes){*file, strlen(*file)});
@@ -225,5 +219,4 @@ protobuf_compile(List *texts)
 	foreach (cell, schema->types)
 		if (!((ProtoType *) lfirst(cell))->is_enum)
 			link_message(schema, lfirst(cell));
-	return &schema->schema;
 }

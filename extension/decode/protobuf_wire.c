@@ -4,36 +4,36 @@
  */
 #include "postgres.h"
 
-#include "decode/protobuf.h"
+#include "decode/protobuf_wire.h"
 
 #define MAX_FIELD_NUMBER ((1 << 29) - 1)
 
 void
-wire_read_scalar(Cursor *cursor, WireField *field)
+wire_read_scalar(Input *input, WireField *field)
 {
 	if (field->type == WIRE_VARINT)
-		field->scalar = cursor_varint(cursor);
+		field->scalar = input_varint(input);
 	else
-		field->scalar = cursor_little_endian(cursor, field->type == WIRE_FIXED64 ? 8 : 4);
+		field->scalar = field->type == WIRE_FIXED64 ? input_fixed64(input) : input_fixed32(input);
 }
 
-/* Of a group it reads only the tag. */
+/* Reads one field; but of a group only the tag that begins or ends it. */
 static inline void
-read_field(Cursor *message, WireField *field)
+read_field(Input *message, WireField *field)
 {
-	uint64 tag = cursor_varint(message);
+	uint64 tag = input_varint(message);
 
 	if (tag >> 3 == 0 || tag >> 3 > MAX_FIELD_NUMBER || (tag & 7) > WIRE_FIXED32)
-		cursor_refuse(message, "It has a field with an invalid tag.");
+		input_refuse(message, "It has a field with an invalid tag.");
 	*field = (WireField){tag >> 3, tag & 7};
 	if (field->type == WIRE_BYTES)
-		field->bytes = cursor_bytes(message, cursor_varint(message));
+		field->bytes = input_take(message, input_varint(message));
 	else if (field->type != WIRE_GROUP && field->type != WIRE_GROUP_END)
 		wire_read_scalar(message, field);
 }
 
 bool
-wire_next(Cursor *message, WireField *field)
+wire_next(Input *message, WireField *field)
 {
 	WireField inner;
 	const uint8 *start;
@@ -44,6 +44,7 @@ wire_next(Cursor *message, WireField *field)
 	if (field->type != WIRE_GROUP && field->type != WIRE_GROUP_END)
 		return true;
 
+	/* A group has no length, so read on to the tag that ends it. */
 	start = message->at;
 	inner = *field;
 	for (int depth = field->type == WIRE_GROUP; depth > 0;
@@ -53,12 +54,12 @@ wire_next(Cursor *message, WireField *field)
 		read_field(message, &inner);
 	}
 	if (field->type == WIRE_GROUP_END || inner.number != field->number)
-		cursor_refuse(message, "It has the end of a group that it has not begun.");
+		input_refuse(message, "It has the end of a group that it has not begun.");
 	return true;
 }
 
 WireField
-wire_find(Cursor message, uint32 number, WireType type)
+wire_find(Input message, uint32 number, WireType type)
 {
 	WireField found = {.bytes = {"", 0}};
 	WireField field;

@@ -4,51 +4,15 @@
  */
 #include "postgres.h"
 
-#include "catalog/namespace.h"
 #include "executor/executor.h"
 #include "funcapi.h"
-#include "mb/pg_wchar.h"
 #include "utils/builtins.h"
+#include "utils/numeric.h"
 #include "utils/timestamp.h"
 
+#include "compat.h"
 #include "decode/record.h"
-
-bytea *
-bytes_to_bytea(Bytes bytes)
-{
-	return (bytea *) cstring_to_text_with_len(bytes.data, bytes.len);
-}
-
-char *
-bytes_to_server(Bytes utf8)
-{
-	int encoding = GetDatabaseEncoding();
-	size_t room = (size_t) utf8.len * MAX_CONVERSION_GROWTH + 1;
-	Oid conversion;
-	char *result;
-
-	if (!pg_verify_mbstr(PG_UTF8, utf8.data, utf8.len, true))
-		return NULL;
-	if (encoding == PG_UTF8 || encoding == PG_SQL_ASCII)
-		return pnstrdup(utf8.data, utf8.len);
-
-	conversion = FindDefaultConversionProc(PG_UTF8, encoding);
-	if (!OidIsValid(conversion) || !AllocSizeIsValid(room))
-		return NULL;
-	result = palloc(room);
-	if (pg_do_encoding_conversion_buf(conversion, PG_UTF8, encoding, (unsigned char *) utf8.data,
-									  utf8.len, (unsigned char *) result, room, true) < utf8.len)
-		return NULL;
-	return result;
-}
-
-Bytes
-bytes_from_server(const char *string, int len)
-{
-	const char *utf8 = pg_server_to_any(string, len, PG_UTF8);
-
-	return (Bytes){utf8, utf8 == string ? len : strlen(utf8)};
-}
+#include "decode/value.h"
 
 static Bytes
 bytes_from_datum(NullableDatum datum)
@@ -73,7 +37,8 @@ record_from_datums(const NullableDatum *attributes)
 	};
 
 	if (!attributes[RECORD_HEADERS].isnull)
-		headers_from_jsonb(DatumGetJsonbP(attributes[RECORD_HEADERS].value), &record);
+		record.headers =
+			headers_from_jsonb(DatumGetJsonbP(attributes[RECORD_HEADERS].value), &record.nheaders);
 	if (!attributes[RECORD_TOPIC].isnull)
 		record.topic = TextDatumGetCString(attributes[RECORD_TOPIC].value);
 	if (!attributes[RECORD_PARTITION].isnull)
@@ -136,18 +101,6 @@ record_to_composite(const Record *record)
 	return HeapTupleGetDatum(heap_form_tuple(desc, values, nulls));
 }
 
-Bytes
-bytes_copy(Bytes bytes)
-{
-	char *copy;
-
-	if (bytes.data == NULL)
-		return bytes;
-	copy = memcpy(palloc(bytes.len + 1), bytes.data, bytes.len);
-	copy[bytes.len] = '\0';
-	return (Bytes){copy, bytes.len};
-}
-
 static Bytes
 move_bytes(Bytes bytes, char **room)
 {
@@ -207,4 +160,21 @@ record_describe(const Record *record, const char *sink)
 	if (record->offset >= 0)
 		appendStringInfo(&text, ", offset " INT64_FORMAT, record->offset);
 	return text.data;
+}
+
+const Value *
+value_from_timestamp(TimestampTz time)
+{
+	char *text;
+	Value *value;
+
+	if (time % 1000 == 0)
+		return value_from_integer(time / 1000 + UNIX_TO_POSTGRES_USECS / 1000, ENCODING_EPOCH_MS);
+
+	/* Only a record that was made in SQL can have a fraction of a millisecond. */
+	text = numeric_normalize(numeric_add_opt_error(
+		int64_div_fast_to_numeric(time, 3), int64_to_numeric(UNIX_TO_POSTGRES_USECS / 1000), NULL));
+	value = (Value *) value_make(VALUE_NUMBER, text, strlen(text));
+	value->encoding = ENCODING_EPOCH_MS;
+	return value;
 }

@@ -8,25 +8,15 @@
 #define LWW_RECORD_H
 
 #include "datatype/timestamp.h"
-#include "utils/jsonb.h"
+
+#include "decode/headers.h"
+#include "decode/value_defs.h"
 
 /* The largest key or value that is decoded; anything larger is a bad record. */
 #define RECORD_MAX_BYTES (64 * 1024 * 1024)
 
 /* Brokers count time from 1970, and PostgreSQL from 2000. */
 #define UNIX_TO_POSTGRES_USECS ((POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE) * USECS_PER_DAY)
-
-typedef struct Bytes
-{
-	const char *data; /* NULL if there are none, which is not the same as empty */
-	int len;
-} Bytes;
-
-typedef struct Header
-{
-	Bytes name;
-	Bytes value;
-} Header;
 
 typedef struct Record
 {
@@ -61,40 +51,17 @@ extern void record_to_datums(const Record *record, NullableDatum *attributes);
 extern Record record_from_composite(Datum composite);
 extern Datum record_to_composite(const Record *record);
 
-/* A copy of all but the topic's name. */
+/* Both copy all but the topic's name.  "room" must be aligned, and have record_size() bytes. */
 extern Record record_copy(const Record *record);
-extern Record record_copy_to(const Record *record, void *room); /* of record_size, and aligned */
+extern Record record_copy_to(const Record *record, void *room);
 
-/* What the record adds to a batch. */
+/* The bytes that its key, value and headers take. */
 extern size_t record_size(const Record *record);
 
 /* Says which sink and which place in a topic, as an error's context does. */
 extern char *record_describe(const Record *record, const char *sink);
 
-/* headers.c */
-extern Jsonb *headers_to_jsonb(const Header *headers, int count);
-extern void headers_from_jsonb(Jsonb *jsonb, Record *record);
-
-extern bytea *bytes_to_bytea(Bytes bytes);
-extern Bytes bytes_copy(Bytes bytes); /* followed by a NUL */
-
-/* Shorter before longer, which is quicker than a dictionary's order. */
-static inline int
-bytes_compare(Bytes a, Bytes b)
-{
-	return a.len != b.len ? a.len - b.len : memcmp(a.data, b.data, a.len);
-}
-
-static inline bool
-bytes_equal_text(Bytes bytes, const char *text)
-{
-	return bytes_compare(bytes, (Bytes){text, strlen(text)}) == 0;
-}
-
-/* The bytes as a string in the server's encoding, or NULL if they cannot be one. */
-extern char *bytes_to_server(Bytes utf8);
-
-/* A string in the server's encoding as UTF-8. */
-extern Bytes bytes_from_server(const char *string, int len);
+/* A record's time as Kafka has it: a count of milliseconds since 1970. */
+extern const Value *value_from_timestamp(TimestampTz time);
 
 #endif

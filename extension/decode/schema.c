@@ -18,7 +18,7 @@ schema_add_field(List *fields, Bytes name, Oid type)
 	return lappend(fields, field);
 }
 
-/* A list of lists may be ragged. */
+/* The lists within a list may differ in length, which PostgreSQL's arrays do not allow. */
 Oid
 schema_array_type(Oid element)
 {

@@ -10,16 +10,16 @@
 #include "decode/frame.h"
 #include "decode/value.h"
 
-/* Of one schema's text, or of a registry's answer. */
+/* The limit on one schema's text, and on a registry's answer. */
 #define SCHEMA_MAX_BYTES (4 * 1024 * 1024)
 
 /* What a schema says about a value beyond its kind. */
-typedef struct Meaning
+typedef struct DeclaredType
 {
 	Encoding encoding;
-	Oid type; /* that holds any such value */
+	Oid sql_type; /* of a column that can hold any such value */
 	int16 scale;
-} Meaning;
+} DeclaredType;
 
 typedef struct SchemaField
 {
@@ -31,22 +31,16 @@ typedef struct WriterSchema WriterSchema;
 
 struct WriterSchema
 {
-	const char *format;
+	const char *format; /* its name */
 
-	/* The names in the result belong to the schema. */
+	/* Reads a record's payload.  The names in the result point into the schema. */
 	const Value *(*decode)(const WriterSchema *schema, const Frame *frame);
 
-	/* The SchemaFields of the record that a List of names leads to; NIL if it is none. */
+	/* Lists the SchemaFields of the object that a List of names leads to; NIL if it is none. */
 	List *(*fields)(const WriterSchema *schema, const Frame *frame, List *path);
 };
 
-/*
- * Each takes a List of Bytes: the texts that a schema refers to, and last its own.  The result is
- * in the current memory context.  A schema that cannot be used raises a data exception.
- */
-extern const WriterSchema *avro_compile(List *texts);
-extern const WriterSchema *protobuf_compile(List *texts);
-
+/* Appends a SchemaField, with a copy of the name. */
 extern List *schema_add_field(List *fields, Bytes name, Oid type);
 
 /* An array's type, or jsonb if PostgreSQL has no array that can hold any list of these. */

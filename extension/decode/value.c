@@ -1,14 +1,12 @@
 /*
  * value.c
- *		Making Values, and looking into them.
+ *		Makes Values, and looks into them.
  */
 #include "postgres.h"
 
-#include "lib/stringinfo.h"
+#include "utils/builtins.h"
 
-#include "decode/decode.h"
-
-#define EXCERPT_BYTES 60
+#include "decode/value.h"
 
 const Value *
 value_make(ValueKind kind, const char *text, int len)
@@ -19,6 +17,16 @@ value_make(ValueKind kind, const char *text, int len)
 	memcpy(copy, text, len);
 	copy[len] = '\0';
 	*value = (Value){.text = copy, .len = len, .span = 1, .kind = kind};
+	return value;
+}
+
+const Value *
+value_from_integer(int64 number, Encoding encoding)
+{
+	char text[MAXINT8LEN + 1];
+	Value *value = (Value *) value_make(VALUE_NUMBER, text, pg_lltoa(number, text));
+
+	value->encoding = encoding;
 	return value;
 }
 
@@ -51,6 +59,17 @@ value_member(const Value *object, const char *name)
 	return NULL;
 }
 
+const Value *
+value_scalar_member(const Value *object, const char *name)
+{
+	const Value *member = value_member(object, name);
+
+	if (value_is_null(member) || value_is_container(member))
+		ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
+				errmsg("%s has no \"%s\"", excerpt(object->text, object->len), name));
+	return member;
+}
+
 int
 value_count_children(const Value *container)
 {
@@ -68,24 +87,18 @@ value_is_text(const Value *value, const char *text)
 		   memcmp(value->text, text, value->len) == 0;
 }
 
-char *
-excerpt(const char *text, int len)
+void
+value_refuse_depth(const char *what)
 {
-	int shown = Min(len, EXCERPT_BYTES);
-	StringInfoData result;
-	char *converted;
+	ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+			errmsg("record's %s is nested too deeply", what),
+			errdetail("The limit is %d levels.", VALUE_MAX_DEPTH));
+}
 
-	while (shown > 0 && shown < len && (text[shown] & 0xC0) == 0x80)
-		shown--;
-	converted = bytes_to_server((Bytes){text, shown});
-
-	initStringInfo(&result);
-	if (converted != NULL)
-		appendStringInfoString(&result, converted);
-	for (int i = 0; converted == NULL && i < shown; i++)
-		appendStringInfo(&result, text[i] >= ' ' && text[i] <= '~' ? "%c" : "\\x%02x",
-						 (unsigned char) text[i]);
-	if (shown < len)
-		appendStringInfoString(&result, "...");
-	return result.data;
+void
+value_refuse_count(const char *what)
+{
+	ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+			errmsg("record's %s has too many fields and elements", what),
+			errdetail("The limit is %d.", VALUE_MAX_COUNT));
 }

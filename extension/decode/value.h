@@ -1,83 +1,42 @@
 /*
  * value.h
- *		A decoded document: what every format is turned into.
+ *		Makes Values, and looks into them.
  *
- * A document is one array of Values in document order, in which a container is followed by all
- * that it holds.  This header is shared with C++, so it includes nothing of PostgreSQL's.
+ * Results are allocated in the current memory context.
  */
 #ifndef LWW_VALUE_H
 #define LWW_VALUE_H
 
-#include <stdint.h>
+#include "compat.h"
+#include "decode/bytes.h"
+#include "decode/value_defs.h"
 
-/* The most that a document may hold; anything more is a bad record. */
-#define VALUE_MAX_DEPTH 256
-#define VALUE_MAX_COUNT (1 << 23)
+/* A scalar that is part of no document.  The text is copied. */
+extern const Value *value_make(ValueKind kind, const char *text, int len);
+extern const Value *value_from_integer(int64 number, Encoding encoding);
 
-typedef enum ValueKind
+static inline bool
+value_is_named(const Value *member, Bytes name)
 {
-	VALUE_NULL,
-	VALUE_BOOLEAN, /* the text is "true" or "false" */
-	VALUE_NUMBER,  /* the text is its digits as written: no number passes through a double */
-	VALUE_STRING,  /* the text is valid UTF-8, which may hold NULs */
-	VALUE_BYTES,   /* the text is any bytes */
-	VALUE_ARRAY,   /* a container's text is its JSON, not terminated; or empty, if it had none */
-	VALUE_OBJECT,
-} ValueKind;
+	return bytes_compare((Bytes){member->name, member->name_len}, name) == 0;
+}
 
-/* What a number or a string stands for, where that cannot be seen from the value itself. */
-typedef enum Encoding
-{
-	ENCODING_NONE,
+/* Finds a member by its exact name; NULL if there is none, or if "object" is NULL or no object. */
+extern const Value *value_member(const Value *object, const char *name);
 
-	/* It is just what it seems to be. */
-	ENCODING_PLAIN,
-	ENCODING_INTEGER,
-	ENCODING_FLOAT,
+/* The same, but raises unless the member is there and is a scalar other than null. */
+extern const Value *value_scalar_member(const Value *object, const char *name);
 
-	/* A point in time, counted from 1970. */
-	ENCODING_EPOCH_DAYS,
-	ENCODING_EPOCH_S,
-	ENCODING_EPOCH_MS,
-	ENCODING_EPOCH_US,
-	ENCODING_EPOCH_NS,
+extern int value_count_children(const Value *container);
 
-	/* A length of time, or a time of day. */
-	ENCODING_SECONDS,
-	ENCODING_MILLISECONDS,
-	ENCODING_MICROSECONDS,
-	ENCODING_NANOSECONDS,
+/* Is the value there, and a scalar with exactly this text? */
+extern bool value_is_text(const Value *value, const char *text);
 
-	ENCODING_BASE64,
-	ENCODING_HEX,
-	ENCODING_DECIMAL, /* base64 of the unscaled integer, or {"scale", "value"} */
-	ENCODING_BITS,    /* base64; the scale is how many */
-	ENCODING_JSON,
-	ENCODING_GEOMETRY,
-	ENCODING_SPARSE_VECTOR,
-} Encoding;
+/* For messages: "a string", "an object" and so on. */
+extern const char *value_kind_name(const Value *value);
 
-#define SCALE_UNKNOWN INT16_MIN
-
-typedef struct Value
-{
-	const char *name; /* of an object's member, in UTF-8; not terminated */
-	const char *text; /* a scalar's is followed by a NUL */
-	uint32_t name_len;
-	uint32_t len;
-	uint32_t span;         /* this Value and all that it holds */
-	uint8_t kind : 7;      /* a ValueKind */
-	uint8_t is_binary : 1; /* it was never JSON; so bytes are themselves, and not base64 */
-	uint8_t encoding;      /* an Encoding */
-	int16_t scale;         /* for some encodings */
-} Value;
-
-#define value_is_container(value) ((value)->kind >= VALUE_ARRAY)
-#define value_lacks_text(value) (value_is_container(value) && (value)->len == 0)
-#define value_is_null(value) ((value) == NULL || (value)->kind == VALUE_NULL)
-
-#define for_each_child(child, container)                                                           \
-	for (const Value *(child) = (container) + 1; (child) < (container) + (container)->span;        \
-		 (child) += (child)->span)
+/* These raise that a document is past VALUE_MAX_DEPTH or _COUNT.  "what" is "value" or "key". */
+pg_noreturn extern void value_refuse_depth(const char *what);
+pg_noreturn extern void value_refuse_count(const char *what);
 
 #endif

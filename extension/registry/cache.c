@@ -14,7 +14,9 @@
 #include "utils/memutils.h"
 
 #include "catalog/server.h"
+#include "decode/avro.h"
 #include "decode/decode.h"
+#include "decode/protobuf.h"
 #include "registry/cache.h"
 #include "registry/registry.h"
 

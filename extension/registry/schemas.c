@@ -7,6 +7,8 @@
  */
 #include "postgres.h"
 
+#include "decode/avro.h"
+#include "decode/protobuf.h"
 #include "registry/cache.h"
 #include "registry/schemas.h"
 

@@ -23,8 +23,9 @@
 #include "utils/memutils.h"
 
 #include "apply/batch.h"
-#include "convert/encoding.h"
+#include "convert/json_text.h"
 #include "compat.h"
+#include "decode/decode.h"
 
 PG_FUNCTION_INFO_V1(lww_fuzz);
 
@@ -102,13 +103,12 @@ try_schema(void *arg)
 
 	if (bytes_equal_text(trial->kind, "@descriptor"))
 	{
-		int room = pg_b64_enc_len(trial->text.len);
-		char *text = palloc(room);
+		char *text = bytes_to_base64(trial->text);
 
-		trial->text = (Bytes){text, pg_b64_encode(trial->text.data, trial->text.len, text, room)};
+		trial->text = (Bytes){text, strlen(text)};
 	}
-	schema = (bytes_equal_text(trial->kind, "@avro") ? avro_compile
-													 : protobuf_compile)(list_make1(&trial->text));
+	schema = format_by_name(bytes_equal_text(trial->kind, "@avro") ? "avro" : "protobuf", false)
+				 ->compile(list_make1(&trial->text));
 	schema->fields(schema, &frame, NIL);
 	value_with_text(schema->decode(schema, &frame));
 }

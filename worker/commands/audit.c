@@ -21,7 +21,7 @@
 #include "kafka/topic_scan.h"
 #include "kafka/topics.h"
 #include "path/condition.h"
-#include "convert/encoding.h"
+#include "convert/json_text.h"
 #include "map/order.h"
 #include "registry/schemas.h"
 
