@@ -45,7 +45,7 @@ packages_of() {
 		echo mariadb-server-core mariadb-client-core python3-pymysql
 		;;
 	bench)
-		echo python3-matplotlib
+		echo python3-matplotlib python3-avro python3-protobuf protobuf-compiler
 		;;
 	linters)
 		echo clang-format clang-tidy shellcheck mypy python3-venv

@@ -1,9 +1,18 @@
-"""An order in Avro and in Protobuf, framed as by Confluent's serializers, which are far slower."""
+"""An order in Avro and in Protobuf, framed as by Confluent's serializers."""
 
+import io
+import json
 import struct
 from datetime import datetime
+from functools import cache
+from typing import Any
+
+from avro.io import BinaryEncoder, DatumWriter
+from avro.schema import parse
+from google.protobuf import descriptor_pb2, message_factory
 
 from bench.envelopes import Json
+from harness.process import run, scratch_directory
 
 _KEY_PREFIX = struct.pack(">bi", 0, 1)
 _VALUE_PREFIX = struct.pack(">bi", 0, 2)
@@ -39,52 +48,39 @@ PROTOBUF_SCHEMAS = {
 
 
 def avro(row: Json) -> tuple[bytes, bytes]:
-    """No number is negative, so its zigzag form is its double."""
-    key = _varint(2 * row["id"])
-    status, note = row["status"].encode(), row["note"].encode()
-    value = (
-        _VALUE_PREFIX,
-        key,
-        _varint(2 * row["version"]),
-        _varint(2 * row["customer"]),
-        _varint(2 * len(status)) + status,
-        struct.pack("<d", row["amount"]),
-        _varint(2 * 10**6 * _seconds(row["created"])),
-        b"\1" if row["paid"] else b"\0",
-        _varint(2 * len(note)) + note,
-    )
-    return _KEY_PREFIX + key, b"".join(value)
+    order = row | {"created": datetime.fromisoformat(row["created"])}
+    return _KEY_PREFIX + _to_avro("1", {"id": row["id"]}), _VALUE_PREFIX + _to_avro("2", order)
 
 
 def protobuf(row: Json) -> tuple[bytes, bytes]:
-    """Each field starts with its tag: eight times its number, plus its wire type."""
-    key = _FIRST_MESSAGE + b"\x08" + _varint(row["id"])
-    value = (
-        _VALUE_PREFIX,
-        key,
-        b"\x10" + _varint(row["version"]),
-        b"\x18" + _varint(row["customer"]),
-        b"\x22" + _sized(row["status"].encode()),
-        b"\x29" + struct.pack("<d", row["amount"]),
-        b"\x32" + _sized(b"\x08" + _varint(_seconds(row["created"]))),
-        b"\x38\1" if row["paid"] else b"",
-        b"\x42" + _sized(row["note"].encode()),
+    classes = _protobuf_classes()
+    key = classes["Key"](id=row["id"])
+    order = classes["Order"](**row | {"created": None})
+    order.created.FromDatetime(datetime.fromisoformat(row["created"]))
+    return (
+        _KEY_PREFIX + _FIRST_MESSAGE + key.SerializeToString(),
+        _VALUE_PREFIX + _FIRST_MESSAGE + order.SerializeToString(),
     )
-    return _KEY_PREFIX + key, b"".join(value)
 
 
-def _varint(number: int) -> bytes:
-    digits = []
-    while number > 0x7F:
-        digits.append(number & 0x7F | 0x80)
-        number >>= 7
-    digits.append(number)
-    return bytes(digits)
+@cache
+def _avro_writer(schema_id: str) -> DatumWriter:
+    return DatumWriter(parse(json.dumps(AVRO_SCHEMAS[schema_id])))
 
 
-def _sized(content: bytes) -> bytes:
-    return _varint(len(content)) + content
+def _to_avro(schema_id: str, record: Json) -> bytes:
+    written = io.BytesIO()
+    _avro_writer(schema_id).write(record, BinaryEncoder(written))
+    return written.getvalue()
 
 
-def _seconds(iso: str) -> int:
-    return int(datetime.fromisoformat(iso).timestamp())
+@cache
+def _protobuf_classes() -> Any:
+    """By the names of their messages."""
+    with scratch_directory("protoc") as directory:
+        for schema_id, text in PROTOBUF_SCHEMAS.items():
+            (directory / f"{schema_id}.proto").write_text(text)
+        files = [f"{it}.proto" for it in PROTOBUF_SCHEMAS]
+        run(["protoc", "--include_imports", "--descriptor_set_out=all", *files], cwd=directory)
+        descriptors = descriptor_pb2.FileDescriptorSet.FromString((directory / "all").read_bytes())
+    return message_factory.GetMessages(descriptors.file)
