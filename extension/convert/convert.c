@@ -78,8 +78,7 @@ prepare_array(Converter *converter)
 	Oid element_type = get_element_type(converter->type);
 	ConvertOptions options = converter->options;
 
-	/* The encoding "json" is about the text of the whole array, and any other about its elements.
-	 */
+	/* The encoding "json" applies to the whole array, and any other to its elements. */
 	if (options.encoding == ENCODING_JSON)
 		options.encoding = ENCODING_NONE;
 	container_prepare_array(converter, element_type,

@@ -18,8 +18,7 @@
 /* The name by which map/ knows them. */
 typedef ConvertOptions Reading;
 
-/* Makes the converter that convert() takes, in the current memory context.  "options" may be NULL.
- */
+/* Makes a converter for convert(), in the current memory context.  "options" may be NULL. */
 extern Converter *converter_create(Oid type, int32 typmod, const ConvertOptions *options);
 
 #endif

@@ -151,8 +151,7 @@ looks_like_time(const char *text)
 		   strspn(text + digits + 1, DIGITS) == 2;
 }
 
-/* The input function gets the literal whole, so an offset that it would drop can only be refused.
- */
+/* The input function gets the literal whole, so an offset that it would drop is refused. */
 void
 datetime_check_literal(const char *text, int times)
 {

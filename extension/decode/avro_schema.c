@@ -56,7 +56,7 @@ typedef struct Compiler
 	List *named; /* the named types so far, the latest first */
 } Compiler;
 
-static const AvroType *compile(Compiler *compiler, const Value *source, const char *namespace);
+static const AvroType *compile(Compiler *compiler, const Value *source, const char *scope);
 
 pg_noreturn static void
 refuse(const char *why)
@@ -83,16 +83,16 @@ copy_text(const Value *value)
 }
 
 static char *
-qualify(const char *namespace, const char *name)
+qualify(const char *scope, const char *name)
 {
-	return strchr(name, '.') != NULL || namespace[0] == '\0' ? pstrdup(name)
-															 : psprintf("%s.%s", namespace, name);
+	return strchr(name, '.') != NULL || scope[0] == '\0' ? pstrdup(name)
+														 : psprintf("%s.%s", scope, name);
 }
 
 static const AvroType *
-find_named(const Compiler *compiler, const Value *name, const char *namespace)
+find_named(const Compiler *compiler, const Value *name, const char *scope)
 {
-	const char *candidates[] = {qualify(namespace, name->text), name->text};
+	const char *candidates[] = {qualify(scope, name->text), name->text};
 	ListCell *cell;
 
 	for (size_t i = 0; i < lengthof(candidates); i++)
@@ -104,12 +104,12 @@ find_named(const Compiler *compiler, const Value *name, const char *namespace)
 
 /* Names a type so that later ones can refer to it.  Returns the namespace for those inside it. */
 static const char *
-define(Compiler *compiler, AvroType *type, const Value *source, const char *namespace)
+define(Compiler *compiler, AvroType *type, const Value *source, const char *scope)
 {
 	const Value *own = value_member(source, "namespace");
 	const char *dot;
 
-	type->full_name = qualify(own != NULL && own->kind == VALUE_STRING ? own->text : namespace,
+	type->full_name = qualify(own != NULL && own->kind == VALUE_STRING ? own->text : scope,
 							  required(source, "name", VALUE_STRING)->text);
 	compiler->named = lcons(type, compiler->named);
 	dot = strrchr(type->full_name, '.');
@@ -140,19 +140,19 @@ without_null(const AvroType *type)
 }
 
 static const AvroType *
-compile_union(Compiler *compiler, const Value *source, const char *namespace)
+compile_union(Compiler *compiler, const Value *source, const char *scope)
 {
 	AvroType *type = make_type(AVRO_UNION, JSONBOID, value_count_children(source));
 
 	for_each_child (branch, source)
-		if ((type->types[type->count++] = compile(compiler, branch, namespace))->kind == AVRO_UNION)
+		if ((type->types[type->count++] = compile(compiler, branch, scope))->kind == AVRO_UNION)
 			refuse("A union holds another.");
 	type->declared.sql_type = without_null(type)->declared.sql_type;
 	return type;
 }
 
 static void
-compile_parts(Compiler *compiler, AvroType *type, const Value *source, const char *namespace)
+compile_parts(Compiler *compiler, AvroType *type, const Value *source, const char *scope)
 {
 	const Value *size;
 
@@ -162,8 +162,7 @@ compile_parts(Compiler *compiler, AvroType *type, const Value *source, const cha
 			for_each_child (field, required(source, "fields", VALUE_ARRAY))
 			{
 				type->names[type->count] = copy_text(required(field, "name", VALUE_STRING));
-				type->types[type->count++] =
-					compile(compiler, value_member(field, "type"), namespace);
+				type->types[type->count++] = compile(compiler, value_member(field, "type"), scope);
 			}
 			break;
 		case AVRO_ENUM:
@@ -177,11 +176,11 @@ compile_parts(Compiler *compiler, AvroType *type, const Value *source, const cha
 			type->count = strtol(size->text, NULL, 10);
 			break;
 		case AVRO_ARRAY:
-			type->types[0] = compile(compiler, value_member(source, "items"), namespace);
+			type->types[0] = compile(compiler, value_member(source, "items"), scope);
 			type->declared.sql_type = schema_array_type(type->types[0]->declared.sql_type);
 			break;
 		case AVRO_MAP:
-			type->types[0] = compile(compiler, value_member(source, "values"), namespace);
+			type->types[0] = compile(compiler, value_member(source, "values"), scope);
 			break;
 		default:
 			break;
@@ -220,7 +219,7 @@ find_declared_type(AvroType *type, const Value *source)
 
 /* The recursion is bounded by the depth of the JSON. */
 static const AvroType *
-compile(Compiler *compiler, const Value *source, const char *namespace)
+compile(Compiler *compiler, const Value *source, const char *scope)
 {
 	const Value *name =
 		source != NULL && source->kind == VALUE_OBJECT ? value_member(source, "type") : source;
@@ -232,23 +231,23 @@ compile(Compiler *compiler, const Value *source, const char *namespace)
 	if (name == NULL || (name->kind != VALUE_STRING && !value_is_container(name)))
 		refuse("A type is missing, or is neither a name, an object nor a union.");
 	if (source->kind == VALUE_ARRAY)
-		return compile_union(compiler, source, namespace);
+		return compile_union(compiler, source, scope);
 	if (value_is_container(name))
-		return compile(compiler, name, namespace);
+		return compile(compiler, name, scope);
 
 	while (kind < lengthof(kinds) && !value_is_text(name, kinds[kind].name))
 		kind++;
 	if (value_is_text(name, "error") && parts != NULL)
 		kind = AVRO_RECORD;
 	if (kind == lengthof(kinds))
-		return find_named(compiler, name, namespace);
+		return find_named(compiler, name, scope);
 
 	if (kind == AVRO_ENUM)
 		parts = value_member(source, "symbols");
 	type = make_type(kind, kinds[kind].type, 1 + (parts != NULL ? value_count_children(parts) : 0));
 	if (kind == AVRO_RECORD || kind == AVRO_ENUM || kind == AVRO_FIXED)
-	namespace = define(compiler, type, source, namespace);
-	compile_parts(compiler, type, source, namespace);
+		scope = define(compiler, type, source, scope);
+	compile_parts(compiler, type, source, scope);
 	find_declared_type(type, source);
 	return type;
 }

@@ -12,8 +12,8 @@
 #include "decode/protobuf.h"
 
 static const Format *const formats[] = {
-	&json_format, &avro_format, &protobuf_format, &auto_format,
-	&text_format, &int_format,  &bytes_format,
+	&json_format,     &avro_format,    &protobuf_format,  &auto_key_format,
+	&text_key_format, &int_key_format, &bytes_key_format,
 };
 
 const Format *
@@ -98,7 +98,7 @@ open_frame(const Decoder *decoder, const Record *record, Frame *frame)
 		return decoder->bare;
 
 	framed = frame_read(record, decoder->is_key);
-	if (framed.id.kind == SCHEMA_ID_NONE && decoder->format->decode == NULL)
+	if (framed.id.kind == SCHEMA_ID_NONE && format_needs_schemas(decoder->format))
 		report_no_id(decoder, frame);
 	if (framed.id.kind == SCHEMA_ID_NONE)
 		return NULL;

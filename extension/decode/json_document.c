@@ -29,8 +29,7 @@ run_parser(Bytes bytes, JsonParse *parse)
 	parse->scalars = parse->text + parse->len + JSON_PADDING;
 	memcpy(parse->text, bytes.data, bytes.len);
 
-	/* Most texts have 12 bytes or more for each Value.  Any other is parsed again, with more room.
-	 */
+	/* Most texts have 12 bytes or more for each Value.  Any other is parsed a second time. */
 	parse->max_values = Min(parse->len / 12 + 16, VALUE_MAX_COUNT);
 	parse->values = palloc(parse->max_values * sizeof(Value));
 	status = json_parser_run(parse);

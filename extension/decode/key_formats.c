@@ -13,8 +13,8 @@ bytes_decode(Bytes bytes, const char *what)
 	return value_make(VALUE_BYTES, bytes.data, bytes.len);
 }
 
-const Format text_format = {.name = "text", .is_only_for_keys = true, .decode = bytes_decode};
-const Format bytes_format = {.name = "bytes", .is_only_for_keys = true, .decode = bytes_decode};
+const Format text_key_format = {.name = "text", .is_only_for_keys = true, .decode = bytes_decode};
+const Format bytes_key_format = {.name = "bytes", .is_only_for_keys = true, .decode = bytes_decode};
 
 /* Reads a Short, an Integer or a Long, as Kafka's own serializers write them. */
 static const Value *
@@ -36,7 +36,7 @@ int_decode(Bytes bytes, const char *what)
 	}
 }
 
-const Format int_format = {.name = "int", .is_only_for_keys = true, .decode = int_decode};
+const Format int_key_format = {.name = "int", .is_only_for_keys = true, .decode = int_decode};
 
 /*
  * Reads a key as JSON if it is a JSON object or string, and otherwise as text.  A number reads the
@@ -51,7 +51,7 @@ auto_decode(Bytes bytes, const char *what)
 	return json != NULL ? json : bytes_decode(bytes, what);
 }
 
-const Format auto_format = {
+const Format auto_key_format = {
 	.name = "auto",
 	.is_only_for_keys = true,
 	.borrows_schemas = true,

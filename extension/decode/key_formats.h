@@ -7,9 +7,9 @@
 
 #include "decode/format.h"
 
-extern const Format auto_format;
-extern const Format text_format;
-extern const Format int_format;
-extern const Format bytes_format;
+extern const Format auto_key_format;
+extern const Format text_key_format;
+extern const Format int_key_format;
+extern const Format bytes_key_format;
 
 #endif
