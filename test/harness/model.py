@@ -13,6 +13,11 @@ class Change(NamedTuple):
     deleted: bool = False
 
 
+class Event(NamedTuple):
+    id: int
+    status: str | None
+
+
 Table = dict[int, Change]
 
 
@@ -54,6 +59,16 @@ def writes(arrived: Iterable[Change]) -> dict[int, list[Change]]:
             elif stored is not None and not stored.deleted:
                 seen[change.id].append(stored._replace(deleted=True))
     return dict(seen)
+
+
+def log(arrived: Iterable[Event], has_event_id: bool) -> list[Event]:
+    """The events in the order in which they came; with an event id, only the first of each."""
+    if not has_event_id:
+        return list(arrived)
+    first: dict[int, Event] = {}
+    for event in arrived:
+        first.setdefault(event.id, event)
+    return list(first.values())
 
 
 def wrong_rows(table: Table, truth: Table) -> WrongRows:

@@ -8,6 +8,7 @@ from harness.database import Database
 from harness.model import Change, Table
 from harness.topic import Received, Record, Topic
 
+COLUMNS = "id bigint PRIMARY KEY, status text, version bigint NOT NULL"
 STATUSES = ("placed", "paid", "packed", "shipped", "delivered", "returned")
 
 
@@ -47,9 +48,7 @@ def apply_batch(database: Database, sink: str, records: Iterable[Record]) -> dic
 
 
 def create_table(database: Database, name: str = "orders") -> None:
-    database.execute(
-        f"CREATE TABLE {name} (id bigint PRIMARY KEY, status text, version bigint NOT NULL)"
-    )
+    database.execute(f"CREATE TABLE {name} ({COLUMNS})")
 
 
 def read_table(database: Database, name: str = "orders") -> Table:

@@ -2,26 +2,28 @@
 
 import json
 import random
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from harness.column_model import BEFORE_ALL, REQUIRED, Write, expected_rows
 from harness.database import Database
-from harness.history import History, Stored
-from harness.topic import Record, Topic
+from harness.history import BAD, History, Keys, Stored
+from harness.topic import Record
 from harness.verdict import expect_equal
+from harness.witness import Way
 
 MARKER = "__debezium_unavailable_value"
 TOASTED = random.Random(0).randbytes(1500).hex()  # too long for a row, and does not compress
 
-COLUMNS = "a text NOT NULL, b text NOT NULL DEFAULT 'b', c text DEFAULT 'c', d text"
-DEFAULTS = {"a": REQUIRED, "b": "b", "c": "c", "d": None}
+COLUMNS = "status text NOT NULL, b text NOT NULL DEFAULT 'b', c text DEFAULT 'c', d text"
+DEFAULTS = {"status": REQUIRED, "b": "b", "c": "c", "d": None}
 VALUES: dict[str, list[str | None]] = {
-    "a": ["", "x", "y", TOASTED],
+    "status": ["", "x", "y", TOASTED],
     "b": ["b", "x", "y"],
     "c": [None, "c", "x", "y"],
     "d": [None, "", "x", "y", TOASTED],
 }
+LAST_TRUNCATE = 2  # no truncate has a higher version
 
 
 class Row(NamedTuple):
@@ -37,35 +39,31 @@ def envelope(op: str, position: int, row: Mapping[str, object] | None) -> dict[s
     return {"op": op, "source": source, "before" if op == "d" else "after": row}
 
 
-def patches(chance: random.Random, soft: bool) -> History:
-    writes = _random_writes(chance)
-    delete: Mapping[str, object] = {"deleted": True}
-    records = [
-        Record(dict(delete if it is None else it, id=key, version=version))
-        for key, version, it in writes
-    ]
-    sink = {"mode": "patch", "deleted_when": "value.deleted"}
-    return _history("patches", records, writes, BEFORE_ALL, soft, sink)
+def patches(chance: random.Random, keys: Keys, soft: bool) -> History:
+    def as_value(write: Write) -> object:
+        fields = {"deleted": True} if write.fields is None else write.fields
+        return dict(fields, id=write.id, version=write.version)
+
+    settings = {"mode": "patch", "deleted_when": "value.deleted"}
+    return _history("patches", chance, keys, soft, settings, as_value, truncates=[])
 
 
-def markers_and_truncates(chance: random.Random, soft: bool) -> History:
-    writes = _random_writes(chance)
-    truncates = [chance.randint(0, 2) for _ in range(chance.randint(0, 2))]
-    records = [Record(envelope("t", version, None)) for version in truncates] + [
-        Record(envelope("d", version, {"id": key}))
-        if it is None
-        else Record(envelope("u", version, {"id": key, **dict.fromkeys(VALUES, MARKER), **it}))
-        for key, version, it in writes
-    ]
-    floor = max(truncates, default=BEFORE_ALL)
-    return _history("markers", records, writes, floor, soft, {"envelope": "debezium"})
+def markers_and_truncates(chance: random.Random, keys: Keys, soft: bool) -> History:
+    def as_value(write: Write) -> object:
+        if write.fields is None:
+            return envelope("d", write.version, {"id": write.id})
+        row = {name: write.fields.get(name, MARKER) for name in VALUES}
+        return envelope("u", write.version, dict(row, id=write.id))
+
+    truncates = [chance.randint(0, LAST_TRUNCATE) for _ in range(chance.randint(0, 2))]
+    return _history("markers", chance, keys, soft, {"envelope": "debezium"}, as_value, truncates)
 
 
-def _random_writes(chance: random.Random) -> list[Write]:
+def _random_writes(chance: random.Random, keys: Sequence[int], top: int) -> list[Write]:
     """Few versions, so that many tie.  Some keys have only whole records."""
-    top, delete_share = chance.randint(3, 7), chance.uniform(0.1, 0.3)
+    delete_share = chance.uniform(0.1, 0.3)
     writes = []
-    for key in range(chance.randint(30, 50)):
+    for key in keys:
         share = chance.choice((0.3, 0.7, 1))
         for _ in range(chance.randint(1, 10)):
             fields = {it: chance.choice(VALUES[it]) for it in VALUES if chance.random() < share}
@@ -76,34 +74,31 @@ def _random_writes(chance: random.Random) -> list[Write]:
 
 def _history(
     name: str,
-    records: list[Record],
-    writes: list[Write],
-    floor: int,
+    chance: random.Random,
+    keys: Keys,
     soft: bool,
-    sink: Mapping[str, object],
+    settings: Mapping[str, object],
+    as_value: Callable[[Write], object],
+    truncates: list[int],
 ) -> History:
-    version_type, version = ("bigint[]", "version[2]") if "envelope" in sink else ("int", "version")
-    allowed = expected_rows(writes, DEFAULTS, floor, soft)
+    is_debezium = "envelope" in settings
+    version_type, version = ("bigint[]", "version[2]") if is_debezium else ("int", "version")
+    top = chance.randint(LAST_TRUNCATE + 1, 7)
+    busy = _random_writes(chance, keys.busy, top)
+    whole = [
+        Write(key, chance.randint(LAST_TRUNCATE + 1, top), dict.fromkeys(VALUES, "x"))
+        for key in keys.whole
+    ]
+    # A constraint judges the merged row, so only a whole record is bad in every order.
+    bad = [Write(key, top + 1, dict.fromkeys(VALUES, BAD)) for key in keys.bad]
+    allowed = expected_rows(busy + whole, DEFAULTS, max(truncates, default=BEFORE_ALL), soft)
+    truncate_records = [Record(envelope("t", it, None)) for it in truncates]
 
-    def create_sink(database: Database, topics: list[Topic], table: str) -> None:
-        database.execute(f"""CREATE TABLE {table} (id int PRIMARY KEY, version {version_type},
-                                                   {COLUMNS}, gone boolean DEFAULT false)""")
-        database.call(
-            "create_sink",
-            table,
-            target=table,
-            server="kafka" if topics else None,
-            topics=[it.name for it in topics] or None,
-            version_columns=["version"],
-            soft_delete="gone" if soft else None,
-            exclude=None if soft else ["gone"],
-            **sink,
-        )
+    def as_record(write: Write) -> Record:
+        return Record(as_value(write), key={"id": write.id})
 
     def read(database: Database, table: str) -> Stored:
-        side = database.value(
-            "SELECT tombstones::text FROM lww.target WHERE relation = %s::regclass", table
-        )
+        side = database.value("SELECT tombstone_table::text FROM lww.sinks WHERE name = %s", table)
         rows = database.rows(f"""SELECT id, {version}, gone, partial IS NULL, {", ".join(VALUES)}
                                  FROM {table} LEFT JOIN {side} ON key_1 = id""")
         return {
@@ -111,7 +106,7 @@ def _history(
             for key, at, gone, is_whole, *values in rows
         }
 
-    def judge(stored: Stored) -> None:
+    def judge(stored: Stored, _arrived: list[Record]) -> None:
         expected = {}
         for key, row in allowed.items():
             found = stored[key].fields if key in stored else {}
@@ -122,4 +117,20 @@ def _history(
             expected[key] = Row(row.version, row.deleted, fields, row.is_whole)
         expect_equal("rows", stored, expected)
 
-    return History(f"{name}, soft deletes" if soft else name, records, create_sink, read, judge)
+    return History(
+        name=f"{name}, soft deletes" if soft else name,
+        columns=f"id int PRIMARY KEY, version {version_type}, {COLUMNS}, gone bool DEFAULT false",
+        settings={
+            **settings,
+            "version_columns": ["version"],
+            "soft_delete": "gone" if soft else None,
+            "exclude": None if soft else ["gone"],
+        },
+        ways=frozenset(Way) - {Way.SCREENING},
+        busy=truncate_records + [as_record(it) for it in busy],
+        whole={it.id: as_record(it) for it in whole},
+        bad={it.id: as_record(it) for it in bad},
+        read=read,
+        judge=judge,
+        removals=truncate_records + [as_record(it) for it in busy if it.fields is None],
+    )

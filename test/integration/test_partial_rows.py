@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 
 import pytest
 
+from harness.delivery import add_trigger
 from harness.patches import MARKER, envelope
 from harness.topic import Record
-from harness.trial import add_trigger
 
 KEYS = range(6)
 APPLY_BATCH = """

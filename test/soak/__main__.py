@@ -12,7 +12,7 @@ from harness.chaos import FAULT_SHARES, Fault, Servers, run_chaos, running_serve
 from harness.installation import staged_installation
 from harness.process import exit_with
 from harness.report import print_table
-from harness.trial import ROUTES, run_trial
+from harness.trial import run_trial
 
 DEFAULT_FAULTS = 200
 TRIALS_IN_ROUND = 5
@@ -24,7 +24,7 @@ class Soak:
         self.servers = servers
         self.struck: Counter[str] = Counter()
         self.fault_seconds: dict[str, float] = {}
-        self.histories = self.tables = self.records = 0
+        self.trials = self.tables = self.records = 0
         self._most_faults = most_faults
         self._most_seconds = most_seconds
         self._began = time.monotonic()
@@ -42,8 +42,8 @@ class Soak:
         with postgres.new_database() as database:
             database.create_kafka_server("kafka", kafka.bootstrap_servers)
             for _ in range(TRIALS_IN_ROUND):
-                self.tables += run_trial(database, kafka, ROUTES, chance.getrandbits(32))
-                self.histories += 1
+                self.tables += run_trial(database, kafka, chance.getrandbits(32))
+                self.trials += 1
         self.records += len(run_chaos(self.servers, self._deal_faults(chance), seed))
 
     def _deal_faults(self, chance: random.Random) -> Iterator[Fault]:
@@ -63,7 +63,7 @@ class Soak:
             ["fault", "times", "longest, until all partitions moved again"],
             ([it, n, f"{self.fault_seconds[it]:.1f} s"] for it, n in self.struck.most_common()),
         )
-        print(f"Model: {self.histories} histories, in {self.tables} tables.")
+        print(f"Model: {self.trials} trials, in {self.tables} tables.")
         print(f"Chaos: {self.struck.total()} faults, under {self.records:,} records.")
 
 
