@@ -1,6 +1,13 @@
 MODULE_big = lww_sink
 MODULEDIR = extension
-DATA = extension/lww_sink.control $(wildcard extension/lww_sink--*.sql)
+
+# The scripts of this version are built from extension/schema/.  Those of releases are kept as they are.
+EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" extension/lww_sink.control)
+LAST_RELEASE = 0.1
+CREATE_SQL = extension/lww_sink--$(EXTVERSION).sql
+UPDATE_SQL = extension/lww_sink--$(LAST_RELEASE)--$(EXTVERSION).sql
+DATA_built = $(CREATE_SQL) $(UPDATE_SQL)
+DATA = extension/lww_sink.control $(filter-out $(DATA_built),$(wildcard extension/lww_sink--*.sql))
 PGFILEDESC = "lww_sink - Kafka into tables, last writer wins"
 
 C_SOURCES = $(sort $(filter-out worker/relay/%,$(wildcard extension/*.c extension/*/*.c extension/*/*/*.c worker/*.c worker/*/*.c)))
@@ -34,6 +41,19 @@ all install installcheck:
 endif
 
 $(OBJS): $(HEADER_FILES)
+
+# Each subject may use those before it.  awk ends each file with an empty line.
+SUBJECTS = namespace references sinks offsets apply parked gaps tombstones kafka audit status metrics ddl
+schema_files = awk 'FNR == 1 && NR > 1 { print "" } 1; END { print "" }' $(1:%=extension/schema/%.sql)
+DEFINITIONS = $(call schema_files,$(SUBJECTS))
+
+$(DATA_built): Makefile $(wildcard extension/schema/*.* extension/schema/*/*.*)
+$(CREATE_SQL):
+	{ $(call schema_files,begin) && $(DEFINITIONS) && $(call schema_files,privileges); } >$@
+$(UPDATE_SQL):
+	{ $(call schema_files,begin update/before) && \
+	  $(DEFINITIONS) | awk -v version=$(EXTVERSION) -f extension/schema/update/changes.awk && \
+	  $(call schema_files,privileges update/after); } >$@
 
 WITH_RELAY = all install uninstall clean tidy
 .PHONY: $(addprefix relay-,$(WITH_RELAY))

@@ -25,6 +25,7 @@
 #include "access/attmap.h"
 #include "access/genam.h"
 #include "access/tableam.h"
+#include "commands/defrem.h"
 #include "common/string.h"
 #include "executor/executor.h"
 #include "lib/dshash.h"
@@ -62,6 +63,8 @@ typedef bool TU_UpdateIndexes;
 #define ExecInsertIndexTuples(result, slot, estate, update, no_error, conflict, arbiters,          \
 							  only_summarizing)                                                    \
 	ExecInsertIndexTuples(result, slot, estate, update, no_error, conflict, arbiters)
+#define DefineIndex(table, statement, index, parent, constraint, total_parts, ...)                 \
+	DefineIndex(table, statement, index, parent, constraint, __VA_ARGS__)
 #define build_attrmap_by_name(from, to, missing_ok) build_attrmap_by_name(from, to)
 #define stringToQualifiedNameList(string, escontext) stringToQualifiedNameList(string)
 #define member_can_set_role is_member_of_role

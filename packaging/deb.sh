@@ -16,7 +16,7 @@ docs=$root/usr/share/doc/$package
 
 make --silent PG_CONFIG="$PG_CONFIG" DESTDIR="$root" install
 mkdir -p "$root/DEBIAN" "$root/usr/bin" "$docs"
-cp -R README.md docs "$docs"
+cp -R README.md CHANGELOG.md docs "$docs"
 cp LICENSE "$docs/copyright"
 programs=("$root$("$PG_CONFIG" --pkglibdir)/lww_sink.so" "$root$("$PG_CONFIG" --bindir)/lww_relay")
 strip --strip-debug "${programs[@]}"

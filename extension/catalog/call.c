@@ -9,15 +9,19 @@
 #include "utils/syscache.h"
 
 #include "catalog/call.h"
+#include "catalog/version.h"
 
 Arg
 call_argument(FunctionCallInfo fcinfo, const char *name)
 {
-	HeapTuple function = SearchSysCache1(PROCOID, ObjectIdGetDatum(fcinfo->flinfo->fn_oid));
+	HeapTuple function;
 	Oid *types;
 	char **names;
 	char *modes;
 
+	/* Another version's function may have other arguments. */
+	version_check();
+	function = SearchSysCache1(PROCOID, ObjectIdGetDatum(fcinfo->flinfo->fn_oid));
 	if (!HeapTupleIsValid(function))
 		elog(ERROR, "cache lookup failed for function %u", fcinfo->flinfo->fn_oid);
 	get_func_arg_info(function, &types, &names, &modes);

@@ -4,35 +4,72 @@
  */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "catalog/pg_type.h"
 #include "commands/event_trigger.h"
+#include "commands/tablecmds.h"
 #include "miscadmin.h"
+#include "storage/lmgr.h"
+#include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
 #include "catalog/layout.h"
 #include "catalog/offsets.h"
 #include "catalog/role.h"
+#include "catalog/version.h"
 
 PG_FUNCTION_INFO_V1(lww_follow_drop);
 PG_FUNCTION_INFO_V1(lww_follow_alter);
 
+#define DROPPED_TABLES                                                                             \
+	"WITH dropped AS (SELECT array_agg(objid) AS tables"                                           \
+	" FROM pg_event_trigger_dropped_objects() WHERE object_type = 'table')"
+
+/* A statement on a table also alters the tables that inherit from it. */
+#define ALTERED_TABLES                                                                             \
+	"WITH RECURSIVE altered(relid) AS ("                                                           \
+	"  SELECT objid FROM pg_event_trigger_ddl_commands() WHERE classid = 'pg_class'::regclass"     \
+	"  UNION SELECT inhrelid FROM pg_inherits JOIN altered ON inhparent = relid)"
+
 /*
- * An OID that outlived its table could come to mean another, so it is cleared.  The sinks
- * are not locked, which would invert the lock order; the table's lock already keeps them out.
+ * Can the statement be followed?  Not while the catalog waits for its update.  It is then refused
+ * if the query finds a target that it concerns, since that target's entry would be left wrong.
+ */
+static bool
+can_follow(FunctionCallInfo fcinfo, const char *concerned_targets)
+{
+	if (!CALLED_AS_EVENT_TRIGGER(fcinfo))
+		elog(ERROR, "not called as an event trigger");
+	if (version_script_is_running())
+		return false;
+	if (version_is_current())
+		return true;
+
+	/* The query waits for an update that is under way, after which the check passes. */
+	if (catalog_read_any_version(concerned_targets, NULL, 0).count == 0)
+		return false;
+	version_check();
+	return true;
+}
+
+/*
+ * Clears the OIDs of dropped tables, which could come to mean other tables, and fails their sinks.
+ * To lock the sinks now would invert the lock order, and the table's lock already stops them.
  */
 Datum
 lww_follow_drop(PG_FUNCTION_ARGS)
 {
 	Rows rows;
 
-	if (!CALLED_AS_EVENT_TRIGGER(fcinfo))
-		elog(ERROR, "not called as an event trigger");
+	if (!can_follow(fcinfo,
+					DROPPED_TABLES " SELECT FROM lww.target, dropped"
+								   " WHERE relation = ANY (tables) OR tombstones = ANY (tables)"))
+		PG_RETURN_VOID();
 
 	rows = catalog_run(
-		"WITH dropped AS (SELECT array_agg(objid) AS tables"
-		" FROM pg_event_trigger_dropped_objects() WHERE object_type = 'table'),"
-		" changed AS (UPDATE lww.target SET"
+		DROPPED_TABLES
+		", changed AS (UPDATE lww.target SET"
 		"  relation = CASE WHEN relation <> ALL (tables) THEN relation::oid ELSE 0 END,"
 		"  tombstones = CASE WHEN tombstones <> ALL (tables) THEN tombstones::oid ELSE 0 END"
 		"  FROM dropped WHERE relation = ANY (tables) OR tombstones = ANY (tables) RETURNING id)"
@@ -57,14 +94,55 @@ lww_follow_drop(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
+/* Has the owner of a tombstone table put anything on it that can run code? */
+static bool
+carries_code(Oid tombstones)
+{
+	return catalog_query(
+			   "SELECT FROM pg_constraint WHERE conrelid = $1 AND contype = 'c'"
+			   " UNION ALL SELECT FROM pg_trigger WHERE tgrelid = $1"
+			   " UNION ALL SELECT FROM pg_rewrite WHERE ev_class = $1"
+			   " UNION ALL SELECT FROM pg_policy WHERE polrelid = $1"
+			   " UNION ALL SELECT FROM pg_attrdef WHERE adrelid = $1"
+			   " UNION ALL SELECT FROM pg_inherits WHERE $1 IN (inhparent, inhrelid)"
+			   " UNION ALL SELECT FROM pg_statistic_ext WHERE stxrelid = $1 AND stxexprs IS NOT NULL"
+			   " UNION ALL SELECT FROM pg_index WHERE indrelid = $1 AND num_nonnulls(indexprs, indpred) > 0"
+			   " UNION ALL SELECT FROM pg_attribute JOIN pg_type t ON t.oid = atttypid WHERE attrelid = $1"
+			   "  AND (typtype = 'd' OR attname IN ('partial', 'moved') AND t.oid <> 'jsonb'::regtype)",
+			   arg_datum(OIDOID, tombstones))
+			   .count > 0;
+}
+
+/*
+ * The tombstones go to the table's new owner.  Whoever takes over a table vouches for the code on
+ * it, but has not seen what is on its tombstones.  So if there is any they stay with their owner,
+ * and the sinks refuse to use them.
+ */
 static void
 follow_owner(const Target *target)
 {
 	Oid owner = role_owner_of(target->relid);
 
-	if (OidIsValid(target->tombstones) && role_owner_of(target->tombstones) != owner)
-		catalog_utility(psprintf("ALTER TABLE %s OWNER TO %s", table_to_sql(target->tombstones),
-								 quote_identifier(GetUserNameFromId(owner, false))));
+	if (!target_has_tombstone_table(target) || role_owner_of(target->tombstones) == owner)
+		return;
+	LockRelationOid(target->tombstones, AccessExclusiveLock);
+	if (!has_privs_of_role(role_owner_of(target->tombstones), owner) &&
+		carries_code(target->tombstones))
+	{
+		ereport(
+			WARNING,
+			errmsg("the tombstones of table \"%s\" keep their owner", get_rel_name(target->relid)),
+			errdetail(
+				"Their table has been given a constraint, a trigger or other code, which would run as the new owner."),
+			errhint("If you trust that code, run ALTER TABLE %s OWNER TO %s;",
+					table_to_sql(target->tombstones),
+					quote_identifier(GetUserNameFromId(owner, false))));
+		return;
+	}
+
+	/* As REASSIGN OWNED does it: this needs no privilege, and fires no event trigger. */
+	ATExecChangeOwner(target->tombstones, owner, true, AccessExclusiveLock);
+	CommandCounterIncrement();
 }
 
 /* A key or version column that the statement gives new values with USING, or NULL. */
@@ -87,8 +165,8 @@ find_recomputed_column(const Target *target, Node *statement)
 }
 
 /*
- * Only a change that keeps every value as it is can be followed.  One to any other type
- * fails the sink, with the statement that its owner must adapt and run.
+ * Gives the tombstones the new type of a key or version column, if that keeps every value as it
+ * is.  After any other change of type the sink fails, and names the statement to adapt and run.
  */
 static void
 follow_widening(const Target *target)
@@ -102,8 +180,8 @@ follow_widening(const Target *target)
 		arg_datum(REGCLASSOID, target->relid), arg_datum(REGCLASSOID, target->tombstones),
 		arg_strings(list_concat_copy(target->key_columns, target->version_columns)));
 
-	for (uint64 row = 0; row < rows.count; row++)
-		run_as_caller(rows_text(rows, row, "statement"));
+	for (uint64 row = 0; row < rows.count && target_has_tombstone_table(target); row++)
+		owner_run(target->tombstones, rows_text(rows, row, "statement"));
 }
 
 /* SQL for a jsonb value with one member renamed, or without it if the new name is NULL. */
@@ -116,30 +194,27 @@ with_member_renamed(const char *object, const char *name, const char *new_name)
 					quote_literal_cstr(new_name));
 }
 
-/* Partial rows and key updates keep columns by name: see patch_memo.c. */
+/* The partial rows and moved values in a tombstone table name their columns. */
 static void
-rename_in_memos(const Target *target, const char *old_name, const char *new_name)
+rename_in_tombstones(const Target *target, const char *old_name, const char *new_name)
 {
 	char *name = psprintf("text %s", quote_literal_cstr(old_name));
-	RoleSwitch caller;
 	const char *table;
 
-	if (!OidIsValid(target->tombstones))
+	if (!target_has_tombstone_table(target))
 		return;
-	caller = role_become(role_owner_of(target->tombstones));
 	table = table_to_sql(target->tombstones);
-
-	guc_pin("search_path", SAFE_SEARCH_PATH);
-	run_as_caller(psprintf("UPDATE %s SET partial = %s WHERE partial ? %s", table,
-						   with_member_renamed("partial", name, new_name), name));
-	run_as_caller(
-		psprintf("UPDATE %s SET moved = (SELECT jsonb_agg(CASE WHEN m ? %s THEN %s ELSE m END)"
+	owner_run(target->tombstones,
+			  psprintf("UPDATE ONLY %s SET partial = %s WHERE partial ? %s", table,
+					   with_member_renamed("partial", name, new_name), name));
+	owner_run(
+		target->tombstones,
+		psprintf("UPDATE ONLY %s SET moved = (SELECT jsonb_agg(CASE WHEN m ? %s THEN %s ELSE m END)"
 				 " FROM jsonb_array_elements(moved) m) WHERE moved IS NOT NULL",
 				 table, name, with_member_renamed("m", name, new_name)));
-	role_restore(caller);
 }
 
-/* Or a later column of the same name would take over its values. */
+/* A dropped column's values are removed, or a later column of that name would take them over. */
 static void
 follow_dropped_columns(const Target *target, const AlterTableStmt *alter)
 {
@@ -150,7 +225,7 @@ follow_dropped_columns(const Target *target, const AlterTableStmt *alter)
 		const AlterTableCmd *command = lfirst(cell);
 
 		if (command->subtype == AT_DropColumn)
-			rename_in_memos(target, command->name, NULL);
+			rename_in_tombstones(target, command->name, NULL);
 	}
 }
 
@@ -160,7 +235,7 @@ follow_rename(const Target *target, const RenameStmt *rename)
 {
 	Arg args[] = {arg_int4(target->id), arg_text(rename->subname), arg_text(rename->newname)};
 
-	rename_in_memos(target, rename->subname, rename->newname);
+	rename_in_tombstones(target, rename->subname, rename->newname);
 	catalog_run("UPDATE lww.target SET key_columns = array_replace(key_columns, $2, $3),"
 				" version_columns = array_replace(version_columns, $2, $3) WHERE id = $1",
 				args, lengthof(args));
@@ -219,8 +294,8 @@ follow_rehashing(const Target *target, const AlterTableStmt *alter)
 }
 
 /*
- * The sinks keep their revisions: every plan is compiled again after a change to any table, and
- * from the settings as they are then.
+ * The sinks need no new revision for a change to their settings here.  Any change to a table makes
+ * every process compile its plans again, from the settings as they are by then.
  */
 Datum
 lww_follow_alter(PG_FUNCTION_ARGS)
@@ -228,14 +303,13 @@ lww_follow_alter(PG_FUNCTION_ARGS)
 	Node *statement;
 	Rows rows;
 
-	if (!CALLED_AS_EVENT_TRIGGER(fcinfo))
-		elog(ERROR, "not called as an event trigger");
+	if (!can_follow(fcinfo,
+					ALTERED_TABLES " SELECT FROM lww.target WHERE relation IN (TABLE altered)"))
+		PG_RETURN_VOID();
 	statement = ((EventTriggerData *) fcinfo->context)->parsetree;
 
 	rows = catalog_run(
-		"WITH RECURSIVE altered(relid) AS ("
-		"  SELECT objid FROM pg_event_trigger_ddl_commands() WHERE classid = 'pg_class'::regclass"
-		"  UNION SELECT inhrelid FROM pg_inherits JOIN altered ON inhparent = relid)"
+		ALTERED_TABLES
 		" SELECT id AS target_id, * FROM lww.target"
 		" WHERE relation IN (TABLE altered) AND (tombstones <> 0::oid OR version_columns = '{}')",
 		NULL, 0);

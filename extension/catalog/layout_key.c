@@ -14,6 +14,7 @@
 #include "utils/typcache.h"
 
 #include "catalog/layout.h"
+#include "catalog/role.h"
 #include "compat.h"
 
 List *
@@ -128,10 +129,7 @@ key_for_index_column(const Layout *layout, Relation index, int position)
 	return NULL;
 }
 
-/*
- * Is it a plain unique index on just the key, with each type's usual equality?  A predicate is
- * not loaded, which would run its immutable functions as the caller of create_sink.
- */
+/* Is it a plain unique index on just the key, with each type's usual equality? */
 static bool
 index_is_on_key(const Layout *layout, Relation index)
 {
@@ -213,6 +211,8 @@ choose_key_index(Layout *layout, Relation table, List *key_columns)
 Layout *
 layout_identify(Relation table, const Target *target)
 {
+	/* Loading a partition key calls the immutable functions in its expressions. */
+	RoleSwitch outer = owner_enter(RelationGetRelid(table));
 	Layout *layout = palloc0(sizeof(Layout));
 
 	layout->relid = RelationGetRelid(table);
@@ -241,5 +241,6 @@ layout_identify(Relation table, const Target *target)
 		choose_key_index(layout, table, target->key_columns);
 	prepare_orders(layout->keys, layout->nkeys);
 	prepare_orders(layout->versions, layout->nversions);
+	owner_leave(outer);
 	return layout;
 }

@@ -17,8 +17,12 @@
 
 #include "catalog/query.h"
 #include "catalog/role.h"
+#include "catalog/version.h"
 
 #define MAX_ARGS 32
+
+#define RUN_AT_ACTIVE_SNAPSHOT 0x1
+#define RUN_ON_ANY_VERSION 0x2
 
 typedef struct KeptPlan
 {
@@ -31,8 +35,10 @@ static List *kept_plans;
 bool
 catalog_exists(void)
 {
+	/* The lock waits for an update that is under way, so the version is read after it. */
 	return OidIsValid(get_extension_oid("lww_sink", true)) &&
-		   OidIsValid(RangeVarGetRelid(makeRangeVar("lww", "sink", -1), AccessShareLock, true));
+		   OidIsValid(RangeVarGetRelid(makeRangeVar("lww", "sink", -1), AccessShareLock, true)) &&
+		   version_is_current();
 }
 
 Oid
@@ -49,9 +55,7 @@ catalog_relid(const char *name)
 static RoleSwitch
 catalog_enter(void)
 {
-	RoleSwitch outer = role_become(role_owner_of(catalog_relid("sink")));
-
-	guc_pin("search_path", SAFE_SEARCH_PATH);
+	RoleSwitch outer = owner_enter(catalog_relid("sink"));
 
 	/* Plans are kept, and one made while a table was empty must do when it is large. */
 	guc_pin("enable_seqscan", "off");
@@ -64,7 +68,7 @@ static void
 catalog_leave(RoleSwitch outer)
 {
 	SPI_finish();
-	role_restore(outer);
+	owner_leave(outer);
 }
 
 static SPIPlanPtr
@@ -117,7 +121,7 @@ copy_result(MemoryContext context)
 }
 
 static Rows
-run(const char *sql, const Arg *args, int nargs, bool at_latest)
+run(const char *sql, const Arg *args, int nargs, int options)
 {
 	MemoryContext caller = CurrentMemoryContext;
 	Oid types[MAX_ARGS];
@@ -135,7 +139,10 @@ run(const char *sql, const Arg *args, int nargs, bool at_latest)
 	}
 
 	outer = catalog_enter();
-	PushActiveSnapshot(at_latest ? GetLatestSnapshot() : GetActiveSnapshot());
+	if (!(options & RUN_ON_ANY_VERSION))
+		version_check();
+	PushActiveSnapshot(options & RUN_AT_ACTIVE_SNAPSHOT ? GetActiveSnapshot()
+														: GetLatestSnapshot());
 	if (SPI_execute_snapshot(plan_for(sql, types, nargs), values, nulls, GetActiveSnapshot(),
 							 InvalidSnapshot, false, true, 0) < 0)
 		elog(ERROR, "could not execute \"%s\"", sql);
@@ -148,23 +155,19 @@ run(const char *sql, const Arg *args, int nargs, bool at_latest)
 Rows
 catalog_run(const char *sql, const Arg *args, int nargs)
 {
-	return run(sql, args, nargs, true);
+	return run(sql, args, nargs, 0);
 }
 
 Rows
 catalog_read(const char *sql, Arg arg)
 {
-	return run(sql, &arg, 1, false);
+	return run(sql, &arg, 1, RUN_AT_ACTIVE_SNAPSHOT);
 }
 
-void
-catalog_utility(const char *sql)
+Rows
+catalog_read_any_version(const char *sql, const Arg *args, int nargs)
 {
-	RoleSwitch outer = catalog_enter();
-
-	if (SPI_execute(sql, false, 0) != SPI_OK_UTILITY)
-		elog(ERROR, "could not execute \"%s\"", sql);
-	catalog_leave(outer);
+	return run(sql, args, nargs, RUN_ON_ANY_VERSION);
 }
 
 void

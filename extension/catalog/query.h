@@ -35,13 +35,22 @@ extern Rows catalog_run(const char *sql, const Arg *args, int nargs);
 /* Reads what the active snapshot sees instead, to agree with a table that is read by it. */
 extern Rows catalog_read(const char *sql, Arg arg);
 
-/* A utility statement; the caller quotes the names in it. */
-extern void catalog_utility(const char *sql);
+/*
+ * The two above raise an error while the catalog is of another version than the library.  This
+ * one does not, so its query must write nothing, and name only what every release has had.
+ */
+extern Rows catalog_read_any_version(const char *sql, const Arg *args, int nargs);
 
-/* A statement on a user's table, which is not for the catalog's owner to run. */
+/*
+ * Runs a statement as the current user, with the session's search_path.  For one on a table that
+ * may be another role's, use owner_run().
+ */
 extern void run_as_caller(const char *statement);
 
-/* Does this database have the extension?  If so, it cannot go before the transaction ends. */
+/*
+ * Does this database have the extension, in the library's version?  If so, it cannot be dropped
+ * or updated before the transaction ends.
+ */
 extern bool catalog_exists(void);
 extern Oid catalog_relid(const char *name);
 

@@ -6,7 +6,9 @@
 
 #include "access/htup_details.h"
 #include "catalog/pg_class.h"
+#include "executor/spi.h"
 #include "miscadmin.h"
+#include "storage/lmgr.h"
 #include "utils/acl.h"
 #include "utils/guc.h"
 #include "utils/syscache.h"
@@ -14,8 +16,8 @@
 #include "catalog/role.h"
 #include "compat.h"
 
-RoleSwitch
-role_become(Oid role)
+static RoleSwitch
+switch_user(Oid role, bool restricted)
 {
 	RoleSwitch outer;
 	int context;
@@ -24,11 +26,46 @@ role_become(Oid role)
 	context = outer.security_context;
 	if (role != outer.user)
 		context |= SECURITY_LOCAL_USERID_CHANGE;
-	if (!member_can_set_role(role, outer.user))
+	if (restricted)
 		context |= SECURITY_RESTRICTED_OPERATION;
 	SetUserIdAndSecContext(role, context);
 	outer.settings_level = NewGUCNestLevel();
 	return outer;
+}
+
+RoleSwitch
+owner_enter(Oid relid)
+{
+	RoleSwitch outer;
+
+	LockRelationOid(relid, AccessShareLock);
+	outer = switch_user(role_owner_of(relid), true);
+	guc_pin("search_path", SAFE_SEARCH_PATH);
+	return outer;
+}
+
+void
+owner_leave(RoleSwitch outer)
+{
+	role_restore(outer);
+}
+
+void
+owner_run(Oid relid, const char *statement)
+{
+	RoleSwitch outer = owner_enter(relid);
+
+	SPI_connect();
+	if (SPI_execute(statement, false, 0) < 0)
+		elog(ERROR, "could not execute \"%s\"", statement);
+	SPI_finish();
+	owner_leave(outer);
+}
+
+RoleSwitch
+role_become(Oid role)
+{
+	return switch_user(role, !member_can_set_role(role, GetUserId()));
 }
 
 void
@@ -76,7 +113,7 @@ guc_pin_conversion(void)
 	return level;
 }
 
-/* As an abort would: a plain SET by a trigger is undone too. */
+/* Restores settings as an abort would, so that a plain SET in a user's code is undone too. */
 void
 guc_restore(int level)
 {

@@ -20,8 +20,13 @@
 #include "catalog/objectaddress.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_inherits.h"
+#include "catalog/toasting.h"
+#include "commands/comment.h"
 #include "commands/defrem.h"
+#include "commands/tablecmds.h"
 #include "miscadmin.h"
+#include "parser/parse_utilcmd.h"
+#include "parser/parser.h"
 #include "storage/lmgr.h"
 #include "utils/acl.h"
 #include "utils/array.h"
@@ -31,6 +36,8 @@
 #include "utils/snapmgr.h"
 
 #include "catalog/layout.h"
+#include "catalog/privileges.h"
+#include "catalog/role.h"
 #include "catalog/target.h"
 #include "compat.h"
 
@@ -81,6 +88,29 @@ target_restore_dependencies(const Target *target)
 	drop_along_with(target->tombstones, catalog_relid("target"));
 }
 
+/*
+ * Carries out a CREATE TABLE that has a primary key, for an owner who may not create anything in
+ * our schema.  So the catalog's owner does it, and not as a statement, which would fire event
+ * triggers as a superuser.  No code of the columns' types runs, since there are no rows.
+ */
+static Oid
+define_table(const char *sql, Oid owner)
+{
+	RoleSwitch outer = owner_enter(catalog_relid("target"));
+	RawStmt *parsed = linitial(raw_parser(sql, RAW_PARSE_DEFAULT));
+	List *steps = transformCreateStmt(castNode(CreateStmt, parsed->stmt), sql);
+	Oid relid = DefineRelation(linitial_node(CreateStmt, steps), RELKIND_RELATION, owner, NULL, sql)
+					.objectId;
+
+	CommandCounterIncrement();
+	NewRelationCreateToastTable(relid, (Datum) 0);
+	DefineIndex(relid, lsecond_node(IndexStmt, steps), InvalidOid, InvalidOid, InvalidOid, -1,
+				false, false, false, false, true);
+	CommandCounterIncrement();
+	owner_leave(outer);
+	return relid;
+}
+
 static Oid
 create_tombstone_table(Relation table, const Layout *layout)
 {
@@ -88,6 +118,7 @@ create_tombstone_table(Relation table, const Layout *layout)
 									get_namespace_oid("lww", false), false);
 	const char *quoted = quote_qualified_identifier("lww", name);
 	StringInfoData sql;
+	Oid relid;
 
 	initStringInfo(&sql);
 	appendStringInfo(&sql, "CREATE TABLE %s (", quoted);
@@ -97,14 +128,12 @@ create_tombstone_table(Relation table, const Layout *layout)
 		&sql, "deleted_at timestamptz, partial jsonb, moved jsonb, PRIMARY KEY (key_1");
 	for (int i = 1; i < layout->nkeys; i++)
 		appendStringInfo(&sql, ", key_%d", i + 1);
-	appendStringInfo(
-		&sql,
-		")) USING heap; COMMENT ON TABLE %s IS 'internal: see lww.tombstones'; ALTER TABLE %s OWNER TO %s",
-		quoted, quoted, quote_identifier(GetUserNameFromId(table->rd_rel->relowner, false)));
-	catalog_utility(sql.data);
+	appendStringInfoString(&sql, ")) USING heap");
 
-	CommandCounterIncrement();
-	return catalog_relid(name);
+	relid = define_table(sql.data, table->rd_rel->relowner);
+	CreateComments(relid, RelationRelationId, 0, "internal: see lww.tombstones");
+	privileges_reset(relid);
+	return relid;
 }
 
 static int32
@@ -122,9 +151,8 @@ target_create(Relation table, const Target *target)
 	return rows_int4(rows, 0, "id");
 }
 
-/* Its owner can drop it, or turn it into a view.  If it is a table, the lock keeps it one. */
-static bool
-has_tombstone_table(const Target *target)
+bool
+target_has_tombstone_table(const Target *target)
 {
 	if (!OidIsValid(target->tombstones))
 		return false;
@@ -141,7 +169,7 @@ has_tombstones(const Target *target)
 	Snapshot snapshot;
 	bool found;
 
-	if (!has_tombstone_table(target))
+	if (!target_has_tombstone_table(target))
 		return false;
 	tombstones = table_open(target->tombstones, NoLock);
 	snapshot = RegisterSnapshot(GetLatestSnapshot());
@@ -297,8 +325,9 @@ have_same_shape(Oid left, Oid right)
 }
 
 /*
- * With no SQL: even planning a query on the old table would run its owner's code as the caller.
- * The new one has just been made, and has nothing on it but a plain primary key.
+ * The two tables may have different owners, so no query will do: merely planning it would run the
+ * code of one as the other.  A heap scan runs none of the old table's.  The new table has just
+ * been made, and has only its primary key, whose comparisons run as its owner.
  */
 static void
 copy_tombstones(Oid old_relid, Oid new_relid)
@@ -309,9 +338,11 @@ copy_tombstones(Oid old_relid, Oid new_relid)
 	Snapshot snapshot = RegisterSnapshot(GetLatestSnapshot());
 	TupleTableSlot *slot = table_slot_create(from, NULL);
 	TableScanDesc scan = table_beginscan(from, snapshot, 0, NULL);
+	RoleSwitch outer;
 
 	if (pg_class_aclcheck(old_relid, GetUserId(), ACL_SELECT) != ACLCHECK_OK)
 		aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_TABLE, RelationGetRelationName(from));
+	outer = owner_enter(new_relid);
 	while (table_scan_getnextslot(scan, ForwardScanDirection, slot))
 	{
 		HeapTuple tuple = ExecCopySlotHeapTuple(slot);
@@ -320,6 +351,7 @@ copy_tombstones(Oid old_relid, Oid new_relid)
 		CatalogTupleInsertWithInfo(to, tuple, indexes);
 		heap_freetuple(tuple);
 	}
+	owner_leave(outer);
 	table_endscan(scan);
 	ExecDropSingleTupleTableSlot(slot);
 	UnregisterSnapshot(snapshot);
@@ -335,7 +367,7 @@ target_inherit(int32 target_id, const Target *old)
 							  arg_int4(target_id));
 	Target heir = target_from_row(rows, 0);
 
-	if (!OidIsValid(old->relid) || old->relid == heir.relid || !has_tombstone_table(old) ||
+	if (!OidIsValid(old->relid) || old->relid == heir.relid || !target_has_tombstone_table(old) ||
 		is_used_by_others(&heir, 0))
 		return false;
 	if (!have_same_shape(old->tombstones, heir.tombstones))

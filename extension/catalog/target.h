@@ -35,10 +35,22 @@ extern int32 target_attach(Oid relid, List *key_columns, List *version_columns, 
  */
 extern void target_check_alone(Relation table);
 
-/* If the entry is new, gives it the deletes that its sink has read into another table. */
+/*
+ * Is the tombstone table still there?  Its owner can drop it, or before PostgreSQL 16 turn it into
+ * a view.  This locks it, so the answer holds until the transaction ends.
+ */
+extern bool target_has_tombstone_table(const Target *target);
+
+/*
+ * For a sink that moves to another table: copies the tombstones, floor, horizon and epochs of its
+ * old target, unless the new one has other sinks.  Returns whether it did.
+ */
 extern bool target_inherit(int32 target_id, const Target *old);
 
-/* Makes the tombstones go with their table or the extension, which pg_dump and pg_upgrade lose. */
+/*
+ * Records that the tombstone table is to be dropped with its target, or with the extension.
+ * pg_dump and pg_upgrade do not keep such dependencies, so this is also called when a sink starts.
+ */
 extern void target_restore_dependencies(const Target *target);
 
 /* Removes the entry and its tombstones, unless a sink still uses it. */

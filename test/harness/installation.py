@@ -19,12 +19,14 @@ from harness.process import give_to_server_user, run, scratch_directory
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 PG_CONFIG = os.environ.get("PG_CONFIG") or "pg_config"
+CONTROL = (CHECKOUT / "extension/lww_sink.control").read_text()
+[VERSION] = re.findall(r"default_version = '(.*)'", CONTROL)
 
 # As in tools.sh.
 CONDA_FORGE = Path("/var/cache/lww_sink") if os.geteuid() == 0 else CACHE
 
 BUILD_INPUTS = ("Makefile", "extension", "worker", "sql", "expected", "test/specs", "test/expected")
-BUILD_OUTPUTS = ("*.o", "*.so", "lww_relay", ".clients")
+BUILD_OUTPUTS = ("*.o", "*.so", "lww_relay", ".clients", f"lww_sink--*{VERSION}.sql")
 
 
 class Build(NamedTuple):

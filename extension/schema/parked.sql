@@ -1,0 +1,42 @@
+-- Records that could not be applied.
+
+CREATE TABLE lww.parked_record (
+	id bigserial PRIMARY KEY,
+	sink_id int NOT NULL,
+	kind text NOT NULL,
+	digest bytea NOT NULL,
+	value bytea,
+	key bytea,
+	headers jsonb,
+	topic text,
+	partition int,
+	kafka_offset bigint,
+	record_time timestamptz,
+	sqlstate text NOT NULL,
+	reason text NOT NULL,
+	parked_at timestamptz NOT NULL DEFAULT now(),
+	attempts int NOT NULL DEFAULT 1,
+	UNIQUE (sink_id, digest)
+);
+CREATE INDEX ON lww.parked_record (sink_id, kind, id);
+COMMENT ON TABLE lww.parked_record IS 'internal: see the view lww.parked';
+COMMENT ON SEQUENCE lww.parked_record_id_seq IS 'internal: numbers the parked records';
+SELECT pg_extension_config_dump('lww.parked_record', '');
+SELECT pg_extension_config_dump('lww.parked_record_id_seq', '');
+
+CREATE FUNCTION lww.retry(sink text, ids bigint[] DEFAULT NULL, force boolean DEFAULT false, rewrite regproc DEFAULT NULL)
+	RETURNS TABLE (outcome text, count bigint) ROWS 5
+	LANGUAGE c AS 'MODULE_PATHNAME', 'lww_retry';
+COMMENT ON FUNCTION lww.retry IS 'apply parked records again';
+
+CREATE FUNCTION lww.discard(sink text, ids bigint[]) RETURNS bigint
+	LANGUAGE c AS 'MODULE_PATHNAME', 'lww_discard';
+COMMENT ON FUNCTION lww.discard IS 'delete parked records, and return how many';
+
+CREATE VIEW lww.parked WITH (security_barrier) AS
+SELECT p.id, s.name AS sink, p.kind, p.topic, p.partition, p.kafka_offset, p.key, p.value, p.headers,
+	   p.record_time, p.sqlstate, p.reason, p.parked_at, p.attempts
+FROM lww.parked_record p
+JOIN lww.sink s ON s.id = p.sink_id
+WHERE pg_has_role(s.owner, 'USAGE');
+COMMENT ON VIEW lww.parked IS 'records that could not be applied, with their raw bytes and the reason';
