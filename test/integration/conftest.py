@@ -13,7 +13,7 @@ from harness.postgres import PRELOADED, running_postgres
 from harness.registry import running_registry
 from harness.relay import running_relay
 
-pytest.register_assert_rewrite("checks", "relay_checks")
+pytest.register_assert_rewrite("checks", "manual_scenes", "relay_checks")
 
 SHOWN_LOG_CHARACTERS = 6000
 

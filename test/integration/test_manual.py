@@ -1,73 +1,83 @@
 """The manual's examples run, and give the results that it shows.  Its links lead somewhere."""
 
 import re
+from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
-from checks import placed, send_and_wait
-from harness import orders
 from harness.installation import CHECKOUT
-from harness.manual import example
+from harness.manual import check_example, examples_of
+from manual_scenes import SCENES, Stage
 
-# A block of SQL, and the block of text that follows it if it prints anything.
-EXAMPLE = re.compile(r"```sql\n(.*?)```\n(?:\n```text\n(.*?)```)?", re.DOTALL)
-TABLE = re.compile(r"^.*\|.*$", re.MULTILINE)
-PAGES = [CHECKOUT / "README.md", CHECKOUT / "test/README.md", *(CHECKOUT / "docs").glob("*.md")]
+MANUAL = {it.name: it for it in [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]}
+PAGES = [*MANUAL.values(), CHECKOUT / "test/README.md"]
 
+# These sections need more than one server, or a real connector.  They can show no results.
+RUN_BY_OTHER_TESTS = {
+    ("backup.md", "pg_dump"): "test_backup.py",
+    ("backup.md", "A physical copy"): "test_backup.py",
+    ("managed.md", "On the small server"): "test_backup.py",
+    ("managed.md", "On the managed service"): "test_backup.py",
+    ("debezium.md", "Add the column"): "test_debezium_live.py",
+    ("debezium.md", "Create the sink where the connector stopped"): "test_debezium_live.py",
+    ("debezium.md", "Set a floor and start"): "test_debezium_live.py",
+}
 
-def examples_of(page):
-    found = EXAMPLE.findall((CHECKOUT / "docs" / page).read_text())
-    assert found
-    return found
-
-
-def cells(output):
-    """Only results of several columns count, so a page need not show that of create_sink."""
-    return [[cell.strip() for cell in line.split("|")] for line in TABLE.findall(output)]
-
-
-@pytest.mark.parametrize(
-    "page", ["mapping.md", "tables.md", "formats.md", "order.md", "patches.md"]
-)
-def test_the_examples_of_a_page_give_the_results_that_it_shows(postgres, db, page):
-    for statements, shown in examples_of(page):
-        assert cells(postgres.psql(db.name, statements)) == cells(shown), statements
+NOISY_FUNCTION = """CREATE FUNCTION pg_temp.noisy() RETURNS int LANGUAGE plpgsql
+                    AS $$ BEGIN RAISE WARNING 'hello'; RETURN 1; END $$;"""
 
 
-@pytest.mark.parametrize("page", ["connect.md", "operate.md", "monitor.md", "audit.md"])
-def test_the_examples_of_a_page_run_beside_a_sink(postgres, db, kafka, page):
-    topic = kafka.create_topic(partitions=3)
+def examples_in(page):
+    return examples_of(MANUAL[page].read_text())
+
+
+@pytest.mark.parametrize("page", [it for it in MANUAL if "```sql" in MANUAL[it].read_text()])
+def test_the_examples_of_a_page_give_the_results_that_it_shows(postgres, db, kafka, page):
+    """They run in order, in one database that has the extension and the server "shop"."""
     db.execute("ALTER SERVER kafka RENAME TO shop")
-    orders.create_sink(db, topic, server="shop", global_versions=True)
-    orders.create_table(db, "old_orders")
-    send_and_wait(db, topic, placed(*range(4000)))
-    for statements, _ in examples_of(page):
-        script = statements.replace("{orders}", f"{{{topic.name}}}")
-        postgres.psql(db.name, script.replace("topic => 'orders'", f"topic => '{topic.name}'"))
-    assert len(orders.read_table(db)) == 4000
+    scenes = dict(SCENES.get(page, {}))
+    with ExitStack() as stack:
+        stage = Stage(db, kafka, stack)
+        for example in examples_in(page):
+            if other_test := RUN_BY_OTHER_TESTS.get((page, example.heading)):
+                assert f'"{example.heading}"' in Path(__file__).with_name(other_test).read_text()
+                assert not example.output
+                assert "--" not in example.statements
+                continue
+            if scene := scenes.pop(example.heading, None):
+                scene(stage)
+            check_example(postgres, db.name, stage.with_our_addresses(example))
+        assert not scenes, "a scene is for a heading that has no example"
+        stage.check_outcome()
+
+
+def test_every_output_in_the_manual_belongs_to_an_example():
+    """`examples_of` raises at one that does not, also on a page that has no SQL."""
+    assert [it for page in MANUAL for it in examples_in(page) if it.output]
 
 
 @pytest.mark.parametrize(
-    ("page", "heading"),
+    ("statements", "rest"),
     [
-        ("debezium.md", "Set up"),
-        ("mirror.md", "Mirror a database"),
-        ("relay.md", "RabbitMQ, Pulsar, SQS and files"),
+        ("SELECT 1 AS a, 2 AS b;", ""),
+        ("SELECT 1 AS a, 2 AS b;", "```text\na | b\n1 | 3\n```"),
+        ("SELECT 1 AS a, 2 AS b;", "```text\na | b\n1 | 2\n1 | 2\n```"),
+        ("SELECT 1 AS a;", "```text\na\n2\n```"),
+        ("SELECT 1 AS a;", "```text\nERROR:  no such luck\n```"),
+        ("SELECT 1 AS a;", "It gives:\n\n```text\na\n1\n```"),
+        ("SELECT 1 AS a;", "```\n a\n---\n 1\n```"),
+        ("SELECT 'one\ntwo' AS a; -- one", ""),
+        ("SELECT NULL AS a; -- 1", ""),
+        (f"{NOISY_FUNCTION}\nSELECT pg_temp.noisy(); -- 2", ""),
+        ("SELECT 1 AS a WHERE false; -- 1", ""),
+        ("SELECT NULL AS lag_seconds;", "```text\nlag_seconds\n0.5\n```"),
     ],
 )
-def test_the_first_example_of_a_page_runs_in_an_empty_database(postgres, db, page, heading):
-    db.execute("ALTER SERVER kafka RENAME TO shop")
-    assert "row" in postgres.psql(db.name, example(page, heading, "sql"))
-
-
-def test_the_examples_of_going_faster_run(postgres, db):
-    db.execute("ALTER SERVER kafka RENAME TO shop; CREATE FOREIGN DATA WRAPPER any_wrapper")
-    db.execute("CREATE SERVER shard0 FOREIGN DATA WRAPPER any_wrapper")
-    orders.create_table(db)
-    postgres.psql(db.name, shard := example("scale.md", "Shards", "sql"))
-    for statements, _ in examples_of("scale.md"):
-        postgres.psql(db.name, statements.replace(shard, ""))
-    assert db.rows("SELECT workers, shard FROM lww.sinks") == [(4, "0/2")]
+def test_a_page_fails_if_it_shows_other_results_or_shows_them_amiss(postgres, statements, rest):
+    page = f"```sql\n{statements}\n```\n\n{rest}\n"
+    with pytest.raises(AssertionError):
+        check_example(postgres, "postgres", *examples_of(page))
 
 
 def anchors_of(page):

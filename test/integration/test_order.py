@@ -18,9 +18,11 @@ def history():
     return orders.random_history(records=100_000, keys=20_000, delete_share=0.1, seed=SEED)
 
 
-def test_five_statements_turn_a_topic_into_a_table(postgres, kafka):
+def test_five_statements_turn_a_topic_into_a_table(postgres, kafka, request):
     history = [*placed(1, 2), Change(1, 3, "shipped"), Change(1, 2, "paid")]
-    orders.send(kafka.create_topic("orders", partitions=3), [Change(2, 2, deleted=True), *history])
+    topic = kafka.create_topic("orders", partitions=3)
+    request.addfinalizer(topic.delete)  # the manual's examples use that name too
+    orders.send(topic, [Change(2, 2, deleted=True), *history])
 
     with postgres.new_database(with_extension=False) as db:
         db.execute("CREATE EXTENSION lww_sink")
