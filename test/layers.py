@@ -31,8 +31,11 @@ LAYERS = [
     "extension/commands",
     "worker/kafka",
     "worker/runtime",
-    "worker/feed",
-    "worker/chores",
+    "worker/reader",
+    "worker/gate",
+    "worker/committer",
+    "worker/runner",
+    "worker/tasks",
     "worker/commands",
     "worker",
 ]

@@ -2,9 +2,10 @@
  * launcher.c
  *		The process that keeps a worker in each slot.
  *
- * It connects to no database, so it is in the way of none.  When it starts it sends a scout to
- * each database in turn, to request slots for the sinks there.  From then on the sessions that
- * change sinks do that.
+ * It connects to no database, so it never keeps one from being dropped or copied.  When it starts,
+ * it sends a discovery process to each database in turn, which requests slots for the sinks there.
+ * (pg_stat_activity shows that as "lww_sink scout".)  From then on, the sessions that change sinks
+ * make the requests.
  */
 #include "postgres.h"
 
@@ -33,7 +34,10 @@
 
 #define RETRY_INTERVAL_MS 250
 
-/* The server logs each worker that dies, as one does whose owner may not log in. */
+/*
+ * The longest wait before a worker that keeps dying is started again, as when its owner may not
+ * log in.  It is long because the server logs each death.
+ */
 #define RELAUNCH_MAX_MS 60000
 
 /* What the launcher alone knows about a slot. */
@@ -135,7 +139,7 @@ still_exist(const Slot *slot)
 	return exist;
 }
 
-/* Unless a new request has come. */
+/* Frees the slot, unless a new request or a worker has come meanwhile. */
 static void
 free_slot(int index, uint64 request)
 {
@@ -160,7 +164,7 @@ tend_slot(int index)
 	slot = shared->slots[index];
 	LWLockRelease(shared->lock);
 
-	/* A worker without a handle was started by the launcher before us. */
+	/* A worker for which we have no handle was started by an earlier launcher. */
 	if (!OidIsValid(slot.database) || slot.pid != 0 || !workers_enabled)
 		return false;
 	if (slot.request != launch->request ||
@@ -188,7 +192,7 @@ tend_slot(int index)
 	return true;
 }
 
-/* Returns whether a scout is waiting for a free process. */
+/* Returns whether a database is still to be visited, and no process is free for that. */
 static bool
 tend_discovery(void)
 {
@@ -259,7 +263,7 @@ lww_discovery_main(Datum database)
 	BackgroundWorkerUnblockSignals();
 	BackgroundWorkerInitializeConnectionByOid(DatumGetObjectId(database), InvalidOid, 0);
 
-	/* A default that was set for the database must not make us give up. */
+	/* Defaults that are set for the database must not make us fail or time out. */
 	SetConfigOption("default_transaction_isolation", "read committed", PGC_SUSET, PGC_S_OVERRIDE);
 	SetConfigOption("lock_timeout", "0", PGC_SUSET, PGC_S_OVERRIDE);
 

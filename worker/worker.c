@@ -1,10 +1,11 @@
 /*
  * worker.c
- *		A process that serves the running sinks of one database and owner: all of them if its
- *		number is 0, and else those that have more workers than that.
+ *		The process that serves the running sinks of one database and owner.
  *
- * It connects as that owner.  Were it a superuser's session that only switched its user id, a
- * trigger could switch back.
+ * Worker 0 serves all of them.  Worker n serves those whose setting "workers" is greater than n.
+ *
+ * It connects as that owner.  If it were a superuser's session that had only switched its user id,
+ * a trigger could switch back.
  */
 #include "postgres.h"
 
@@ -21,8 +22,9 @@
 #include "utils/guc.h"
 #include "utils/memutils.h"
 
-#include "feed/cluster.h"
+#include "apply/batch.h"
 #include "kafka/threads.h"
+#include "runner/dispatcher.h"
 #include "runtime/slots.h"
 #include "runtime/transaction.h"
 #include "tasks/tasks.h"
@@ -30,20 +32,24 @@
 /* The launcher starts a worker by this name. */
 PGDLLEXPORT void lww_worker_main(Datum slot);
 
-/* Changes to sinks are announced; those to servers and user mappings are found by looking. */
+/*
+ * A change to a sink wakes the worker.  Changes to servers and user mappings do not, so it also
+ * reloads at intervals.
+ */
 #define RELOAD_INTERVAL_MS 2000
 
-static List *clusters;
+static List *dispatchers; /* one for each server that its sinks read from */
 static Oid owner;
 static bool has_tasks;
 
-typedef struct Enrolment
+/* The work of making a runner for a sink. */
+typedef struct Startup
 {
 	const Sink *listed;
-	MemoryContext context;
-	Feed *feed;
-	Cluster *cluster;
-} Enrolment;
+	MemoryContext context; /* the runner's */
+	Runner *runner;        /* NULL if the sink has changed since it was listed */
+	Dispatcher *dispatcher;
+} Startup;
 
 static void
 list_sinks(void *result)
@@ -71,7 +77,10 @@ load_options(void *arg)
 	*options = options_load((*options)->server, owner);
 }
 
-/* If they can no longer be loaded, each sink will fail with the cause when it starts again. */
+/*
+ * Options that can no longer be loaded count as changed.  Each sink then fails with the cause when
+ * it starts again.
+ */
 static bool
 options_have_changed(const Cluster *cluster)
 {
@@ -94,17 +103,15 @@ any_reads_from(List *sinks, const Cluster *cluster)
 	return false;
 }
 
-/* Takes the feed's sink off the list, if it is there unchanged. */
+/* Takes the runner's sink off the list, if it is there unchanged. */
 static bool
-claim_sink(List **sinks, const Feed *feed)
+claim_sink(List **sinks, const Runner *runner)
 {
 	ListCell *cell;
 
 	foreach (cell, *sinks)
 	{
-		const Sink *sink = lfirst(cell);
-
-		if (sink->id == feed->sink->id && sink->revision == feed->sink->revision && !feed->retired)
+		if (runner_serves(runner, lfirst(cell)))
 		{
 			*sinks = foreach_delete_current(*sinks, cell);
 			return true;
@@ -113,60 +120,55 @@ claim_sink(List **sinks, const Feed *feed)
 	return false;
 }
 
-static Cluster *
-find_or_open_cluster(const char *server)
+static Dispatcher *
+find_or_open_dispatcher(const char *server)
 {
 	MemoryContext outer;
-	Cluster *cluster;
+	Dispatcher *dispatcher;
 	ListCell *cell;
 
-	foreach (cell, clusters)
-		if (strcmp(((Cluster *) lfirst(cell))->options->server, server) == 0)
+	foreach (cell, dispatchers)
+		if (strcmp(((Dispatcher *) lfirst(cell))->cluster->options->server, server) == 0)
 			return lfirst(cell);
-	cluster = cluster_open(options_load(server, owner));
+	dispatcher = dispatcher_open(options_load(server, owner));
 	outer = MemoryContextSwitchTo(TopMemoryContext);
-	clusters = lappend(clusters, cluster);
+	dispatchers = lappend(dispatchers, dispatcher);
 	MemoryContextSwitchTo(outer);
-	return cluster;
+	return dispatcher;
 }
 
+/* The sink is loaded again, so that the runner has a copy in its own memory context. */
 static void
-enrol(void *arg)
+create_runner(void *arg)
 {
-	Enrolment *enrolment = arg;
-	MemoryContext outer = MemoryContextSwitchTo(enrolment->context);
-	Sink *sink = catalog_exists() ? sink_by_id(enrolment->listed->id, NoLock) : NULL;
+	Startup *startup = arg;
+	MemoryContext outer = MemoryContextSwitchTo(startup->context);
+	Sink *sink = catalog_exists() ? sink_by_id(startup->listed->id, NoLock) : NULL;
 
 	MemoryContextSwitchTo(outer);
-	if (sink == NULL || sink->revision != enrolment->listed->revision)
+	if (sink == NULL || sink->revision != startup->listed->revision)
 		return;
-	enrolment->feed = feed_create(sink, enrolment->context);
-	enrolment->cluster = find_or_open_cluster(sink->server);
+	startup->runner = runner_create(sink, startup->context);
+	startup->dispatcher = find_or_open_dispatcher(sink->server);
 }
 
-/* If it fails for the moment, the next reload tries again. */
+/* If this fails for a reason that may pass, the next reload tries again. */
 static void
-start_feed(const Sink *sink)
+start_sink(const Sink *sink)
 {
-	static TimestampTz problem_logged_at; /* outlives the feeds that fail here */
-	Enrolment enrolment = {
-		sink, AllocSetContextCreate(TopMemoryContext, "lww feed", ALLOCSET_START_SMALL_SIZES)};
-	ErrorData *error = try_in_transaction(enrol, &enrolment);
+	Startup startup = {
+		sink, AllocSetContextCreate(TopMemoryContext, "lww runner", ALLOCSET_START_SMALL_SIZES)};
+	ErrorData *error = try_in_transaction(create_runner, &startup);
 
-	if (enrolment.feed == NULL)
-		MemoryContextDelete(enrolment.context);
+	if (startup.runner == NULL)
+		MemoryContextDelete(startup.context);
 	else if (error == NULL)
-		cluster_add_feed(enrolment.cluster, enrolment.feed);
+		dispatcher_add(startup.dispatcher, startup.runner);
 	else
-	{
-		enrolment.feed->problem_logged_at = problem_logged_at;
-		feed_handle_error(enrolment.feed, error);
-		problem_logged_at = enrolment.feed->problem_logged_at;
-		feed_destroy(enrolment.feed);
-	}
+		runner_abandon(startup.runner, error);
 }
 
-/* Brings the feeds in line with the catalog.  Returns whether there may be any sink to serve. */
+/* Brings the runners in line with the catalog.  Returns whether there may be any sink to serve. */
 static bool
 reload(void)
 {
@@ -177,42 +179,43 @@ reload(void)
 	if (try_in_transaction(list_sinks, &sinks) != NULL)
 		return true;
 	any = sinks != NIL || has_tasks;
-	foreach (cell, clusters)
+	foreach (cell, dispatchers)
 	{
-		Cluster *cluster = lfirst(cell);
+		Dispatcher *dispatcher = lfirst(cell);
+		const Cluster *cluster = dispatcher->cluster;
 		ListCell *inner;
 
 		if (cluster->is_stalled || !any_reads_from(sinks, cluster) || options_have_changed(cluster))
 		{
-			clusters = foreach_delete_current(clusters, cell);
-			cluster_close(cluster);
+			dispatchers = foreach_delete_current(dispatchers, cell);
+			dispatcher_close(dispatcher);
 			continue;
 		}
-		foreach (inner, list_copy(cluster->feeds))
+		foreach (inner, list_copy(dispatcher->runners))
 			if (!claim_sink(&sinks, lfirst(inner)))
-				cluster_remove_feed(cluster, lfirst(inner));
+				dispatcher_remove(dispatcher, lfirst(inner));
 	}
 	foreach (cell, sinks)
-		start_feed(lfirst(cell));
+		start_sink(lfirst(cell));
 	return any;
 }
 
 static void
 serve(void)
 {
-	MemoryContext round =
-		AllocSetContextCreate(TopMemoryContext, "lww round", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext scratch =
+		AllocSetContextCreate(TopMemoryContext, "lww main loop", ALLOCSET_DEFAULT_SIZES);
 	TimestampTz reload_at = 0;
 	uint64 request = 0;
 
-	for (; workers_enabled; MemoryContextReset(round))
+	for (; workers_enabled; MemoryContextReset(scratch))
 	{
 		uint64 latest = slot_latest_request();
 		TimestampTz wake_at;
 		TimestampTz due;
 		ListCell *cell;
 
-		MemoryContextSwitchTo(round);
+		MemoryContextSwitchTo(scratch);
 		if (latest != request || GetCurrentTimestamp() >= reload_at)
 		{
 			request = latest;
@@ -226,9 +229,9 @@ serve(void)
 
 		due = tasks_work();
 		wake_at = Min(due, reload_at);
-		foreach (cell, clusters)
+		foreach (cell, dispatchers)
 		{
-			due = cluster_work(lfirst(cell), request);
+			due = dispatcher_work(lfirst(cell), request);
 			wake_at = Min(wake_at, due);
 		}
 		threads_wait(TimestampDifferenceMilliseconds(GetCurrentTimestamp(), wake_at),
@@ -241,7 +244,7 @@ serve(void)
 	}
 }
 
-/* A cancel ends the batch that is under way, if there is one, and nothing more. */
+/* A cancel request ends the transaction that is under way, if there is one, but not the worker. */
 static void
 handle_cancel(SIGNAL_ARGS)
 {
@@ -249,7 +252,10 @@ handle_cancel(SIGNAL_ARGS)
 		StatementCancelHandler(postgres_signal_arg);
 }
 
-/* Or glibc gives each batch's memory back to the kernel, and the next faults it in anew. */
+/*
+ * Keeps freed memory in the process.  Otherwise glibc gives each batch's memory back to the
+ * kernel, and the next batch pays for page faults to get it again.
+ */
 static void
 keep_batch_memory(void)
 {

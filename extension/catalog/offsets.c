@@ -34,7 +34,10 @@ topic_ids_differ(const pg_uuid_t *a, const pg_uuid_t *b)
 		   memcmp(b, &unknown, UUID_LEN) != 0;
 }
 
-/* A producer that has lost its records to a new leader may send just the same again. */
+/*
+ * The epoch is compared too: a producer whose records were lost in a change of leader may send the
+ * very same record again, at the same offset.
+ */
 bool
 fingerprints_disagree(Fingerprint a, Fingerprint b)
 {
@@ -106,7 +109,7 @@ offsets_store(const Sink *sink, List *offsets, bool replace)
 	}
 }
 
-/* If any of them has yet to finish a repair's first pass, all go through it. */
+/* If any worker has yet to finish a repair's first pass, they all go through that pass. */
 void
 offsets_level(const Sink *sink)
 {

@@ -1,6 +1,7 @@
 /*
  * offsets.h
- *		How far each sink has read.  These offsets are the truth, and commit with the rows.
+ *		How far each sink has read.  These offsets commit with the rows, and a sink goes by no
+ *		others.
  *
  * Each of a sink's workers reads every partition, and has an offset of its own in each.
  */
@@ -31,30 +32,33 @@ typedef struct PartitionOffset
 	int64 next_offset;
 
 	/*
-	 * The last record read; and an earlier one, which was seen to be still there after that
-	 * had been read.  If both are in the log, it is the log that all our records came from.
+	 * The last record that was read; and the anchor, an earlier one that was seen to be still in
+	 * the log after the last had been read.  If both are in a log, it is the one that all our
+	 * records came from.
 	 */
 	Fingerprint last;
 	Fingerprint anchor;
 
 	TimestampTz unread_since; /* a delete that has not been read cannot be older than this */
 	int64 read_until;         /* after a seek backwards: all below this has been read before */
-	bool repairing;
-	int64 repair_until; /* on a repair's first pass, records below this overwrite */
-	pg_uuid_t topic_id; /* zero if it is not known */
+	bool repairing;           /* it is on the first pass of a seek with overwrite */
+	int64 repair_until;       /* on a repair's first pass, records below this overwrite */
+	pg_uuid_t topic_id;       /* zero if it is not known */
 } PartitionOffset;
 
-/* Do both know their id, and are they not the same? */
+/* Are both ids known, and different? */
 extern bool topic_ids_differ(const pg_uuid_t *a, const pg_uuid_t *b);
 
-/* Are they of one offset, and yet not of one record? */
+/* Do they have the same offset, but different records? */
 extern bool fingerprints_disagree(Fingerprint a, Fingerprint b);
 
 extern PartitionOffset *partition_offset_make(const char *topic, int32 partition,
 											  int64 next_offset);
 
-/* A List of PartitionOffsets, by topic and partition: one worker's, or those of the slowest in
- * each. */
+/*
+ * A List of PartitionOffsets, sorted by topic and partition.  They are one worker's; or, for
+ * SLOWEST_WORKER, the lowest in each partition.
+ */
 #define SLOWEST_WORKER (-1)
 extern List *offsets_load(int32 sink_id, int worker);
 
@@ -62,8 +66,8 @@ extern List *offsets_load(int32 sink_id, int worker);
 extern void offsets_store(const Sink *sink, List *offsets, bool replace);
 
 /*
- * Sends all workers back to the slowest, as is needed before any key changes hands.  The caller
- * holds the sink's lock, or its table's, exclusively.
+ * Sends all workers back to the offsets of the slowest, as is needed before any key can move to
+ * another worker.  The caller holds the sink's lock, or its table's, exclusively.
  */
 extern void offsets_level(const Sink *sink);
 

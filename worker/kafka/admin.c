@@ -1,6 +1,6 @@
 /*
  * admin.c
- *		The parts of a survey that need Kafka's administrative requests.
+ *		Fetches the parts of a Metadata that need Kafka's administrative requests.
  */
 #include "postgres.h"
 
@@ -9,7 +9,7 @@
 #include "kafka/admin.h"
 #include "kafka/client.h"
 
-/* The request times out by itself, so an event always comes. */
+/* An administrative request.  It times out by itself, so an answer always comes. */
 typedef struct Request
 {
 	rd_kafka_queue_t *queue;
@@ -105,7 +105,10 @@ admin_fetch_settings(Metadata *metadata, rd_kafka_t *client)
 	return true;
 }
 
-/* A listing gives the state of groups of both the classic and the newer protocol. */
+/*
+ * We list the groups rather than describe ours, since a listing gives the state of groups of both
+ * the classic and the newer protocol.
+ */
 bool
 admin_fetch_members(Metadata *metadata, rd_kafka_t *client)
 {

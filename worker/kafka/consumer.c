@@ -2,8 +2,8 @@
  * consumer.c
  *		Fetches assigned partitions with librdkafka.
  *
- * Records, errors and log lines all come as events, so librdkafka never calls us, and no error
- * can jump over its frames.
+ * Records, errors and log lines all come as events.  So librdkafka never calls our code, and no
+ * PostgreSQL error can longjmp through its stack frames.
  */
 #include "postgres.h"
 
@@ -46,7 +46,7 @@ destroy_client(void *client)
 	return NULL;
 }
 
-/* Destroying a client can block for good, so a thread does it. */
+/* Destroying a client can block for ever, so a thread does it. */
 static void
 consumer_close(void *arg)
 {
@@ -197,7 +197,7 @@ deliver_record(Consumer *consumer, Delivery *delivery)
 	return true;
 }
 
-/* The surveys report why there is none. */
+/* Returns false if there is no token.  The metadata refresh reports why. */
 static bool
 renew_token(Consumer *consumer)
 {
@@ -216,7 +216,7 @@ deliver_error(Consumer *consumer, Delivery *delivery)
 
 	consumer->place = place;
 
-	/* librdkafka would offer the same token until that is about to expire. */
+	/* Left alone, librdkafka would offer the refused token until that is about to expire. */
 	if (error == RD_KAFKA_RESP_ERR__AUTHENTICATION)
 	{
 		oauth_note_refusal(consumer->options);
@@ -241,7 +241,10 @@ deliver_error(Consumer *consumer, Delivery *delivery)
 	return true;
 }
 
-/* What matters of these lines reaches lww.status by way of a survey, without a flood. */
+/*
+ * These lines can be a flood, so they are shown only for debugging.  What matters in them reaches
+ * lww.status through the metadata refresh.
+ */
 static void
 log_line(Consumer *consumer)
 {

@@ -25,11 +25,11 @@ typedef enum DeliveryKind
 typedef struct Delivery
 {
 	DeliveryKind kind;
-	Record record;     /* of an end or a fault, only the place */
+	Record record;     /* for an end or a fault, only its topic, partition and offset */
 	const char *fault; /* a whole message */
 } Delivery;
 
-/* It closes, in its own time, when the current memory context goes. */
+/* It is closed, in the background, when the current memory context goes. */
 extern Consumer *consumer_open(const KafkaOptions *options);
 
 /* These take Lists of PartitionOffsets. */
@@ -37,11 +37,12 @@ extern void consumer_assign(Consumer *consumer, List *offsets);
 extern void consumer_unassign(Consumer *consumer, List *offsets);
 
 /*
- * Sends offsets to the options' group, and does not care if they arrive.  Until they have, the
- * consumer starts no partition; so one that commits should not be one that fetches.
+ * Sends offsets to the options' group, and does not check that they arrive.  A consumer starts no
+ * partition while a commit is outstanding, so one that commits should not also fetch.
  */
 extern void consumer_commit(Consumer *consumer, List *offsets);
 
+/* Returns false if the queue is empty. */
 extern bool consumer_poll(Consumer *consumer, Delivery *delivery);
 
 /* Call this after a round of polls has made room in the queue. */

@@ -1,6 +1,6 @@
 /*
  * metadata.c
- *		Builds and frees Surveys.  inquiry.c answers them.
+ *		Builds, searches and frees a Metadata.  metadata_fetch.c fills in the answers.
  */
 #include "postgres.h"
 
@@ -88,7 +88,10 @@ metadata_fail(Metadata *metadata, rd_kafka_resp_err_t error)
 	return false;
 }
 
-/* Stored, so it must not change.  These hash functions use no state of the server's. */
+/*
+ * The result is stored in the catalog, so it must never change.  PostgreSQL's hash functions use
+ * no state of the server, so any thread may call them.
+ */
 uint64
 fingerprint_hash(Bytes key, Bytes value, TimestampTz time)
 {

@@ -1,8 +1,10 @@
 /*
  * metadata.h
- *		Asks a cluster which partitions some topics have, and where each starts and ends.
+ *		Questions to a Kafka cluster about some topics, and its answers: which partitions they
+ *		have, and where each starts and ends.
  *
- * A Survey passes between threads, so it is in malloc's memory, and has one owner at a time.
+ * The main thread fills in the questions, and the metadata thread the answers.  Since a Metadata
+ * passes between threads, it is in malloc's memory, and has one owner at a time.
  */
 #ifndef LWW_METADATA_H
 #define LWW_METADATA_H
@@ -19,10 +21,10 @@ typedef struct PartitionMetadata
 	bool answered; /* false while it has no leader */
 	int64 start;
 	int64 end;    /* below any open transaction */
-	int64 sought; /* at the survey's time or in its group; negative if there is none */
+	int64 sought; /* at time_ms, or the group's offset; negative if there is none */
 } PartitionMetadata;
 
-/* Reads the first record at or after an offset. */
+/* Asks for the fingerprint of the first record at or after an offset. */
 typedef struct SpotCheck
 {
 	struct SpotCheck *next;
@@ -35,10 +37,13 @@ typedef struct SpotCheck
 typedef struct TopicMetadata
 {
 	struct TopicMetadata *next;
+
+	/* The questions. */
 	char name[TOPIC_NAME_SIZE];
 	bool wants_settings;
 	SpotCheck *spot_checks;
 
+	/* The answers. */
 	rd_kafka_resp_err_t error;
 	pg_uuid_t id; /* zero if it is not known */
 	int npartitions;
@@ -47,26 +52,28 @@ typedef struct TopicMetadata
 	bool is_compacted;
 	int64 delete_retention_ms;
 
-	rd_kafka_topic_t *handle; /* only while the survey is carried out */
+	rd_kafka_topic_t *handle; /* only during metadata_fetch */
 } TopicMetadata;
 
 typedef struct Metadata
 {
+	/* The questions. */
 	TopicMetadata *topics;
 	Token *token; /* to sign in with, or NULL */
 	bool wants_all_names;
 	bool wants_time;
 	int64 time_ms;
-	bool wants_group; /* the one that the surveyor was started with */
+	bool wants_group; /* ask about the group that the thread was started with */
 
-	char error[512];                /* empty unless the survey as a whole has failed */
-	rd_kafka_resp_err_t error_code; /* the kind of that error, if the client has reported it */
-	char *all_names;                /* each terminated, and an empty one last */
+	/* The answers, besides those in the topics. */
+	char error[512];                /* empty unless the fetch as a whole has failed */
+	rd_kafka_resp_err_t error_code; /* of that error, if the client has reported one */
+	char *all_names;                /* NUL-terminated names; an empty one ends them */
 	bool group_has_members;
-	int64 spot_checks_us;
+	int64 spot_checks_us; /* how long the spot checks took */
 } Metadata;
 
-/* For the main thread.  Adding what is there already returns that. */
+/* For the main thread.  Adding a topic or a spot check that is there already adds nothing. */
 extern Metadata *metadata_create(void);
 extern TopicMetadata *metadata_add_topic(Metadata *metadata, const char *name);
 extern void metadata_set_token(Metadata *metadata, const Token *token);

@@ -1,6 +1,6 @@
 /*
  * metadata_fetch.c
- *		Answers a survey: partitions and offsets here, the rest in admin.c and probe.c.
+ *		Fills in a Metadata: partitions and offsets here, and the rest by admin.c and spot_check.c.
  */
 #include "postgres.h"
 
@@ -13,8 +13,9 @@
 #define COMMITTED RD_KAFKA_OFFSET_STORED
 
 /*
- * Keeps the client's last complaint, which says more than "timed out"; but one about a sign-in or
- * TLS stays, as the lost connection that follows it says less.  Is no broker left?
+ * Takes the errors that the client has queued, and returns whether it says that all brokers are
+ * down.  The last error is kept, since it says more than "timed out" would.  But one about a
+ * sign-in or TLS is not replaced, since the lost connection that follows it says less.
  */
 static bool
 read_client_errors(rd_kafka_t *client, Metadata *metadata)
@@ -165,8 +166,9 @@ find_offsets(Metadata *metadata, rd_kafka_t *client, int64 wanted, size_t member
 }
 
 /*
- * The end is found before a time is sought, so that it can stand in for "no record that late".
- * Probes and ids come after both: a log that is still the old one then is the one we have measured.
+ * The order matters.  The end is found before a time is sought, so that it can stand in where no
+ * record is that late.  Spot checks and ids come after both: if the log is still the old one then,
+ * the offsets that we have found are of that log too.
  */
 void
 metadata_fetch(Metadata *metadata, rd_kafka_t *client)

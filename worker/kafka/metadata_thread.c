@@ -1,9 +1,10 @@
 /*
  * metadata_thread.c
- *		A thread that carries out surveys, so that no PostgreSQL process waits on a broker.
+ *		A thread that fetches metadata, so that no PostgreSQL process blocks on a broker.
  *
- * It has a client of its own: on a consumer's connection a question would queue behind a fetch
- * that the broker is holding open.  Once told to stop, the thread owns all and frees all.
+ * It has a client of its own, because on a consumer's connection a question would queue behind a
+ * fetch that the broker is holding open.  Nobody waits for the thread to end: once it has been
+ * told to stop, it frees its client, its Metadata and its own state.
  */
 #include "postgres.h"
 
@@ -97,7 +98,10 @@ metadata_thread_main(void *arg)
 		set_flag(thread, &thread->busy, false);
 		threads_wake_main();
 
-		/* A client reports a fault only once, and the next survey will want to know it too. */
+		/*
+		 * A client reports a fault only once, so we make a new one: the next fetch must learn the
+		 * cause too.
+		 */
 		if (failed && client != NULL)
 		{
 			rd_kafka_destroy_flags(client, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
@@ -116,7 +120,10 @@ metadata_thread_stop(void *thread)
 	set_flag(thread, &((MetadataThread *) thread)->stopping, true);
 }
 
-/* Whoever asks for smaller fetches than ours does so to bound what one of them unpacks to. */
+/*
+ * A user who sets a smaller fetch size than ours does so to bound how much one compressed fetch
+ * unpacks to, so that setting stays.
+ */
 static const char *
 spot_check_fetch_size(const KafkaOptions *options)
 {
@@ -136,7 +143,7 @@ metadata_thread_start(const KafkaOptions *options, const char *group)
 
 	threads_prepare();
 
-	/* For probes: small fetches that never wait, into a queue that is emptied as it fills. */
+	/* Spot checks want small fetches that never wait, and a queue that is never full. */
 	conf = options_to_conf(
 		options, (Property[]){{"group.id", group},
 							  {"fetch.wait.max.ms", "1"},

@@ -1,6 +1,6 @@
 /*
  * metadata_thread.h
- *		A thread that carries out surveys, so that no PostgreSQL process waits on a broker.
+ *		A thread that fetches metadata, so that no PostgreSQL process blocks on a broker.
  */
 #ifndef LWW_METADATA_THREAD_H
 #define LWW_METADATA_THREAD_H
@@ -9,18 +9,23 @@
 
 typedef struct MetadataThread MetadataThread;
 
-/* It never joins the group or commits to it.  It stops when the current memory context goes. */
+/*
+ * The thread may ask about the consumer group, but never joins it or commits to it.  It stops when
+ * the current memory context goes.
+ */
 extern MetadataThread *metadata_thread_start(const KafkaOptions *options, const char *group);
 
-/* Begins an empty survey, which the surveyor owns, in place of the last. */
+/* Returns an empty Metadata for the caller's questions.  The thread owns it, and frees the last. */
 extern Metadata *metadata_thread_prepare(MetadataThread *thread);
 
-/* Lends that survey to the thread.  Hands off until metadata_thread_is_done, which a wake-up
- * follows. */
+/*
+ * Hands that Metadata to the thread.  The caller must not touch it until metadata_thread_is_done
+ * says so.  The thread wakes the main thread when it is done.
+ */
 extern void metadata_thread_send(MetadataThread *thread);
 extern bool metadata_thread_is_done(MetadataThread *thread);
 
-/* Sends the survey and waits for it, interruptibly. */
+/* Sends the Metadata and waits for the answers, interruptibly. */
 extern void metadata_thread_send_and_wait(MetadataThread *thread);
 
 #endif

@@ -13,7 +13,7 @@
 
 PG_FUNCTION_INFO_V1(lww_partition_for);
 
-/* These three look at nothing but the key and the count. */
+/* These three use only the key and the number of partitions, so they need no topic. */
 static const struct
 {
 	const char *name;

@@ -1,9 +1,9 @@
 /*
  * spot_check.c
- *		Reads single records for a survey, to tell whether a log is still the one it was.
+ *		Reads single records again, to tell whether a log is still the one that a sink has read.
  *
  * A topic that is deleted and made again has the same name and uses the same offsets, and a
- * consumer that is running goes on in it without a word.  Only the records can tell.
+ * running consumer goes on in it with no error.  Only the records show the difference.
  */
 #include "postgres.h"
 
@@ -12,7 +12,10 @@
 #include "kafka/client.h"
 #include "kafka/spot_check.h"
 
-/* Fetched at once; a partition can be in a round only once. */
+/*
+ * Checks are fetched together in rounds.  A client can be at only one offset in a partition, so
+ * two checks of one partition go in different rounds.
+ */
 #define ROUND_SIZE 64
 
 typedef struct Round
@@ -55,7 +58,9 @@ plan_round(const Metadata *metadata)
 	return round;
 }
 
-/* A refusal is one topic's trouble: the sinks of the others need this survey too. */
+/*
+ * An error is put down to its topic alone, since the sinks of other topics need these answers too.
+ */
 static void
 take_message(Round *round, const rd_kafka_message_t *message)
 {
@@ -84,7 +89,7 @@ take_message(Round *round, const rd_kafka_message_t *message)
 													  message_time(message)),
 									 message_epoch(message)};
 
-	/* Compaction would explain a record that is gone, and may have been turned on lately. */
+	/* If the record is gone, ask whether compaction has been turned on since we last looked. */
 	round->topics[slot]->wants_settings |= check->found.offset != check->offset;
 }
 

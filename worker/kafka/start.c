@@ -76,8 +76,9 @@ check_group(const Metadata *metadata, const char *group)
 }
 
 /*
- * A sink that starts in the middle has read no record to know the log by, so it is given one
- * from just before.  The very last offset may be a transaction's marker.
+ * A sink that starts in the middle of a log has read no record to recognise it by, so it is given
+ * one from just before its start.  We go back two offsets, since the last may be a transaction
+ * marker.
  */
 static void
 take_anchors(MetadataThread *thread, List *offsets)
@@ -149,7 +150,7 @@ start_resolve(const Sink *sink, List *entries, const char *start_from, bool must
 	{
 		char *problem = topic_problem(topic, options);
 
-		/* Of a topic that is yet to be made, every record is later than now. */
+		/* A topic that does not exist yet is no error: all its records will be later than now. */
 		if (problem != NULL)
 			report_problem(problem, must_succeed && !topic_is_absent(topic), start_from);
 		for (int i = 0; problem == NULL && i < topic->npartitions; i++)

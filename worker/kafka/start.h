@@ -16,7 +16,7 @@
 extern List *start_resolve(const Sink *sink, List *entries, const char *start_from,
 						   bool must_succeed);
 
-/* Raises unless the partition has the offset, or it is the next. */
+/* Raises unless the offset is in the partition, or is its end. */
 extern PartitionOffset *start_at_offset(const Sink *sink, const char *topic, int32 partition,
 										int64 offset);
 

@@ -28,9 +28,9 @@ exit_now(void)
 }
 
 /*
- * We never wait for a thread, which may be stuck in a DNS lookup.  But exit() would tear down
- * OpenSSL under it, and a crash here restarts the whole server.  So once PostgreSQL has cleaned
- * up, we register the handler that exit() will run first.
+ * We never wait for a thread to end, since it may be stuck in a DNS lookup.  But exit() would tear
+ * down OpenSSL while the thread uses it, and a crash here restarts the whole server.  So once
+ * PostgreSQL has cleaned up, we register an exit handler that runs first and skips the others.
  */
 static void
 skip_library_cleanup(int code, Datum arg)
@@ -76,7 +76,7 @@ thread_start(void *(*main)(void *), void *arg)
 void
 threads_wake_main(void)
 {
-	/* A pipe that is full wakes it just as well. */
+	/* If the pipe is full, the main thread will wake anyway. */
 	ssize_t written pg_attribute_unused() = write(wake_pipe[1], "", 1);
 }
 

@@ -1,6 +1,6 @@
 /*
  * topic_scan.c
- *		Reads stretches of topics in a session, interruptibly.
+ *		Reads given ranges of offsets once, in a session, interruptibly.
  */
 #include "postgres.h"
 
@@ -25,7 +25,7 @@ struct TopicScan
 	MemoryContext context;
 	const KafkaOptions *options;
 	Consumer *consumer; /* NULL until the first read */
-	List *unfinished;   /* of Ranges, each of which is also a PartitionOffset */
+	List *unfinished;   /* of Ranges, each of which starts with a PartitionOffset */
 	Range *recent;
 };
 

@@ -1,6 +1,6 @@
 /*
  * topic_scan.h
- *		Reads stretches of topics in a session, interruptibly.
+ *		Reads given ranges of offsets once, in a session, interruptibly.
  */
 #ifndef LWW_TOPIC_SCAN_H
 #define LWW_TOPIC_SCAN_H

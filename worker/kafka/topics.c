@@ -107,7 +107,10 @@ topics_expand(List *entries, const Metadata *metadata)
 	return names;
 }
 
-/* librdkafka's and OpenSSL's words follow, which name the cause only to those who know them. */
+/*
+ * Returns a plain sentence to put before librdkafka's or OpenSSL's message, which names the cause
+ * only to those who know these libraries.
+ */
 static const char *
 likely_cause(const Metadata *metadata)
 {

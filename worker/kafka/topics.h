@@ -18,18 +18,24 @@ extern bool topics_include(List *entries, const char *topic);
 /* Raises unless the sink's topics include this one. */
 extern void topics_check_read_by(const Sink *sink, const char *topic);
 
-/* The names among the entries, and those of the survey's that a pattern matches. */
+/* The names among the entries, and those of the Metadata's all_names that a pattern matches. */
 extern List *topics_expand(List *entries, const Metadata *metadata);
 
-/* Why the survey has failed, or lacks partitions of the topic; NULL if all is well. */
+/* Why the fetch has failed, or the topic cannot be read in full; NULL if all is well. */
 extern char *metadata_problem(const Metadata *metadata, const KafkaOptions *options);
 extern char *topic_problem(const TopicMetadata *topic, const KafkaOptions *options);
 #define topic_is_absent(topic) ((topic)->error == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART)
 
-/* Begins a survey of the topics.  For patterns that takes a survey of its own, which may fail. */
+/*
+ * Prepares a Metadata that asks about the topics.  Patterns take a fetch of their own first; if
+ * that fails, its Metadata is returned, with the error.
+ */
 extern Metadata *topics_prepare_metadata(MetadataThread *thread, List *entries);
 
-/* Surveys the topics, and raises if anything is missing.  It lasts as the memory context does. */
+/*
+ * Fetches the topics' metadata, and raises if any is missing.  It lasts as long as the current
+ * memory context.
+ */
 extern Metadata *topics_fetch_metadata(const KafkaOptions *options, List *entries);
 
 /* Raises unless the topic has the partition. */

@@ -27,15 +27,14 @@ typedef struct Activity
 	TimestampTz heartbeat_at;
 	int64 lag;                /* -1 if unknown */
 	TimestampTz behind_since; /* if there is lag: the time up to which all has been read */
-	uint64 caught_up;         /* all that was in the topics at this ticket has been committed */
+	uint64 caught_up;         /* all that was in the topics at this request number is committed */
 	Blockers blockers;
 	char group[256];
 	char error[2048];
-	bool error_may_quote; /* a record */
+	bool error_may_quote; /* the error could quote a record */
 } Activity;
 
-/* For the sink's worker.  "ends" is a List of PartitionOffsets, or NIL to leave them as they are.
- */
+/* For the sink's worker.  "ends" is a List of PartitionOffsets, or NIL to keep the old ones. */
 extern void activity_publish(int32 sink_id, const Activity *activity, List *ends);
 extern void activity_withdraw(int32 sink_id);
 

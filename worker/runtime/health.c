@@ -24,7 +24,7 @@ take_worse(Activity *worst, const Activity *other)
 	}
 }
 
-/* The keys of a worker that is missing are as far behind as can be. */
+/* If a worker is missing, the sink has not started or caught up, and its lag is unknown. */
 static void
 read_workers(const Sink *sink, Health *health)
 {

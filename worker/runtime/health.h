@@ -11,7 +11,7 @@ typedef struct Health
 {
 	const char *state;
 	const char *error;
-	bool error_may_quote; /* a record */
+	bool error_may_quote; /* the error could quote a record */
 	int npids;            /* of the workers that serve it */
 	int pids[MAX_WORKERS];
 	Activity activity; /* the worst of theirs, in each respect */

@@ -15,14 +15,14 @@
 /* Workers, in all databases. */
 #define SLOT_COUNT 256
 
-/* A wish for a worker.  See slots.h. */
+/* Says that a worker is wanted.  See slots.h. */
 typedef struct Slot
 {
 	Oid database; /* invalid if the slot is free */
 	Oid role;
 	int number;      /* among the workers of this database and role */
-	uint64 request;  /* of the latest request */
-	uint64 finished; /* the ticket at which its last worker found nothing to do, or 0 */
+	uint64 request;  /* the number of the latest request */
+	uint64 finished; /* the request at which its last worker found nothing to do, or 0 */
 	pid_t pid;
 	Latch *latch;
 	char problem[256]; /* why it has no worker */

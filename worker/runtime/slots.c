@@ -68,7 +68,7 @@ slot_request(Oid role)
 	return request;
 }
 
-/* Those that are new start with our ticket, which a session may be waiting on. */
+/* New workers start with our request number, which a session may be waiting on. */
 void
 slot_request_siblings(int workers)
 {
@@ -83,7 +83,7 @@ slot_request_siblings(int workers)
 	LWLockRelease(shared->lock);
 }
 
-/* A request that a rolled back subtransaction made does no harm. */
+/* Requests from subtransactions that were rolled back are made too, which does no harm. */
 static void
 on_transaction_event(XactEvent event, void *arg)
 {
@@ -148,7 +148,7 @@ slot_problem(Oid role, int number)
 	return problem[0] != '\0' ? pstrdup(problem) : NULL;
 }
 
-/* Whatever ends a worker, such as an owner without LOGIN, is what lww.status should say. */
+/* Keeps the error that ends a worker, such as that its owner lacks LOGIN, for lww.status. */
 static void
 note_fatal_error(ErrorData *error)
 {
@@ -204,7 +204,7 @@ slot_occupy(int index, Oid *database, Oid *role)
 	return true;
 }
 
-/* A worker that gets this far has no problem. */
+/* A worker that asks has started well, so the slot's problem is cleared. */
 uint64
 slot_latest_request(void)
 {

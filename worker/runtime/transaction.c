@@ -87,7 +87,7 @@ try_in_transaction(void (*work)(void *), void *arg)
 	MemoryContextSwitchTo(context);
 	disable_timeout(sampler, false);
 
-	/* One that came too late to end the transaction must not end the worker. */
+	/* A cancel request that came too late to end the transaction must not end the worker. */
 	QueryCancelPending = false;
 
 	/* Autovacuum goes by these statistics. */
@@ -136,7 +136,7 @@ typedef struct Failure
 	const Sink *failed;
 } Failure;
 
-/* A share lock will do: we should wait neither for lww.apply nor for another worker. */
+/* We take only a share lock, so as not to wait for lww.apply or for another worker. */
 static void
 store_failure(void *arg)
 {

@@ -16,7 +16,10 @@ extern void transactions_prepare(void);
  */
 extern ErrorData *try_in_transaction(void (*work)(void *), void *arg);
 
-/* Also those of the tables that triggers write: at commit no record could be blamed. */
+/*
+ * Makes deferred constraints immediate, also on tables that triggers write.  A violation at commit
+ * could not be traced to a record.
+ */
 extern void check_constraints_at_once(void);
 
 /* After a lock timeout: the processes that were in the way. */

@@ -1,10 +1,11 @@
 /*
  * gap_timeout.c
- *		Does what on_gap says about gaps that have lasted for gap_timeout.
+ *		The timed task that does what on_gap says about gaps that have lasted for gap_timeout.
  *
  * A gap may be old only because the sink is behind, or was stopped.  So when one is overdue we
- * draw a ticket, and act only once all that was in the topics then has been read.  A record that
- * has come, and is parked until some other row does, is not missing: the sweeper will land it.
+ * make a request of the workers (see slots.h), and act only once they have read all that was in
+ * the topics then.  A record that has come, and is parked until some other row does, is not
+ * missing: retry_waiting.c will land it.
  */
 #include "postgres.h"
 
@@ -24,7 +25,7 @@
 
 typedef struct Watch
 {
-	TimestampTz overdue_at; /* when the ticket was drawn; 0 if there is none */
+	TimestampTz overdue_at; /* when the request was made; 0 if there is none */
 	uint64 request;
 } Watch;
 
@@ -107,7 +108,7 @@ look(const Sink *sink, void *arg)
 	if (act_on_overdue(sink, watch->overdue_at))
 		return now;
 
-	/* Many waiting records make a look slow, and it holds every bucket. */
+	/* With many waiting records this is slow, and it holds every bucket, so we rest after it. */
 	watch->overdue_at = 0;
 	return Max(next, now + (GetCurrentTimestamp() - now) * TASK_REST_FACTOR);
 }

@@ -1,11 +1,12 @@
 /*
  * retry_waiting.c
- *		Retries the records that wait for another row, until they land or turn stale.
+ *		The timed task that retries records which wait for another row, until they land or turn
+ *		stale.
  *
- * What a record waits for may come from any sink, or from a user, so we can only try.  A sweep
- * goes round a sink's waiting records a chunk at a time.  It hurries on while chunks land, so a
- * backlog clears in one round; and it rests after those that do not, so records that wait for
- * good cost a small share of the time, however many they are.
+ * What a record waits for may come from any sink, or from a user, so we can only try.  A round
+ * goes through a sink's waiting records a chunk at a time.  It goes straight on after a chunk in
+ * which records land, so a backlog clears in one round.  It rests after any other, so records that
+ * wait for ever cost a small share of the time, however many they are.
  */
 #include "postgres.h"
 

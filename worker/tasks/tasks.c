@@ -1,6 +1,6 @@
 /*
  * tasks.c
- *		Keeps the list of a worker's chores, and gives each its turns.
+ *		Keeps the list of a worker's timed tasks, and runs each when it is due.
  */
 #include "postgres.h"
 
@@ -52,7 +52,7 @@ tasks_owners(void)
 	return owners;
 }
 
-/* It goes on where it was, if the worker has it already. */
+/* Returns a new Task, with the state of the old one if the worker has that already. */
 static Task *
 renew(const TaskKind *kind, int32 sink_id)
 {
@@ -101,7 +101,7 @@ take_step(void *arg)
 	task->due_at = task->kind->step(sink, task->state);
 }
 
-/* As in a feed, an error that will not pass fails the sink: nothing else would show it. */
+/* An error that will not pass fails the sink, since nothing else would show it. */
 static void
 handle_error(Task *task, const ErrorData *error)
 {

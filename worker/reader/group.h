@@ -5,9 +5,9 @@
 #ifndef LWW_GROUP_H
 #define LWW_GROUP_H
 
-#include "feed/cluster.h"
+#include "reader/cluster.h"
 
-/* After each survey, in worker 0, which does it for the others too. */
+/* Call this before each refresh ends.  Worker 0 copies for the other workers too. */
 extern void group_copy_offsets(Cluster *cluster);
 
 #endif
