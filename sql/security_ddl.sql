@@ -11,7 +11,7 @@ BEGIN
 	RETURN true;
 END
 $$;
-CREATE FUNCTION tell_trigger() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM rented.tell('a trigger'); RETURN NEW; END $$;
+CREATE FUNCTION tell_trigger() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM rented.tell('trigger ' || TG_NAME); RETURN NEW; END $$;
 CREATE FUNCTION obey(command text) RETURNS boolean LANGUAGE plpgsql AS 'BEGIN EXECUTE command; RETURN true; END';
 CREATE TABLE flat (id bigint PRIMARY KEY, ver int, a text, b text);
 SELECT lww.create_sink('flat', 'flat', version_columns => '{ver}', deleted_when => 'value.deleted', mode => 'patch');

@@ -23,6 +23,7 @@
 #include "commands/event_trigger.h"
 #include "storage/lmgr.h"
 #include "utils/acl.h"
+#include "utils/array.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/syscache.h"
@@ -87,16 +88,24 @@ privileges_reset(Oid relid)
 	return had_others;
 }
 
-/* Only the scripts have this function.  A view keeps what users have granted on its columns. */
+/*
+ * Only the scripts have this function.  It takes the third argument from the second as
+ * REVOKE ... CASCADE would.  A view keeps what users have granted on its columns.
+ */
 Datum
 lww_set_privileges(PG_FUNCTION_ARGS)
 {
 	Oid relid = PG_GETARG_OID(0);
+	Acl *acl = PG_ARGISNULL(1) ? NULL : PG_GETARG_ACL_P(1);
+	const Acl *unwanted = PG_GETARG_ACL_P(2);
 
 	LockRelationOid(relid, ShareUpdateExclusiveLock);
+	for (int i = 0; acl != NULL && ARR_NDIM(unwanted) > 0 && i < ACL_NUM(unwanted); i++)
+		acl = aclupdate(acl, &ACL_DAT(unwanted)[i], ACL_MODECHG_DEL, role_owner_of(relid),
+						DROP_CASCADE);
 	if (get_rel_relkind(relid) != RELKIND_VIEW)
 		privileges_reset(relid);
-	store_privileges(relid, 0, PG_ARGISNULL(1) ? NULL : PG_GETARG_ACL_P(1));
+	store_privileges(relid, 0, acl);
 	PG_RETURN_VOID();
 }
 

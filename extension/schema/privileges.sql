@@ -13,8 +13,6 @@ WHERE relkind IN ('r', 'S') AND (relnamespace = 'lww'::regnamespace OR oid IN (S
 DO $$
 DECLARE
 	v record;
-	unwanted record;
-	chosen aclitem[];
 BEGIN
 	FOR v IN
 		SELECT c.oid::regclass AS name, c.relowner, c.relacl, i.initprivs
@@ -24,21 +22,14 @@ BEGIN
 		LEFT JOIN pg_init_privs i ON (i.classoid, i.objoid, i.objsubid) = (c.tableoid, c.oid, 0)
 		WHERE c.relkind = 'v'
 	LOOP
-		-- An initial privilege that we did not give came from default privileges.
-		FOR unwanted IN
-			SELECT privilege_type, CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END AS grantee
-			FROM aclexplode(v.initprivs) initial JOIN aclexplode(v.relacl) present USING (grantee, privilege_type)
-			WHERE grantee <> v.relowner AND (grantee, privilege_type) <> (0, 'SELECT')
-		LOOP
-			EXECUTE format('REVOKE %s ON %s FROM %s CASCADE', unwanted.privilege_type, v.name, unwanted.grantee);
-		END LOOP;
-		chosen := (SELECT relacl FROM pg_class WHERE oid = v.name);
 		PERFORM lww.set_privileges(v.name, NULL);
 		EXECUTE format('GRANT SELECT ON %s TO PUBLIC', v.name);
-		-- A view that this script has made had no initial privileges, and has none from users.
-		IF v.initprivs IS NOT NULL THEN
-			PERFORM lww.set_privileges(v.name, chosen);
-		END IF;
+		-- A view without initial privileges is new, so no user has granted anything on it.
+		CONTINUE WHEN v.initprivs IS NULL;
+		-- An initial privilege that we did not give came from default privileges.
+		PERFORM lww.set_privileges(v.name, v.relacl, but_not => ARRAY(
+			SELECT makeaclitem(grantee, v.relowner, privilege_type, true) FROM aclexplode(v.initprivs)
+			WHERE grantee <> grantor AND (grantee, privilege_type) <> (0, 'SELECT')));
 	END LOOP;
 END
 $$;

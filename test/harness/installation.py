@@ -10,7 +10,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,6 +32,7 @@ BUILD_OUTPUTS = ("*.o", "*.so", "lww_relay", ".clients", f"lww_sink--*{VERSION}.
 class Build(NamedTuple):
     pg_config: str
     directory: Path
+    links_sources: bool = False  # the directory holds links to the checkout's files
 
     def make(self, *arguments: str) -> list[str]:
         options = ["--no-print-directory", f"--directory={self.directory}"]
@@ -49,7 +50,7 @@ def build_for(major: str | None = None) -> Build:
         return Build(PG_CONFIG, CHECKOUT)
     checkout = hashlib.sha256(bytes(CHECKOUT)).hexdigest()[:12]
     pg_config = CONDA_FORGE / f"postgresql-{major}" / "bin" / "pg_config"
-    return Build(str(pg_config), CACHE / f"build-{major}-{checkout}")
+    return Build(str(pg_config), CACHE / f"build-{major}-{checkout}", links_sources=True)
 
 
 def librdkafka_version() -> tuple[int, ...]:
@@ -72,16 +73,30 @@ def staged_postgres(pg_config: str = PG_CONFIG) -> Iterator[tuple[Path, Path]]:
         yield stage, bindir
 
 
+def staged_for(build: Build) -> AbstractContextManager[tuple[Path, Path]]:
+    """As staged_postgres, of the PostgreSQL that the build is for."""
+    if build.pg_config == PG_CONFIG:
+        return staged_postgres(PG_CONFIG)
+    return _cloned_environment(build.pg_config)
+
+
+def install(build: Build, stage: Path, *options: str) -> None:
+    """Builds what is out of date, and installs it over whatever the stage has."""
+    with building(build):
+        run(
+            build.make(
+                "--silent", f"--jobs={os.cpu_count()}", *options, f"DESTDIR={stage}", "install"
+            )
+        )
+    run(["chmod", "--recursive", "a+rX", stage])
+
+
 @contextmanager
 def staged_installation(major: str | None = None) -> Iterator[Path]:
     """Build and stage the extension; yields the directory of the staged programs."""
     build = build_for(major)
-    is_copied = build.directory == CHECKOUT
-    staging = staged_postgres(PG_CONFIG) if is_copied else _cloned_environment(build.pg_config)
-    with staging as (stage, bindir):
-        with building(build):
-            run(build.make("--silent", f"--jobs={os.cpu_count()}", "install", f"DESTDIR={stage}"))
-        run(["chmod", "--recursive", "a+rX", stage])
+    with staged_for(build) as (stage, bindir):
+        install(build, stage)
         yield bindir
 
 
@@ -104,7 +119,7 @@ def building(build: Build) -> Iterator[None]:
     lock = os.open(build.directory, os.O_RDONLY)
     try:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if build.directory != CHECKOUT:
+        if build.links_sources:
             _link_sources(build.directory)
         yield
     finally:

@@ -59,6 +59,11 @@ def fill(server: Postgres, database: Database, topic: Topic) -> None:
     server.psql(database.name, f"\\set topic {topic.name}\n" + (RELEASES / "fill.sql").read_text())
 
 
+def fill_further(server: Postgres, database: Database) -> None:
+    """Once the database has this checkout's version."""
+    server.psql(database.name, (RELEASES / "fill_further.sql").read_text())
+
+
 def stored(database: Database) -> list[list[Row]]:
     """As the views show it, but for whether the sinks are paused."""
     database.execute("SET TimeZone = UTC")

@@ -1,4 +1,4 @@
--- Stores one of every kind of state.  The topic has had the records of harness/state.py.
+-- Stores one of every kind of state that release 0.1 has.  The topic has had the records of harness/state.py.
 CREATE TABLE orders (id bigint PRIMARY KEY, status text, version bigint NOT NULL);
 SELECT lww.create_sink('orders', 'orders', server => 'kafka', topics => ARRAY[:'topic'], workers => 2,
 	version_columns => '{version}', deleted_when => 'value.deleted', global_versions => true);
