@@ -2,7 +2,8 @@
  * module.c
  *		What the library sets up when it is loaded.
  *
- * Without shared_preload_libraries that is nothing: lww.apply works, and no worker runs.
+ * Without shared_preload_libraries only the filter for the log is installed.  lww.apply works
+ * then, but no worker runs.
  */
 #include "postgres.h"
 
@@ -18,6 +19,7 @@
 
 #include "catalog/sink.h"
 #include "compat.h"
+#include "kafka/log_filter.h"
 #include "launcher.h"
 #include "runtime/slots.h"
 
@@ -27,9 +29,9 @@ PGDLLEXPORT void _PG_init(void);
 
 static ProcessUtility_hook_type next_utility_hook;
 
-/* The database that the statement needs to itself, or NULL. */
+/* Returns the database in which the statement allows no other sessions, or NULL. */
 static const char *
-database_to_clear(Node *statement)
+database_needed_alone(Node *statement)
 {
 	ListCell *cell;
 
@@ -50,11 +52,14 @@ database_to_clear(Node *statement)
 }
 
 /*
- * We take the statement's own lock early.  A new worker waits for it while it connects, so
- * none can slip in; and if the statement fails, the workers simply come back.
+ * Stops the workers in a database, since their sessions would make the statement fail.
+ *
+ * We first take the lock that the statement is about to take.  A new worker waits for that lock
+ * while it connects, so none can start meanwhile.  If the statement fails, the lock is released
+ * and the workers start again.
  */
 static void
-clear_database(const char *name, LOCKMODE mode)
+stop_workers_in(const char *name, LOCKMODE mode)
 {
 	Oid database = get_database_oid(name, true);
 
@@ -71,11 +76,11 @@ process_utility(PlannedStmt *statement, const char *text, bool read_only_tree,
 				QueryEnvironment *environment, DestReceiver *destination,
 				QueryCompletion *completion)
 {
-	const char *database = database_to_clear(statement->utilityStmt);
+	const char *database = database_needed_alone(statement->utilityStmt);
 
 	if (database != NULL)
-		clear_database(database,
-					   IsA(statement->utilityStmt, CreatedbStmt) ? ShareLock : AccessExclusiveLock);
+		stop_workers_in(database, IsA(statement->utilityStmt, CreatedbStmt) ? ShareLock
+																			: AccessExclusiveLock);
 	next_utility_hook(statement, text, read_only_tree, context, parameters, environment,
 					  destination, completion);
 }
@@ -83,6 +88,7 @@ process_utility(PlannedStmt *statement, const char *text, bool read_only_tree,
 void
 _PG_init(void)
 {
+	log_filter_install_hooks();
 	if (!process_shared_preload_libraries_in_progress || IsBinaryUpgrade)
 		return;
 

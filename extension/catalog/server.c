@@ -1,6 +1,6 @@
 /*
  * server.c
- *		The options of an lww_kafka server, with those of a role's user mapping.
+ *		Reads the options of an lww_kafka server and a role's user mapping, and words their errors.
  */
 #include "postgres.h"
 
@@ -55,4 +55,56 @@ server_option(List *options, const char *name)
 		if (strcmp(((DefElem *) lfirst(cell))->defname, name) == 0)
 			return defGetString(lfirst(cell));
 	return NULL;
+}
+
+bool
+server_has_option(List *options, const char *name)
+{
+	const char *value = server_option(options, name);
+
+	return value != NULL && value[0] != '\0';
+}
+
+bool
+server_allows_plaintext(List *options)
+{
+	const char *protocol = server_option(options, "security.protocol");
+
+	return protocol != NULL && (pg_strcasecmp(protocol, "plaintext") == 0 ||
+								pg_strcasecmp(protocol, "sasl_plaintext") == 0);
+}
+
+void
+server_refuse_value(const char *option, const char *hint)
+{
+	ereport(ERROR, errcode(ERRCODE_FDW_INVALID_ATTRIBUTE_VALUE),
+			errmsg("invalid value for option \"%s\"", option), errhint("%s", hint));
+}
+
+void
+server_refuse_unused(const char *server, const char *option, const char *reason, const char *hint)
+{
+	ereport(ERROR, errcode(ERRCODE_FDW_INVALID_ATTRIBUTE_VALUE),
+			errmsg("server \"%s\" cannot use option \"%s\", because %s", server, option, reason),
+			errhint("%s", hint));
+}
+
+void
+server_refuse_both(const char *server, List *options, const char *a, const char *b)
+{
+	if (server_has_option(options, a) && server_has_option(options, b))
+		server_refuse_unused(server, b, psprintf("\"%s\" is given too", a), "Drop one of the two.");
+}
+
+void
+server_check_secret_in_clear(const char *server, List *options, const char *secret_option,
+							 const char *url_option)
+{
+	if (!server_allows_plaintext(options))
+		ereport(
+			ERROR, errcode(ERRCODE_FDW_INVALID_ATTRIBUTE_VALUE),
+			errmsg("server \"%s\" would send \"%s\" in clear, because \"%s\" has http://", server,
+				   secret_option, url_option),
+			errhint(
+				"Give an https:// URL. Secrets go over http:// only to loopback, or if \"security.protocol\" is plaintext or sasl_plaintext."));
 }

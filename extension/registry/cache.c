@@ -2,9 +2,10 @@
  * cache.c
  *		The schemas that this process has fetched from registries, compiled.
  *
- * An id's schema never changes, so entries go only when there are too many, or when the server's
- * options change.  That an id is unknown is remembered for one statement: a batch may
- * have it a thousand times, and lww.retry should ask again.
+ * An id's schema never changes, so entries are dropped only when there are too many, or when the
+ * server's options change.  An unknown id is remembered only until the statement ends: that saves
+ * asking for each record of a batch, and still lets lww.retry find a schema that is registered
+ *later.
  */
 #include "postgres.h"
 
@@ -27,7 +28,7 @@ typedef struct Entry
 {
 	SchemaId id;
 	const WriterSchema *schema;
-	TimestampTz unknown_at; /* the start of the statement that last asked in vain */
+	TimestampTz unknown_at; /* the start of the statement that last found the id unknown */
 } Entry;
 
 struct SchemaCache
@@ -61,7 +62,10 @@ no_fields(const WriterSchema *schema, const Frame *frame, List *path)
 /* JSON needs no schema to be read. */
 static const WriterSchema json_schema = {"json", decode_json, no_fields};
 
-/* The record in hand may point into them, so they go when the caller's memory does. */
+/*
+ * The record that is being decoded may still point into a schema.  So the entries are not freed
+ * here, but handed to the caller's memory context.
+ */
 static void
 drop_entries(SchemaCache *cache)
 {
@@ -119,7 +123,10 @@ cache_for(const char *server, Oid role)
 	return cache;
 }
 
-/* Confluent leaves out the type for Avro, and Apicurio sometimes for all.  Avro's text is JSON. */
+/*
+ * Confluent gives no type for Avro, and Apicurio sometimes gives none at all.  An Avro schema is
+ * JSON and a Protobuf schema is not, which tells them apart.
+ */
 static const WriterSchema *
 compile(FetchedSchema fetched)
 {
@@ -132,7 +139,7 @@ compile(FetchedSchema fetched)
 	return avro_compile(fetched.texts);
 }
 
-/* Until it has compiled, it goes with the caller's memory. */
+/* The schema's memory joins the cache only once it has compiled, so that an error leaks nothing. */
 static void
 fill(SchemaCache *cache, Entry *entry)
 {
@@ -160,7 +167,7 @@ cache_find(SchemaCache *cache, const SchemaId *id)
 	Entry *entry;
 	bool found;
 
-	/* A key is compared with its padding. */
+	/* The hash table compares keys as bytes, so the padding must be zero. */
 	memset(&key, 0, sizeof(key));
 	key.kind = id->kind;
 	key.number = id->number;

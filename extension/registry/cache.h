@@ -9,10 +9,16 @@
 
 typedef struct SchemaCache SchemaCache;
 
-/* For a server as this role sees it; NULL without a URL.  It lasts as the process does. */
+/*
+ * Returns the cache for a server with this role's user mapping, or NULL if the server has no
+ * registry.  It lasts as long as the process.
+ */
 extern SchemaCache *cache_for(const char *server, Oid role);
 
-/* NULL if the registry does not know the id.  The result outlasts the current memory context. */
+/*
+ * Returns NULL if the registry does not know the id.  The schema stays valid at least as long as
+ * the current memory context.
+ */
 extern const WriterSchema *cache_find(SchemaCache *cache, const SchemaId *id);
 
 #endif

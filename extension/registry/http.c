@@ -2,18 +2,19 @@
  * http.c
  *		Requests with libcurl, which a cancel or a shutdown interrupts.
  *
- * Its multi interface never blocks, so interrupts are taken between its calls, and no error jumps
- * over its frames.
+ * We use libcurl's multi interface, which never blocks, and check for interrupts between its
+ * calls.  So an error never jumps out of one of libcurl's functions.
  */
 #include "postgres.h"
 
+#include <arpa/inet.h>
 #include <curl/curl.h>
 #include <pthread.h>
 #include <signal.h>
 
 #include "common/string.h"
-#include "lib/stringinfo.h"
 #include "miscadmin.h"
+#include "port/pg_bswap.h"
 #include "utils/wait_event.h"
 
 #include "compat.h"
@@ -29,7 +30,7 @@ struct HttpClient
 	MemoryContextCallback close;
 	char error[CURL_ERROR_SIZE];
 
-	/* Filled from within libcurl, so in malloc's memory. */
+	/* A callback of libcurl fills this.  It must not raise an error, so it uses malloc. */
 	char *body;
 	size_t len;
 	size_t max_body;
@@ -85,7 +86,7 @@ set_identity(CURL *easy, const HttpSettings *settings)
 	set_pem(easy, CURLOPT_SSLKEY_BLOB, settings->key_pem);
 	set_pem(easy, CURLOPT_CAINFO_BLOB, settings->ca_pem);
 
-	/* An authority that is given stands in place of the system's. */
+	/* If an authority is given, the system's authorities are not trusted. */
 	if (settings->ca_pem != NULL || settings->ca_file != NULL)
 	{
 		curl_easy_setopt(easy, CURLOPT_CAINFO, settings->ca_file);
@@ -114,7 +115,7 @@ http_open(const HttpSettings *settings)
 	curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, take_body);
 	curl_easy_setopt(easy, CURLOPT_WRITEDATA, client);
 #if LIBCURL_VERSION_NUM >= 0x075700
-	/* Or giving up on a request would wait for its name to be looked up. */
+	/* Without this, abandoning a request would wait until the lookup of its host has ended. */
 	curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
 #endif
 	set_identity(easy, settings);
@@ -192,19 +193,69 @@ http_post(HttpClient *client, const char *url, const char *form)
 	return http_get(client, url);
 }
 
+/* Copies a string of libcurl's into the current memory context, and frees it. */
+static char *
+take_string(char *string)
+{
+	char *copy = string != NULL ? pstrdup(string) : NULL;
+
+	curl_free(string);
+	return copy;
+}
+
+/* Returns NULL if the URL has no such part. */
+static char *
+url_part(CURLU *url, CURLUPart part)
+{
+	char *text = NULL;
+
+	curl_url_get(url, part, &text, 0);
+	return take_string(text);
+}
+
+/* libcurl has put a numeric address in its usual form, and resolves "localhost" by itself. */
+static bool
+is_loopback(const char *host)
+{
+	struct in_addr address;
+
+	if (inet_pton(AF_INET, host, &address) == 1)
+		return pg_ntoh32(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+	return pg_strcasecmp(host, "localhost") == 0 || strcmp(host, "[::1]") == 0;
+}
+
+HttpUrl
+http_parse_url(const char *text)
+{
+	CURLU *url = curl_url();
+	const char *scheme = curl_url_set(url, CURLUPART_URL, text, 0) == CURLUE_OK
+							 ? url_part(url, CURLUPART_SCHEME)
+							 : "";
+	HttpUrl result = {0};
+
+	if (strcmp(scheme, "http") == 0 || strcmp(scheme, "https") == 0)
+		result = (HttpUrl){
+			.is_valid = true,
+			.uses_tls = strcmp(scheme, "https") == 0,
+			.is_loopback = is_loopback(url_part(url, CURLUPART_HOST)),
+			.has_credentials =
+				url_part(url, CURLUPART_USER) != NULL || url_part(url, CURLUPART_PASSWORD) != NULL,
+			.has_query =
+				url_part(url, CURLUPART_QUERY) != NULL || url_part(url, CURLUPART_FRAGMENT) != NULL,
+		};
+	curl_url_cleanup(url);
+	return result;
+}
+
 char *
 http_escape(const char *text)
 {
-	bool is_only_dots = text[strspn(text, ".")] == '\0';
-	StringInfoData escaped;
+	char *escaped;
 
-	initStringInfo(&escaped);
-	for (const char *c = text; *c != '\0'; c++)
-		appendStringInfo(&escaped,
-						 !is_only_dots && !IS_HIGHBIT_SET(*c) &&
-								 (isalnum((unsigned char) *c) || strchr("-._", *c) != NULL)
-							 ? "%c"
-							 : "%%%02X",
-						 (unsigned char) *c);
-	return escaped.data;
+	/* libcurl leaves dots as they are, but a server would take these two for steps in the path. */
+	if (strcmp(text, ".") == 0 || strcmp(text, "..") == 0)
+		return pstrdup(text[1] == '\0' ? "%2E" : "%2E%2E");
+	if ((escaped = take_string(curl_easy_escape(NULL, text, 0))) == NULL)
+		ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("out of memory"));
+	return escaped;
 }

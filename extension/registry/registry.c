@@ -4,9 +4,11 @@
  */
 #include "postgres.h"
 
+#include "common/string.h"
 #include "miscadmin.h"
 #include "utils/guc.h"
 #include "utils/timestamp.h"
+#include "utils/varlena.h"
 
 #include "catalog/query.h"
 #include "catalog/server.h"
@@ -15,11 +17,19 @@
 #include "registry/http.h"
 #include "registry/registry.h"
 
+#define USER_INFO REGISTRY_OPTION("basic.auth.user.info")
+#define BEARER_TOKEN REGISTRY_OPTION("bearer.auth.token")
+#define CA_PEM REGISTRY_OPTION("ssl.ca.pem")
+#define CA_LOCATION REGISTRY_OPTION("ssl.ca.location")
+#define CERTIFICATE_PEM REGISTRY_OPTION("ssl.certificate.pem")
+#define KEY_PEM REGISTRY_OPTION("ssl.key.pem")
+#define KEY_PASSWORD REGISTRY_OPTION("ssl.key.password")
+
 #define DEFAULT_TIMEOUT_MS 2500
 #define MAX_REFERENCES 256
 
-/* A worker has other sinks to serve, so after a timeout it does not wait again so soon. */
-#define REST_AFTER_TIMEOUT_MS 10000
+/* A request holds up a worker's other sinks, so after a timeout it sends none for this long. */
+#define PAUSE_AFTER_TIMEOUT_MS 10000
 
 /* Apicurio has Confluent's interface under the first path, and its global ids under the second. */
 #define COMPATIBLE_PATH "/apis/ccompat/"
@@ -28,99 +38,136 @@
 struct Registry
 {
 	const char *server;
-	List *urls; /* of one registry */
-	int current;
+	List *urls;  /* they all lead to the same registry */
+	int current; /* the index of the URL to try first */
 	HttpClient *client;
-	TimestampTz resting_until;
+	TimestampTz paused_until;
 };
 
-/* One schema, on its way. */
+/* The state of fetching one schema with its references. */
 typedef struct Fetch
 {
 	Registry *registry;
-	bool is_native;
-	List *asked; /* paths */
+	bool is_native; /* it uses Apicurio's own interface */
+	List *asked;    /* the paths that have been requested */
 	List *texts;
 	size_t size;
 } Fetch;
 
+/* Returns the URLs in the option, each without a final slash.  Raises if one is malformed. */
 static List *
-split_urls(const char *setting)
+split_urls(const char *value)
 {
-	List *urls = NIL;
+	const char *form =
+		"Give http:// or https://, a host, and any port and path. Separate several URLs with commas.";
+	List *urls;
+	ListCell *cell;
 
-	for (const char *at = setting; *(at += strspn(at, ", ")) != '\0'; at += strcspn(at, ", "))
+	if (!SplitGUCList(pstrdup(value), ',', &urls) || urls == NIL)
+		server_refuse_value(REGISTRY_OPTION("url"), form);
+	foreach (cell, urls)
 	{
-		size_t len = strcspn(at, ", ");
+		char *text = lfirst(cell);
+		HttpUrl url = http_parse_url(text);
 
-		urls = lappend(urls, pnstrdup(at, at[len - 1] == '/' ? len - 1 : len));
+		if (url.has_credentials)
+			server_refuse_value(
+				REGISTRY_OPTION("url"),
+				"Every role can read a server's options. Put the password in a user mapping, as \"schema.registry.basic.auth.user.info\".");
+		if (!url.is_valid || url.has_query)
+			server_refuse_value(REGISTRY_OPTION("url"), form);
+		if (pg_str_endswith(text, "/"))
+			text[strlen(text) - 1] = '\0';
 	}
 	return urls;
 }
 
-static void
-refuse_option_if(bool is_bad, const char *name, const char *hint)
+static int
+parse_timeout(const char *value)
 {
-	if (is_bad)
-		ereport(ERROR, errcode(ERRCODE_FDW_INVALID_ATTRIBUTE_VALUE),
-				errmsg("invalid value for option \"%s\"", name), errhint("%s", hint),
-				errhidestmt(true));
-}
+	int timeout_ms = DEFAULT_TIMEOUT_MS;
 
-static bool
-is_http(const char *url)
-{
-	return strncmp(url, "http://", strlen("http://")) == 0 ||
-		   strncmp(url, "https://", strlen("https://")) == 0;
+	if (value != NULL && (!parse_int(value, &timeout_ms, 0, NULL) || timeout_ms <= 0))
+		server_refuse_value(REGISTRY_OPTION("timeout.ms"), "Give a number of milliseconds.");
+	return timeout_ms;
 }
 
 void
 registry_check_option(const char *name, const char *value)
 {
-	int timeout;
+	if (strcmp(name, REGISTRY_OPTION("url")) == 0)
+		split_urls(value);
+	else if (strcmp(name, REGISTRY_OPTION("timeout.ms")) == 0)
+		parse_timeout(value);
+	else if (strcmp(name, USER_INFO) == 0 && strchr(value, ':') == NULL)
+		server_refuse_value(name, "Write it as user:password.");
+	else if (strcmp(name, BEARER_TOKEN) == 0 && strpbrk(value, " \r\n") != NULL)
+		server_refuse_value(name, "Give only the token, with no space or line break.");
+}
+
+/* Returns the first of these names whose option is given, or NULL.  A NULL ends the names. */
+static const char *
+first_given(List *options, const char *const *names)
+{
+	while (*names != NULL && !server_has_option(options, *names))
+		names++;
+	return *names;
+}
+
+/* libcurl silently ignores what it has no use for, so we refuse such options ourselves. */
+static void
+check_security(const char *server, List *options, List *urls)
+{
+	const char *secret = first_given(options, (const char *[]){USER_INFO, BEARER_TOKEN, NULL});
+	const char *for_certificate =
+		first_given(options, (const char *[]){KEY_PEM, KEY_PASSWORD, NULL});
+	const char *for_tls =
+		first_given(options, (const char *[]){CA_PEM, CA_LOCATION, CERTIFICATE_PEM, NULL});
 	ListCell *cell;
 
-	if (strcmp(name, REGISTRY_OPTION("url")) == 0)
+	server_refuse_both(server, options, USER_INFO, BEARER_TOKEN);
+	server_refuse_both(server, options, CA_PEM, CA_LOCATION);
+	if (for_certificate != NULL && !server_has_option(options, CERTIFICATE_PEM))
+		server_refuse_unused(server, for_certificate, "there is no client certificate",
+							 psprintf("Add \"%s\" to the user mapping.", CERTIFICATE_PEM));
+	foreach (cell, urls)
 	{
-		refuse_option_if(
-			strchr(value, '@') != NULL, name,
-			"Every role can read a server's options. Put the password in a user mapping, as \"schema.registry.basic.auth.user.info\".");
-		foreach (cell, split_urls(value) != NIL ? split_urls(value) : list_make1(""))
-			refuse_option_if(!is_http(lfirst(cell)) || strpbrk(lfirst(cell), "?#") != NULL, name,
-							 "Give http:// or https://, a host, and any port and path.");
+		HttpUrl url = http_parse_url(lfirst(cell));
+
+		if (!url.uses_tls && for_tls != NULL)
+			server_refuse_unused(
+				server, for_tls,
+				psprintf("the registry's URL %s has no TLS", (char *) lfirst(cell)),
+				"Give an https:// URL, or drop the option.");
+		if (!url.uses_tls && !url.is_loopback && secret != NULL)
+			server_check_secret_in_clear(server, options, secret, REGISTRY_OPTION("url"));
 	}
-	else if (strcmp(name, REGISTRY_OPTION("timeout.ms")) == 0)
-		refuse_option_if(!parse_int(value, &timeout, 0, NULL) || timeout <= 0, name,
-						 "Give a number of milliseconds.");
-	else if (strcmp(name, REGISTRY_OPTION("basic.auth.user.info")) == 0)
-		refuse_option_if(strchr(value, ':') == NULL, name, "Write it as user:password.");
-	else if (strcmp(name, REGISTRY_OPTION("bearer.auth.token")) == 0)
-		refuse_option_if(strpbrk(value, " \r\n") != NULL, name,
-						 "Give only the token, with no space or line break.");
+}
+
+/* An empty option counts as one that is not given, here as in check_security. */
+static const char *
+given_value(List *options, const char *name)
+{
+	return server_has_option(options, name) ? server_option(options, name) : NULL;
 }
 
 Registry *
 registry_open(const char *server, List *options)
 {
 	Registry *registry = palloc(sizeof(Registry));
-	const char *url = server_option(options, REGISTRY_OPTION("url"));
-	const char *timeout_text = server_option(options, REGISTRY_OPTION("timeout.ms"));
-	int timeout = DEFAULT_TIMEOUT_MS;
 
-	/* The wrapper's validator could have been changed. */
-	registry_check_option(REGISTRY_OPTION("url"), url);
-	if (timeout_text != NULL)
-		parse_int(timeout_text, &timeout, 0, NULL);
-	*registry = (Registry){pstrdup(server), split_urls(url)};
+	*registry =
+		(Registry){pstrdup(server), split_urls(server_option(options, REGISTRY_OPTION("url")))};
+	check_security(server, options, registry->urls);
 	registry->client = http_open(&(HttpSettings){
-		.user_info = server_option(options, REGISTRY_OPTION("basic.auth.user.info")),
-		.token = server_option(options, REGISTRY_OPTION("bearer.auth.token")),
-		.ca_pem = server_option(options, REGISTRY_OPTION("ssl.ca.pem")),
-		.ca_file = server_option(options, REGISTRY_OPTION("ssl.ca.location")),
-		.certificate_pem = server_option(options, REGISTRY_OPTION("ssl.certificate.pem")),
-		.key_pem = server_option(options, REGISTRY_OPTION("ssl.key.pem")),
-		.key_password = server_option(options, REGISTRY_OPTION("ssl.key.password")),
-		.timeout_ms = timeout,
+		.user_info = given_value(options, USER_INFO),
+		.token = given_value(options, BEARER_TOKEN),
+		.ca_pem = given_value(options, CA_PEM),
+		.ca_file = given_value(options, CA_LOCATION),
+		.certificate_pem = given_value(options, CERTIFICATE_PEM),
+		.key_pem = given_value(options, KEY_PEM),
+		.key_password = given_value(options, KEY_PASSWORD),
+		.timeout_ms = parse_timeout(server_option(options, REGISTRY_OPTION("timeout.ms"))),
 		.max_body = SCHEMA_MAX_BYTES,
 	});
 	return registry;
@@ -151,7 +198,7 @@ request(const Fetch *fetch, const char *path)
 	HttpAnswer answer = {.problem = "it did not answer in time"};
 	bool timed_out = false;
 
-	if (MyBackendType == B_BG_WORKER && GetCurrentTimestamp() < registry->resting_until)
+	if (MyBackendType == B_BG_WORKER && GetCurrentTimestamp() < registry->paused_until)
 		report_outage(registry, answer.problem, NULL);
 	for (int left = list_length(registry->urls); left > 0; left--)
 	{
@@ -159,7 +206,7 @@ request(const Fetch *fetch, const char *path)
 		const char *compatible = fetch->is_native ? strstr(url, COMPATIBLE_PATH) : NULL;
 		int tried = registry->current;
 
-		/* So that the next is tried first, even if we are cancelled. */
+		/* Move on now, so that a URL that hangs is not tried first again after a cancel. */
 		registry->current = (tried + 1) % list_length(registry->urls);
 		answer = http_get(registry->client, compatible != NULL
 												? psprintf("%.*s%s%s", (int) (compatible - url),
@@ -175,15 +222,18 @@ request(const Fetch *fetch, const char *path)
 		}
 	}
 	if (timed_out)
-		registry->resting_until =
-			TimestampTzPlusMilliseconds(GetCurrentTimestamp(), REST_AFTER_TIMEOUT_MS);
+		registry->paused_until =
+			TimestampTzPlusMilliseconds(GetCurrentTimestamp(), PAUSE_AFTER_TIMEOUT_MS);
 	report_outage(registry,
 				  answer.status != 0 ? psprintf("it answered with status %ld", answer.status)
 									 : answer.problem,
 				  NULL);
 }
 
-/* A wrong URL gives a 404 too, and must not park the whole topic. */
+/*
+ * Does the registry itself say that it has no such schema?  The status is not enough: a wrong URL
+ * gives a 404 too, and every record of the topic would then be parked.
+ */
 static bool
 says_not_found(const HttpAnswer *answer)
 {
@@ -197,7 +247,7 @@ says_not_found(const HttpAnswer *answer)
 		   value_is_text(name, "VersionNotFoundException");
 }
 
-/* No bytes if the registry says that there is no such thing. */
+/* Returns the body of the answer, whose data is NULL if the registry has nothing at that path. */
 static Bytes
 get(const Fetch *fetch, const char *path)
 {
@@ -238,7 +288,10 @@ reference_path(const Fetch *fetch, const Value *reference)
 					path_part(fetch, reference, "subject"), path_part(fetch, reference, "version"));
 }
 
-/* Adds its references and then itself.  Returns its entry; NULL if there is no such schema. */
+/*
+ * Appends the texts that the schema refers to, and then its own, to fetch->texts.  Returns the
+ * registry's description of the schema, or NULL if there is no such schema.
+ */
 static const Value *
 fetch_text(Fetch *fetch, const char *path)
 {

@@ -17,11 +17,14 @@ typedef struct Registry Registry;
 
 typedef struct FetchedSchema
 {
-	List *texts;      /* as for avro_compile; NIL if the registry does not know the id */
+	List *texts;      /* Bytes: its references, then itself; NIL if the id is unknown */
 	const char *type; /* "AVRO", "PROTOBUF" or "JSON"; NULL if it does not say */
 } FetchedSchema;
 
-/* From the options of a server that has a URL.  Lasts as the current memory context does. */
+/*
+ * The options must include the registry's URL.  Raises if a TLS or sign-in option would be ignored.
+ * The result lasts as long as the current memory context.
+ */
 extern Registry *registry_open(const char *server, List *options);
 extern FetchedSchema registry_fetch(Registry *registry, const SchemaId *id);
 

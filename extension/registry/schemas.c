@@ -2,8 +2,10 @@
  * schemas.c
  *		A sink's decoders, with the schemas that it is given and those of its server's registry.
  *
- * The setting "schemas" is an object.  Its members are named "value" or "key" for bare records, by
- * an id, or as a file that Protobuf imports; "value_message" and "key_message" choose a message.
+ * The setting "schemas" is a JSON object.  The members "value" and "key" are the schemas of records
+ * that name none.  A member whose name is an id is the schema with that id, and one whose name ends
+ * in .proto is a file that Protobuf schemas may import.  "value_message" and "key_message" say
+ * which Protobuf message a record is.
  */
 #include "postgres.h"
 
@@ -48,7 +50,7 @@ find_schema(SchemaSource *source, const SchemaId *id)
 				: 0);
 }
 
-/* A schema in JSON may be given as that, or as a string. */
+/* An Avro schema may be given as a JSON object or as a string.  Either way we take its text. */
 static Bytes *
 text_of(const Value *member)
 {
@@ -155,7 +157,7 @@ read_setting(const Sink *sink)
 	return all;
 }
 
-/* Beside values that have schemas, an automatic key is read by its own if it names one. */
+/* With key_format "auto", a key that starts with a schema's id is read in the values' format. */
 Decoder *
 sink_decoder(const Sink *sink, bool is_key)
 {

@@ -8,7 +8,10 @@
 #include "catalog/sink.h"
 #include "decode/decode.h"
 
-/* In the current memory context.  Raises if its format needs schemas, and it has no way to any. */
+/*
+ * Makes the decoder of the sink's keys or values, in the current memory context.  Raises if the
+ * format needs schemas, and the sink has neither given schemas nor a registry.
+ */
 extern Decoder *sink_decoder(const Sink *sink, bool is_key);
 
 #endif

@@ -1,7 +1,6 @@
 """A private Pulsar on loopback, which asks for a token, and its topics."""
 
 import base64
-import hmac
 import http.client
 import itertools
 import os
@@ -10,6 +9,7 @@ import signal
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 
+import jwt
 import pulsar
 
 from harness import certificates
@@ -31,11 +31,7 @@ OPENED_PACKAGES = (
 
 
 def signed_token(key: bytes) -> str:
-    def encoded(part: bytes) -> bytes:
-        return base64.urlsafe_b64encode(part).rstrip(b"=")
-
-    claims = encoded(b'{"alg":"HS256"}') + b"." + encoded(b'{"sub":"relay"}')
-    return (claims + b"." + encoded(hmac.digest(key, claims, "sha256"))).decode()
+    return jwt.encode({"sub": "relay"}, key, algorithm="HS256")
 
 
 class PulsarTopic:

@@ -10,16 +10,20 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs
 
+import jwt
+
 from harness.certificates import Identity
 
 
 class TokenEndpoint(ThreadingHTTPServer):
-    def __init__(self, identity: Identity, credentials: str) -> None:
+    def __init__(self, identity: Identity | None, credentials: str) -> None:
+        """Without an identity it speaks plain HTTP."""
         super().__init__(("127.0.0.1", 0), _Handler)
-        tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-        tls.load_cert_chain(*identity)
-        self.socket = tls.wrap_socket(self.socket, server_side=True)
-        self.url = f"https://127.0.0.1:{self.server_port}/token"
+        if identity is not None:
+            tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+            tls.load_cert_chain(*identity)
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.url = f"{'https' if identity else 'http'}://127.0.0.1:{self.server_port}/token"
         self.credentials = credentials  # "id:secret"
         self.lifetime_seconds = 3600
         self.granted: list[str] = []
@@ -32,10 +36,7 @@ class TokenEndpoint(ThreadingHTTPServer):
             "iat": now - 1,
             "exp": now + self.lifetime_seconds,
         }
-        parts = (
-            base64.urlsafe_b64encode(json.dumps(it).encode()) for it in ({"alg": "none"}, claims)
-        )
-        self.granted.append(".".join(it.decode().rstrip("=") for it in parts) + ".")
+        self.granted.append(jwt.encode(claims, key="", algorithm="none"))
         return {"access_token": self.granted[-1], "expires_in": self.lifetime_seconds}
 
 
@@ -56,11 +57,11 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
     def log_message(self, format: str, *arguments: object) -> None:
-        """What matters is in the server's list."""
+        """Nothing is logged; tests look at the server's `granted` instead."""
 
 
 @contextmanager
-def token_endpoint(identity: Identity, credentials: str) -> Iterator[TokenEndpoint]:
+def token_endpoint(identity: Identity | None, credentials: str) -> Iterator[TokenEndpoint]:
     with TokenEndpoint(identity, credentials) as server:
         thread = threading.Thread(target=server.serve_forever, args=(0.02,))
         thread.start()

@@ -165,6 +165,17 @@ def test_tls_checks_the_registry_and_can_prove_who_we_are(db, tmp_path):
             apply(db, order(2))
 
 
+def test_an_authority_beside_a_url_without_tls_fails_a_running_sink(db, topic, fake):
+    orders.create_sink(db, topic, format="avro")
+    db.wait_for("orders")
+    set_option(db, "ssl.ca.pem", "unused")
+    topic.produce([Record(order(1))])
+
+    status = status_once(db, "failed")
+    assert f"{fake.url} has no TLS" in status["last_error"]
+    assert (status["parked"], fake.requests) == (0, [])
+
+
 def test_a_request_that_hangs_can_be_cancelled(db, fake):
     set_option(db, "timeout.ms", "600000")
     orders.create_sink(db, server="kafka", format="avro")

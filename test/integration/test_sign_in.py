@@ -1,12 +1,12 @@
 """Each way of signing in works, names its faults in lww.status, and takes up a changed secret."""
 
-import base64
-import json
 import shutil
 
+import jwt
+import psycopg
 import pytest
 
-from checks import ids, needs_micromamba, placed, send_and_wait
+from checks import ids, needs_micromamba, placed, send_and_wait, status_once
 from harness import certificates, orders
 from harness.installation import librdkafka_version
 from harness.polling import eventually
@@ -40,6 +40,13 @@ def alter(db, what, options, verb="SET"):
     db.execute(f"ALTER {what} OPTIONS ({clauses})", *map(str, options.values()))
 
 
+def configure(db, server, mapping):
+    db.execute(f"CREATE {MAPPING}")
+    for what, options in ((SERVER, server), (MAPPING, mapping)):
+        if options:
+            alter(db, what, options, "ADD")
+
+
 def start_sink(db, secured, topic, listener, server=None, mapping=None):
     alter(db, SERVER, {"bootstrap.servers": secured.addresses[listener]})
     protocol = "sasl_ssl" if listener == "SASL_SSL" else "ssl"
@@ -47,10 +54,7 @@ def start_sink(db, secured, topic, listener, server=None, mapping=None):
         "security.protocol": protocol,
         "ssl.ca.pem": secured.authority.certificate.read_text(),
     }
-    alter(db, SERVER, defaults | (server or {}), "ADD")
-    db.execute(f"CREATE {MAPPING}")
-    if mapping:
-        alter(db, MAPPING, mapping, "ADD")
+    configure(db, defaults | (server or {}), mapping)
     orders.create_sink(db, topic)
 
 
@@ -210,7 +214,7 @@ def test_oauth_names_a_wrong_secret_and_a_refused_token(postgres, db, oauth):
 
 
 def claims(token):
-    return json.loads(base64.urlsafe_b64decode(token.split(".")[1] + "=="))
+    return jwt.decode(token, options={"verify_signature": False})
 
 
 def test_a_token_is_renewed_before_it_expires(db, topic, oauth):
@@ -223,4 +227,91 @@ def test_a_token_is_renewed_before_it_expires(db, topic, oauth):
     old, new = map(claims, endpoint.granted[granted : granted + 2])
     assert new["exp"] - old["exp"] < endpoint.lifetime_seconds
     send_and_wait(db, topic, placed(2))
+    assert ids(db) == [1, 2]
+
+
+CREDENTIALS = {"sasl.username": USER, "sasl.password": PASSWORD}
+
+
+@pytest.mark.parametrize("listener", ["TLS", "MUTUAL_TLS", "SASL_SSL"])
+def test_without_a_protocol_what_was_given_is_used(db, secured, topic, listener):
+    client = certificates.issued(secured.authority, "client")
+    mappings = {
+        "TLS": {},
+        "MUTUAL_TLS": {
+            "ssl.certificate.pem": client.certificate.read_text(),
+            "ssl.key.pem": client.key.read_text(),
+        },
+        "SASL_SSL": CREDENTIALS,
+    }
+    alter(db, SERVER, {"bootstrap.servers": secured.addresses[listener]})
+    configure(db, {"ssl.ca.pem": secured.authority.certificate.read_text()}, mappings[listener])
+    orders.create_sink(db, topic)
+    assert_runs(db)
+
+
+@pytest.mark.parametrize("listener", ["PLAINTEXT", "SASL_PLAINTEXT"])
+@pytest.mark.parametrize("has_authority", [True, False])
+def test_without_a_protocol_a_password_never_meets_a_port_in_clear(
+    db, secured, topic, listener, has_authority
+):
+    alter(db, SERVER, {"bootstrap.servers": secured.addresses[listener]})
+    authority = {"ssl.ca.pem": secured.authority.certificate.read_text()}
+    configure(db, authority if has_authority else {}, CREDENTIALS)
+    orders.create_sink(db, topic)
+    await_error(db, "SSL handshake failed")
+
+
+def test_oauth_needs_neither_protocol_nor_mechanism_nor_tls_to_loopback(db, secured, topic):
+    with token_endpoint(None, f"sink:{PASSWORD}") as endpoint:
+        alter(db, SERVER, {"bootstrap.servers": secured.addresses["SASL_SSL"]})
+        server = {
+            "ssl.ca.pem": secured.authority.certificate.read_text(),
+            "sasl.oauthbearer.token.endpoint.url": endpoint.url,
+            "sasl.oauthbearer.scope": f"a&b=c+d {SCOPE}",
+        }
+        mapping = {"sasl.oauthbearer.client.id": "sink", "sasl.oauthbearer.client.secret": PASSWORD}
+        configure(db, server, mapping)
+        orders.create_sink(db, topic)
+        assert_runs(db)
+    assert claims(endpoint.granted[0])["scope"] == ["a&b=c+d", SCOPE]
+
+
+def test_a_lifetime_that_is_no_number_is_named(db, oauth):
+    endpoint, start = oauth
+    grant = endpoint.grant
+    endpoint.grant = lambda scope: grant(scope) | {"expires_in": "an hour"}
+    start()
+    await_error(db, '"expires_in" that is not a number')
+
+
+def test_an_authority_as_text_and_one_in_a_file_are_both_trusted(db, secured, topic, stranger):
+    with scratch_directory("keys") as directory:
+        ours, theirs = (
+            shutil.copy(it.certificate, directory) for it in (secured.authority, stranger)
+        )
+        give_to_server_user(directory)
+        start_sink(db, secured, topic, "TLS", {"ssl.ca.location": theirs})
+        assert_runs(db)
+        alter(db, SERVER, {"ssl.ca.pem": stranger.certificate.read_text(), "ssl.ca.location": ours})
+        assert db.call("verify", "orders") == []
+
+
+def test_a_running_sink_fails_at_a_contradiction_and_can_resume_without_it(db, secured, topic):
+    alter(db, SERVER, {"bootstrap.servers": secured.addresses["PLAINTEXT"]})
+    alter(db, SERVER, {"security.protocol": "plaintext"}, "ADD")
+    orders.create_sink(db, topic)
+    assert_runs(db)
+
+    configure(db, {}, CREDENTIALS)
+    cause = 'cannot use option "sasl.username", because "security.protocol" is plaintext'
+    assert cause in status_once(db, "failed")["last_error"]
+    with pytest.raises(psycopg.DatabaseError, match=cause):
+        db.call("verify", "orders")
+
+    orders.send(topic, placed(2))
+    address = secured.addresses["SASL_PLAINTEXT"]
+    alter(db, SERVER, {"bootstrap.servers": address, "security.protocol": "sasl_plaintext"})
+    db.call("resume", "orders")
+    db.wait_for("orders")
     assert ids(db) == [1, 2]

@@ -1,16 +1,21 @@
 /*
  * oauth.c
- *		Fetches tokens, and keeps each for the first half of its life, unless it is refused.
+ *		Fetches tokens from the endpoint, and caches them.
  *
- * librdkafka asks for a new one when four fifths of that have gone, so it never gets the same again
- * unless the endpoint is down.
+ * A token is reused for the first half of its lifetime, unless a broker refuses it.  librdkafka
+ * asks for a new token after four fifths of the lifetime, so it gets a fresh one then, unless the
+ * endpoint is down.
  */
 #include "postgres.h"
 
+#include "utils/guc.h"
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
+#include "utils/varlena.h"
 
+#include "catalog/server.h"
 #include "decode/decode.h"
+#include "kafka/allowed_options.h"
 #include "kafka/oauth.h"
 #include "registry/http.h"
 
@@ -19,30 +24,11 @@
 #define MAX_EXTENSIONS 16
 #define DEFAULT_LIFETIME_S 300
 
-/* The worker's other sinks wait while we do, so an endpoint that fails is not asked too often. */
+/* A request holds up the worker's other sinks, so an endpoint that fails is not asked too often. */
 #define RETRY_AFTER_MS 5000
 
-/* Tokens may be rationed, so those that the brokers refuse are replaced ever more slowly. */
+/* An endpoint may limit our tokens, so each refusal doubles the wait for the next, up to this. */
 #define MAX_REFUSAL_DELAY_MS 300000
-
-typedef struct OAuth
-{
-	MemoryContext context;
-	Token *token;
-	TimestampTz renew_at;
-	bool is_refused;
-	int refusal_delay_ms;
-	char problem[512];
-} OAuth;
-
-OAuth *
-oauth_create(void)
-{
-	OAuth *oauth = palloc0(sizeof(OAuth));
-
-	oauth->context = CurrentMemoryContext;
-	return oauth;
-}
 
 static int64
 unix_time_ms(void)
@@ -50,43 +36,48 @@ unix_time_ms(void)
 	return (GetCurrentTimestamp() + UNIX_TO_POSTGRES_USECS) / 1000;
 }
 
-/* From "name=value,name=value", a List of names and values by turns.  False if it is not that. */
-static bool
-split_extensions(const char *text, List **parts)
+/* Splits "name=value,name=value" into a List of alternating names and values. */
+static List *
+split_extensions(const char *text)
 {
-	char *rest = text != NULL && text[0] != '\0' ? pstrdup(text) : NULL;
+	List *pairs;
+	List *parts = NIL;
+	bool is_valid = SplitGUCList(pstrdup(text != NULL ? text : ""), ',', &pairs) &&
+					list_length(pairs) <= MAX_EXTENSIONS;
+	ListCell *cell;
 
-	for (*parts = NIL; rest != NULL;)
+	foreach (cell, pairs)
 	{
-		char *value = strsep(&rest, ",");
+		char *value = lfirst(cell);
 		char *name = strsep(&value, "=");
 
-		if (value == NULL)
-			return false;
-		*parts = lappend(lappend(*parts, name + strspn(name, " ")), value);
+		is_valid &= value != NULL;
+		parts = lappend(lappend(parts, name), value);
 	}
-	return list_length(*parts) <= 2 * MAX_EXTENSIONS;
+	if (!is_valid)
+		server_refuse_value(
+			OAUTH_OPTION("extensions"),
+			"Write up to " CppAsString2(
+				MAX_EXTENSIONS) " of them as name=value,name=value. Put a pair that has a space in double quotes.");
+	return parts;
 }
 
 void
 oauth_check_option(const char *name, const char *value)
 {
-	const char *hint = NULL;
-	List *parts;
-
 	if (strcmp(name, OAUTH_OPTION("method")) == 0 && pg_strcasecmp(value, "oidc") != 0)
-		hint = "The only method is \"oidc\".";
-	if (strcmp(name, OAUTH_OPTION("extensions")) == 0 && !split_extensions(value, &parts))
-		hint = "Write them as name=value,name=value.";
-	if (strcmp(name, OAUTH_OPTION("token.endpoint.url")) == 0 &&
-		((strncmp(value, "http://", 7) != 0 && strncmp(value, "https://", 8) != 0) ||
-		 strchr(value, '@') != NULL))
-		hint =
-			"Give https://, a host, and any port and path. The client's id and secret go in a user mapping.";
-	if (hint != NULL)
-		ereport(ERROR, errcode(ERRCODE_FDW_INVALID_ATTRIBUTE_VALUE),
-				errmsg("invalid value for option \"%s\"", name), errhint("%s", hint),
-				errhidestmt(true));
+		server_refuse_value(name, "The only method is \"oidc\".");
+	if (strcmp(name, OAUTH_OPTION("extensions")) == 0)
+		split_extensions(value);
+	if (strcmp(name, OAUTH_OPTION("token.endpoint.url")) == 0)
+	{
+		HttpUrl url = http_parse_url(value);
+
+		if (!url.is_valid || url.has_credentials)
+			server_refuse_value(
+				name,
+				"Give https://, a host, and any port and path. The client's id and secret go in a user mapping.");
+	}
 }
 
 static const char *
@@ -100,37 +91,38 @@ text_in(const Value *answer, const char *name)
 }
 
 static void
-keep_token(const KafkaOptions *options, const char *value, const char *expires_in)
+keep_token(const KafkaOptions *options, const char *value, double lifetime_s)
 {
-	OAuth *oauth = options->oauth;
-	int64 lifetime_s = expires_in != NULL ? strtoll(expires_in, NULL, 10) : DEFAULT_LIFETIME_S;
+	TokenCache *cache = options->oauth;
 	int64 lifetime_ms = Min(Max(lifetime_s, 1), SECS_PER_DAY) * 1000;
 	StringInfoData strings;
-	List *extensions;
+	List *extensions = split_extensions(options_get(options, OAUTH_OPTION("extensions")));
 	ListCell *cell;
 	Token *token;
 
-	split_extensions(options_get(options, OAUTH_OPTION("extensions")), &extensions);
 	initStringInfo(&strings);
 	foreach (cell, list_concat(list_make2((char *) value,
 										  (char *) options_get(options, OAUTH_OPTION("client.id"))),
 							   extensions))
 		appendBinaryStringInfo(&strings, lfirst(cell), strlen(lfirst(cell)) + 1);
 
-	token = MemoryContextAlloc(oauth->context, sizeof(Token) + strings.len);
+	token = MemoryContextAlloc(GetMemoryChunkContext(cache), sizeof(Token) + strings.len);
 	*token = (Token){sizeof(Token) + strings.len, unix_time_ms() + lifetime_ms,
-					 Min(list_length(extensions) / 2, MAX_EXTENSIONS)};
+					 list_length(extensions) / 2};
 	memcpy(token->strings, strings.data, strings.len);
-	if (oauth->token != NULL)
-		pfree(oauth->token);
-	oauth->token = token;
-	if (!oauth->is_refused)
-		oauth->refusal_delay_ms = 0;
-	oauth->is_refused = false;
-	oauth->renew_at = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), lifetime_ms / 2);
+	if (cache->token != NULL)
+		pfree(cache->token);
+	cache->token = token;
+	if (!cache->is_refused)
+		cache->refusal_delay_ms = 0;
+	cache->is_refused = false;
+	cache->renew_at = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), lifetime_ms / 2);
 }
 
-/* Returns the problem, or NULL.  Of a refusal only OAuth's own code is shown. */
+/*
+ * Puts a new token in the cache and returns NULL, or returns the problem.  Of a refusal only the
+ * standard error code is shown, since the rest of the answer could repeat the secret.
+ */
 static const char *
 fetch_token(const KafkaOptions *options)
 {
@@ -159,7 +151,13 @@ fetch_token(const KafkaOptions *options)
 	body = json_try_parse(answer.body);
 	if (answer.status == 200 && text_in(body, "access_token") != NULL)
 	{
-		keep_token(options, text_in(body, "access_token"), text_in(body, "expires_in"));
+		const char *expires_in = text_in(body, "expires_in");
+		double lifetime_s = DEFAULT_LIFETIME_S;
+
+		if (expires_in != NULL && !parse_real(expires_in, &lifetime_s, 0, NULL))
+			return psprintf("the token endpoint %s gave an \"expires_in\" that is not a number",
+							url);
+		keep_token(options, text_in(body, "access_token"), lifetime_s);
 		return NULL;
 	}
 	if (answer.status != 400 && answer.status != 401)
@@ -172,12 +170,12 @@ fetch_token(const KafkaOptions *options)
 const Token *
 oauth_token(const KafkaOptions *options, const char **problem)
 {
-	OAuth *oauth = options->oauth;
+	TokenCache *cache = options->oauth;
 
 	*problem = NULL;
-	if (oauth == NULL)
+	if (cache == NULL)
 		return NULL;
-	if (GetCurrentTimestamp() >= oauth->renew_at)
+	if (GetCurrentTimestamp() >= cache->renew_at)
 	{
 		MemoryContext context =
 			AllocSetContextCreate(CurrentMemoryContext, "lww token", ALLOCSET_SMALL_SIZES);
@@ -185,31 +183,31 @@ oauth_token(const KafkaOptions *options, const char **problem)
 		const char *failure = fetch_token(options);
 
 		if (failure != NULL)
-			oauth->renew_at = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), RETRY_AFTER_MS);
-		strlcpy(oauth->problem, failure != NULL ? failure : "the token has expired",
-				sizeof(oauth->problem));
+			cache->renew_at = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), RETRY_AFTER_MS);
+		strlcpy(cache->problem, failure != NULL ? failure : "the token has expired",
+				sizeof(cache->problem));
 		MemoryContextSwitchTo(outer);
 		MemoryContextDelete(context);
 	}
-	if (oauth->token != NULL && oauth->token->expires_at_ms > unix_time_ms())
-		return oauth->token;
-	*problem = oauth->problem;
+	if (cache->token != NULL && cache->token->expires_at_ms > unix_time_ms())
+		return cache->token;
+	*problem = cache->problem;
 	return NULL;
 }
 
 void
 oauth_note_refusal(const KafkaOptions *options)
 {
-	OAuth *oauth = options->oauth;
+	TokenCache *cache = options->oauth;
 	TimestampTz soon;
 
-	if (oauth == NULL || oauth->is_refused)
+	if (cache == NULL || cache->is_refused)
 		return;
-	oauth->is_refused = true;
-	soon = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), oauth->refusal_delay_ms);
-	oauth->renew_at = Min(oauth->renew_at, soon);
-	oauth->refusal_delay_ms =
-		Min(Max(2 * oauth->refusal_delay_ms, RETRY_AFTER_MS), MAX_REFUSAL_DELAY_MS);
+	cache->is_refused = true;
+	soon = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), cache->refusal_delay_ms);
+	cache->renew_at = Min(cache->renew_at, soon);
+	cache->refusal_delay_ms =
+		Min(Max(2 * cache->refusal_delay_ms, RETRY_AFTER_MS), MAX_REFUSAL_DELAY_MS);
 }
 
 bool

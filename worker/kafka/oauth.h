@@ -10,33 +10,20 @@
 
 #include "kafka/options.h"
 
-#define OAUTH_OPTION(name) "sasl.oauthbearer." name
-
-/* One block, which may be copied whole. */
-typedef struct Token
-{
-	size_t size;
-	int64 expires_at_ms; /* since 1970 */
-	int nextensions;
-
-	/* Each terminated: the token, the client's id, and each extension's name and value. */
-	char strings[FLEXIBLE_ARRAY_MEMBER];
-} Token;
-
-/* Keeps the token of one set of options, in the current memory context. */
-extern struct OAuth *oauth_create(void);
+/* Raises if one of the options for OAuth cannot have this value. */
 extern void oauth_check_option(const char *name, const char *value);
 
 /*
- * A token that is good until the next call; or NULL, with the problem if these options need one.
- * It may wait a few seconds for the endpoint, interruptibly.
+ * Returns a token that stays valid until the next call.  Returns NULL if there is none, and then
+ * sets *problem if these options need one.  It may wait a few seconds for the endpoint; a cancel
+ * interrupts that.
  */
 extern const Token *oauth_token(const KafkaOptions *options, const char **problem);
 
 /* A broker has refused a sign-in.  If that was by token, another is fetched before long. */
 extern void oauth_note_refusal(const KafkaOptions *options);
 
-/* For any thread. */
+/* Hands the token to the client.  It calls nothing of PostgreSQL, so any thread may call it. */
 extern bool token_give(rd_kafka_t *client, const Token *token, char *error, size_t error_size);
 
 #endif
