@@ -177,7 +177,7 @@ check_covers_partitioning(const Layout *layout, Relation table)
 	}
 }
 
-/* Keys compare as this index compares them, so they take its collations. */
+/* Finds the unique index on the key.  Keys must compare as it does, so they take its collations. */
 static void
 choose_key_index(Layout *layout, Relation table, List *key_columns)
 {

@@ -17,7 +17,7 @@
 typedef enum LockClass
 {
 	LOCK_CLASS_SINK = 0x4C57, /* shared to use a sink, exclusive to change it */
-	LOCK_CLASS_BUCKET,        /* see merge/buckets.c */
+	LOCK_CLASS_BUCKET,        /* exclusive, to write the keys that hash to one bucket */
 } LockClass;
 
 static inline void

@@ -57,7 +57,8 @@ catalog_enter(void)
 {
 	RoleSwitch outer = owner_enter(catalog_relid("sink"));
 
-	/* Plans are kept, and one made while a table was empty must do when it is large. */
+	/* Plans are kept, so one that is made while a table is empty must still serve when it is large.
+	 */
 	guc_pin("enable_seqscan", "off");
 	guc_pin("jit", "off");
 	SPI_connect();

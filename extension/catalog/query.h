@@ -22,7 +22,7 @@ typedef struct Arg
 /* A result, in the caller's memory context. */
 typedef struct Rows
 {
-	uint64 count; /* of the rows returned, or else written */
+	uint64 count; /* rows returned; or written, if the query returns none */
 	HeapTuple *tuples;
 	TupleDesc desc;
 } Rows;
@@ -32,7 +32,8 @@ extern Rows catalog_run(const char *sql, const Arg *args, int nargs);
 #define catalog_query(sql, ...)                                                                    \
 	catalog_run(sql, (Arg[]){__VA_ARGS__}, lengthof(((Arg[]){__VA_ARGS__})))
 
-/* Reads what the active snapshot sees instead, to agree with a table that is read by it. */
+/* Reads with the active snapshot instead, so that the result agrees with a scan of a user's table.
+ */
 extern Rows catalog_read(const char *sql, Arg arg);
 
 /*

@@ -46,7 +46,7 @@ lww_table_ref_out(PG_FUNCTION_ARGS)
 	PG_RETURN_CSTRING(get_rel_name(relid) != NULL ? table_to_sql(relid) : pstrdup(""));
 }
 
-/* A restore treats a table whose owner is missing in the same way. */
+/* A sink whose owner is missing passes to whoever restores it, as a table does. */
 Datum
 lww_role_ref_in(PG_FUNCTION_ARGS)
 {
@@ -60,7 +60,7 @@ lww_role_ref_in(PG_FUNCTION_ARGS)
 	PG_RETURN_OID(GetUserId());
 }
 
-/* The number of a role that has been dropped could be another role's on another server. */
+/* A dropped role is written as no name, since its OID could be another role's on another server. */
 Datum
 lww_role_ref_out(PG_FUNCTION_ARGS)
 {

@@ -30,7 +30,8 @@ table_to_sql(Oid relid)
 									  get_rel_name(relid));
 }
 
-/* With no modifier, so that a column can be widened without its tombstones knowing. */
+/* The type has no modifier, so that tombstones need no change when varchar(2) becomes varchar(9).
+ */
 char *
 sort_column_type_sql(const SortColumn *column)
 {

@@ -7,7 +7,7 @@
  *		key_1, ..., version_1, ..., deleted_at, partial, moved
  *
  * It is not a member of the extension, so pg_dump keeps its rows.  Its columns have the types
- * and collations by which the target compares keys and versions, with domains left out.
+ * and collations by which the target compares keys and versions; for a domain, its base type.
  */
 #include "postgres.h"
 
@@ -284,7 +284,7 @@ target_attach(Oid relid, List *key_columns, List *version_columns, int32 sink_id
 		aclcheck_error(ACLCHECK_NOT_OWNER, get_relkind_objtype(get_rel_relkind(relid)),
 					   get_rel_name(relid));
 
-	/* This lock lets writers through, but not another attach or release. */
+	/* This lock lets sinks go on writing, but keeps out another target_attach or target_release. */
 	table = table_open(relid, ShareUpdateExclusiveLock);
 	layout_check_table(table);
 	if (key_columns == NIL)
