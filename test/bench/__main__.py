@@ -9,13 +9,14 @@ from functools import partial
 
 from bench import chart, disorder, idle, latency, throughput
 from bench.lab import Lab
-from bench.peers import PEERS
+from bench.peers import IN_RELEASE, PEERS
 from bench.report import print_progress
 from bench.session import Session
 from bench.targets import print_targets
 from bench.workloads import WORKLOADS
 from harness.installation import CHECKOUT
 from harness.process import exit_with
+from harness.release import is_in_history
 
 FULL_RECORDS = 1_000_000
 FULL_REPEATS = 3
@@ -48,6 +49,9 @@ def parse_arguments() -> argparse.Namespace:
     arguments = parser.parse_args()
     if arguments.records < FEWEST_RECORDS or arguments.repeats < 1:
         parser.error(f"RECORDS must be at least {FEWEST_RECORDS}, and REPEATS at least 1")
+    if set(arguments.peers) & set(IN_RELEASE.values()) and not is_in_history("0.1"):
+        print_progress("Release 0.1 is left out, since this checkout's history lacks it.")
+        arguments.peers = [it for it in arguments.peers if it not in IN_RELEASE.values()]
     return arguments
 
 
@@ -55,7 +59,7 @@ def has_full_size_chart(session: Session) -> bool:
     return session.records == FULL_RECORDS and all(
         len(session.runs.get((workload.name, peer), [])) >= FULL_REPEATS
         for workload, _title in chart.PANELS
-        for peer in workload.peers.split()
+        for peer in chart.shown_peers(workload)
     )
 
 

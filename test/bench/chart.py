@@ -8,9 +8,9 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
-from bench.peers import PEERS
+from bench.peers import IN_RELEASE, PEERS
 from bench.stopwatch import Run
-from bench.workloads import CHURN, INSERTS, JDBC_CHURN, JDBC_INSERTS
+from bench.workloads import CHURN, INSERTS, JDBC_CHURN, JDBC_INSERTS, Workload
 
 PANELS = [
     (INSERTS, "Inserts"),
@@ -28,10 +28,14 @@ STYLE = {
 }
 
 
+def shown_peers(workload: Workload) -> list[str]:
+    return [it for it in workload.peers.split() if it not in IN_RELEASE.values()]
+
+
 def draw(runs: Mapping[tuple[str, str], list[Run]], file: Path) -> None:
     panels = {
         title: {
-            peer: [it.rate / 1000 for it in runs[load.name, peer]] for peer in load.peers.split()
+            peer: [it.rate / 1000 for it in runs[load.name, peer]] for peer in shown_peers(load)
         }
         for load, title in PANELS
     }

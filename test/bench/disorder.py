@@ -71,7 +71,10 @@ def measure(session: Session) -> None:
 
 def _wrong_rows(session: Session, load: Load, peer: str, truth: Table) -> WrongRows:
     lab = session.lab
-    with new_target(lab, load) as database, PEERS[peer].start(lab, database, load) as started:
+    with (
+        new_target(lab.postgres, load) as database,
+        PEERS[peer].start(lab, database, load) as started,
+    ):
         started.go()
         wait_until(load.records, started)
         return wrong_rows(orders.read_table(database, "target"), truth)

@@ -6,10 +6,11 @@ from functools import cached_property
 
 from psycopg.conninfo import make_conninfo
 
+from bench.release import optimized_release
 from harness.connect import Connect, running_connect
 from harness.installation import staged_installation
 from harness.kafka import running_kafka
-from harness.postgres import PRELOADED, Settings, running_postgres
+from harness.postgres import PRELOADED, Postgres, Settings, running_postgres
 from harness.process import reserved_port
 from harness.rabbitmq import RabbitMQ, running_rabbitmq
 from harness.topic import Topic
@@ -35,6 +36,12 @@ class Lab:
         port = stack.enter_context(reserved_port())
         self.postgres = stack.enter_context(running_postgres(bindir, POSTGRES_SETTINGS, port))
         self.kafka = stack.enter_context(running_kafka(settings=KAFKA_SETTINGS))
+
+    @cached_property
+    def postgres_with_0_1(self) -> Postgres:
+        """A second server, with the same settings and release 0.1.  Started at its first use."""
+        bindir = self._stack.enter_context(optimized_release("0.1"))
+        return self._stack.enter_context(running_postgres(bindir, POSTGRES_SETTINGS))
 
     @cached_property
     def connect(self) -> Connect:

@@ -69,7 +69,7 @@ def _milliseconds(session: Session, peer: str, records: int) -> list[float]:
     with lab.topic() as topic:
         load = Load(WORKLOAD, records, topic, expected=history.expected())
         with (
-            new_target(lab, load) as database,
+            new_target(lab.postgres, load) as database,
             PEERS[peer].start(lab, database, load),
             database.session() as watcher,
             ThreadPoolExecutor() as pool,

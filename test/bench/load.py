@@ -15,6 +15,7 @@ from bench.lab import Lab
 from bench.workloads import Workload
 from harness.database import Database
 from harness.polling import DEADLINE_SECONDS
+from harness.postgres import Postgres
 from harness.process import HarnessError
 from harness.topic import Topic
 
@@ -87,9 +88,9 @@ def _produce(history: History, workload: Workload, topic: Topic) -> None:
 
 
 @contextmanager
-def new_target(lab: Lab, load: Load) -> Iterator[Database]:
+def new_target(server: Postgres, load: Load) -> Iterator[Database]:
     """A new database, whose table "target" is as the workload wants it at the start."""
-    with lab.postgres.new_database() as database:
+    with server.new_database() as database:
         database.execute(load.workload.table.definition())
         if load.stored is not None and load.stored.stat().st_size > 0:
             database.execute("COPY target FROM %s (FORMAT csv)", str(load.stored))

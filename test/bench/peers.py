@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from bench.load import Load
 from bench.stopwatch import Started
 from harness.database import Database
 from harness.polling import eventually
+from harness.postgres import Postgres
 from harness.process import Command, Daemon, HarnessError, scratch_directory
 
 
@@ -27,6 +29,7 @@ class Peer(NamedTuple):
     compares_versions: bool = True
     needs_warming: bool = False  # as a JVM does
     fills_table: bool = True
+    server: Callable[[Lab], Postgres] = attrgetter("postgres")
 
 
 @contextmanager
@@ -92,6 +95,10 @@ def _jdbc(label: str, tasks: int) -> Peer:
     return Peer(label, partial(jdbc_sink, tasks), compares_versions=False, needs_warming=True)
 
 
+def _release(label: str, workers: int) -> Peer:
+    return Peer(label, partial(lww_sink, workers), server=attrgetter("postgres_with_0_1"))
+
+
 PEERS = {
     "copy": Peer("COPY", copy_from_file, compares_versions=False),
     "consumer": Peer("hand-written consumer", hand_written),
@@ -99,9 +106,13 @@ PEERS = {
     "jdbc-2": _jdbc("JDBC sink, 2 tasks", 2),
     "lww-1": Peer("lww_sink, 1 worker", partial(lww_sink, 1)),
     "lww-2": Peer("lww_sink, 2 workers", partial(lww_sink, 2)),
+    "v0.1-1": _release("release 0.1, 1 worker", 1),
+    "v0.1-2": _release("release 0.1, 2 workers", 2),
     "relay-file": Peer("lww_relay, file", relays.relay_from_file),
     "relay-rabbitmq": Peer("lww_relay, RabbitMQ", relays.relay_from_rabbitmq),
     "acknowledger": Peer(
         "RabbitMQ, only acknowledging", relays.only_acknowledging, fills_table=False
     ),
 }
+# For each peer of this checkout, the same of release 0.1.
+IN_RELEASE = {"lww-1": "v0.1-1", "lww-2": "v0.1-2"}

@@ -33,6 +33,15 @@ def _of_throughput(session: Session) -> list[Target]:
     return [
         Target("inserts, 1 worker, times COPY", to_copy, 1),
         Target("the same, the least acceptable", to_copy, 0.85),
+        *(
+            Target(
+                f"{workload}, {workers}, times release 0.1",
+                ratios(workload, f"lww-{count}", f"v0.1-{count}"),
+                1,
+            )
+            for workload in ("inserts", "churn")
+            for count, workers in enumerate(("1 worker", "2 workers"), 1)
+        ),
         Target("churn, 1 worker, times the consumer", ratios("churn", "lww-1", "consumer"), 2),
         *(
             Target(

@@ -4,7 +4,7 @@ import time
 from statistics import median
 
 from bench.load import Load, check_target, new_target, prepared
-from bench.peers import PEERS
+from bench.peers import IN_RELEASE, PEERS
 from bench.report import print_progress, print_section, with_spread
 from bench.session import Session
 from bench.stopwatch import Run, time_until, wait_until
@@ -18,6 +18,7 @@ HEADER = [
     "peer",
     "thousand records/s",
     "times COPY",
+    "times 0.1",
     "WAL bytes/record",
     "seconds",
     "own CPU s",
@@ -35,8 +36,10 @@ def measure(session: Session, workload: Workload, repeats: int | None = None) ->
         print_progress(f"{workload.name}: prepared in {time.monotonic() - began:.1f} s")
         if cold := [it for it in peers if PEERS[it].needs_warming]:
             _warm(session, load, cold[0])
-        for _round in range(repeats or session.repeats):
-            for peer in peers:  # by turns, so that a machine that slows down slows them all
+        _warm_servers(session, load, peers)
+        for number in range(repeats or session.repeats):
+            # By turns, so that a machine that slows down slows them all.
+            for peer in _in_turn(peers, number):
                 run = _run(session, load, peer)
                 session.runs[workload.name, peer].append(run)
                 print_progress(f"{workload.name}: {peer}, {run.rate:,.0f} records/s")
@@ -51,15 +54,32 @@ def measure_scale(session: Session) -> None:
     measure(session, SCALE, repeats=1)
 
 
+def _in_turn(peers: list[str], round_number: int) -> list[str]:
+    """In every other round a peer and its like in release 0.1 change places."""
+    pairs = [it for it in IN_RELEASE.items() if set(it) <= set(peers) and round_number % 2]
+    swapped = dict(pairs) | {theirs: ours for ours, theirs in pairs}
+    return [swapped.get(it, it) for it in peers]
+
+
+def _warm_servers(session: Session, load: Load, peers: list[str]) -> None:
+    """A server's first load creates WAL files and touches shared memory, so it is not timed."""
+    pairs = (it for it in IN_RELEASE.items() if set(it) <= set(peers))
+    for peer in next(pairs, ()):
+        _run(session, load, peer)
+
+
 def _warm(session: Session, load: Load, peer: str) -> None:
     lab = session.lab
-    with new_target(lab, load) as database, PEERS[peer].start(lab, database, load) as started:
+    with (
+        new_target(lab.postgres, load) as database,
+        PEERS[peer].start(lab, database, load) as started,
+    ):
         started.go()
         wait_until(min(load.records, WARMING_RECORDS), started)
 
 
 def _run(session: Session, load: Load, peer: str) -> Run:
-    with new_target(session.lab, load) as database:
+    with new_target(PEERS[peer].server(session.lab), load) as database:
         with PEERS[peer].start(session.lab, database, load) as started:
             run = time_until(load.records, started, database)
         if PEERS[peer].fills_table:
@@ -74,6 +94,7 @@ def _summary(session: Session, workload: Workload, peer: str) -> list[str]:
         PEERS[peer].label,
         with_spread([it.rate / 1000 for it in runs], ".1f"),
         "" if is_copy else with_spread(session.ratios(workload.name, peer, "copy"), ".2f"),
+        with_spread(session.ratios(workload.name, peer, IN_RELEASE.get(peer, "")), ".2f"),
         f"{median(it.wal_bytes_per_record for it in runs):.0f}",
         f"{median(it.seconds for it in runs):.1f}",
         f"{median(it.own_cpu_seconds for it in runs):.1f}",

@@ -45,9 +45,12 @@ class Workload(NamedTuple):
 
 _WITH_SCHEMA = forms.with_connect_schema(tables.ORDERS.names)
 _SINKS = "lww-1 lww-2"
+_SINKS_AND_RELEASE = "lww-1 v0.1-1 lww-2 v0.1-2"
 
-INSERTS = Workload("inserts", share=1, peers=f"copy consumer {_SINKS}")
-CHURN = Workload("churn", REUSED_KEYS, NEWEST_OF_EACH_KEY, share=1, peers=f"consumer {_SINKS}")
+INSERTS = Workload("inserts", share=1, peers=f"copy consumer {_SINKS_AND_RELEASE}")
+CHURN = Workload(
+    "churn", REUSED_KEYS, NEWEST_OF_EACH_KEY, share=1, peers=f"consumer {_SINKS_AND_RELEASE}"
+)
 BAD = Workload("bad", SOME_BAD, table=tables.CHECKED, form=forms.SPOILED, share=1, peers="lww-1")
 JDBC_INSERTS = Workload(
     "jdbc-inserts", form=_WITH_SCHEMA, share=0.5, peers=f"copy jdbc-1 jdbc-2 {_SINKS}"

@@ -9,11 +9,13 @@ from pathlib import Path
 
 import pytest
 
+from bench.release import optimized_release
 from harness import orders
 from harness.installation import CHECKOUT
 from harness.model import Change
 from harness.polling import eventually_equals
 from harness.process import scratch_directory
+from harness.release import is_in_history
 
 COMMAND_SECONDS = 180
 
@@ -104,3 +106,13 @@ def test_the_benchmark_checks_its_tables_and_prints_a_ratio_for_each_workload():
     assert len(re.findall(r"\| lww_sink, 1 worker +\| \d+", output)) == 2
     assert re.search(r"inserts, 1 worker, times COPY +\| at least 1 +\| \d+\.\d\d", output)
     assert "Every table matched the model" in output
+
+
+@pytest.mark.skipif(not is_in_history("0.1"), reason="the history lacks release 0.1")
+def test_the_benchmark_measures_release_0_1_beside_the_checkout():
+    with optimized_release("0.1"):  # the first build must not count against the command's deadline
+        pass
+    output = make("bench", "RECORDS=100000", "REPEATS=1", "ONLY=churn", "PEERS=lww-1,v0.1-1")
+
+    assert re.search(r"\| release 0.1, 1 worker +\| \d+", output)
+    assert re.search(r"churn, 1 worker, times release 0.1 +\| at least 1 +\| \d+\.\d\d", output)
