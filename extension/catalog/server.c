@@ -1,6 +1,6 @@
 /*
  * server.c
- *		Reads the options of an lww_kafka server and a role's user mapping, and words their errors.
+ *		Reads the options of an lww_kafka server and a role's mapping, and refuses bad ones.
  */
 #include "postgres.h"
 

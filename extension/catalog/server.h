@@ -1,6 +1,6 @@
 /*
  * server.h
- *		The options of an lww_kafka server, with those of a role's user mapping.
+ *		Reads the options of an lww_kafka server and a role's mapping, and refuses bad ones.
  */
 #ifndef LWW_SERVER_H
 #define LWW_SERVER_H

@@ -1,4 +1,4 @@
-"""lww_relay as a process, and what its sources have in common."""
+"""lww_relay as a process, and what its inputs have in common."""
 
 import re
 import signal

@@ -109,7 +109,7 @@ def survive_everything(own_server, start_relay, queue, seed, can_reorder=True):
     truth = last_writer_wins(change for part in parts for change in part)
     eventually(lambda: orders.read_table(db) == truth, timeout=90)
     assert "waiting for the database" in "".join(it.log() for it in relays)
-    assert "waiting for the source" in "".join(it.log() for it in relays)
+    assert "waiting for the input" in "".join(it.log() for it in relays)
     assert [it.stop(signal.SIGTERM) for it in relays] == [0, 0]
     finish(start("--until-empty"))
     assert finish(start("--until-empty")) == {}
@@ -138,7 +138,7 @@ def relay_parts(db, start_relay, queue, *records, options=()):
 
 
 def follow_manual(postgres, db, heading, swaps, environment):
-    """Runs that section's command on the manual's sink.  Its source must hold order 1."""
+    """Runs that section's command on the manual's sink.  Its input must hold order 1."""
     db.execute(example("relay.md", "RabbitMQ, Pulsar, SQS and files", "sql"))
     command = example("relay.md", heading, "sh")
     for printed, ours in (swaps | {"--dbname shop": f"--dbname {db.name}"}).items():

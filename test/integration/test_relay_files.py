@@ -106,9 +106,13 @@ def envelope(**more):
 
 REFUSED = {
     "UTF-16": ROW.decode().encode("utf-16"),
-    "gzip": gzip.compress(ROW),
-    "bzip2": bz2.compress(ROW),
-    "xz": lzma.compress(ROW),
+    "through iconv": ROW.decode().encode("utf-16-le"),
+    "compressed": gzip.compress(ROW),
+    "through zcat": bz2.compress(ROW),
+    "not UTF-8 text": lzma.compress(ROW),
+    "zcat or the like": b"PK\x03\x04\n\0",
+    "must be integers": envelope(broker=1, ts="2024-02-01T09:30:00Z"),
+    "carriage return alone": ROW + b"\r" + ROW + b"\r",
     "JSON array": b"[" + ROW + b"]",
     "jq -c '.[]'": b" [ " + ROW + b" ]",
     "-c '.[]'": json.dumps([{"id": 1}], indent=2).encode(),
@@ -127,6 +131,12 @@ def test_what_would_be_misread_is_refused_with_its_cause(db, load):
         assert (status, "stdin, line 1" in errors, cause in errors) == (1, True, True), errors
     assert db.status("orders")["parked_now"] == 0
     assert load(envelope(), "--sink=orders", "--format=kcat", "-")[:2] == (0, "1 inserted\n")
+
+
+def test_a_first_row_with_a_stray_byte_is_parked_like_any_other(db, load):
+    orders.create_sink(db)
+    latin1 = b'{"id": 2, "version": 1, "status": "caf\xe9"}'
+    assert load(latin1 + b"\n" + ROW) == (0, "1 inserted, 1 parked\n", "")
 
 
 def test_a_pipe_is_applied_as_it_comes_and_a_signal_before_its_end_is_no_success(db, relay):
@@ -207,11 +217,15 @@ def test_a_sessions_defaults_cannot_weaken_the_commit(db, load):
 def test_the_command_line_follows_libpq_and_names_its_mistakes(postgres, db, load, tmp_path):
     orders.create_sink(db)
     for arguments, expected, cause in [
-        ("--sink=orders", 2, "no source"),
+        ("--sink=orders", 2, "no input"),
         ("-", 2, "--sink is required"),
         ("--sink=orders amqp://127.0.0.1", 2, "needs --queue"),
-        ("--sink=orders kafka://127.0.0.1", 2, 'no source of the kind "kafka"'),
+        ("--sink=orders kafka://127.0.0.1", 2, 'no input of the kind "kafka"'),
         ("--sink=orders --batch-size=0 -", 2, "--batch-size"),
+        ("--sink=orders --batch-size=1k -", 2, 'invalid value "1k" for option --batch-size'),
+        ("--sink=orders --time-unit=ms -", 2, "only for RabbitMQ"),
+        ("--sink=orders -qq --time-unit=us amqp://127.0.0.1:1", 2, "can be s or ms"),
+        ("--sink=orders -qq amqp://127.0.0.1:1/?cacertfile=f", 1, "not of the form"),
         ("--sink=orders --password-file=f -", 2, "--password-file is only for"),
         ("--sink=orders -qq --key-shared amqp://127.0.0.1:1", 2, "only for Pulsar"),
         ("--sink=orders -qq --ca-file=f amqp://127.0.0.1:1", 2, "does not use TLS"),

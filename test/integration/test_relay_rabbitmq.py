@@ -52,13 +52,50 @@ def test_routing_key_headers_and_time_reach_their_paths(db, start_relay, queue):
     records = [
         Record(None, "k", {"h": it, "raw": b"\xff\x00"}, timestamp_ms=5000) for it in headers
     ]
-    in_ms = Record(None, timestamp_ms=1_700_000_000_123_000)
-    rows = relay_parts(db, start_relay, queue, *records, in_ms)
+    rows = relay_parts(db, start_relay, queue, *records, Record(None))
 
     assert [it[1] for it in rows] == ["é", str(2**40), "true", "-125e-2", '{"a":[1]}', None, None]
     assert rows[0] == ("k", "é", queue.name, None, 5000)
-    assert rows[-1] == (None, None, queue.name, None, 1_700_000_000_123)
+    assert rows[-1] == (None, None, queue.name, None, None)
     assert queue.ready() == 0
+
+
+SECONDS, MILLISECONDS, MICROSECONDS = 1_700_000_000, 1_700_000_000_123, 1_700_000_000_123_456
+
+
+def send_with_timestamps(queue, *numbers):
+    """The harness divides timestamp_ms by 1000, so the property holds just these numbers."""
+    queue.send(Record({"id": it, "version": 1}, timestamp_ms=it * 1000) for it in numbers)
+
+
+@pytest.mark.parametrize(
+    ("options", "right", "time_ms", "wrong"),
+    [
+        ([], SECONDS, SECONDS * 1000, [MILLISECONDS, MICROSECONDS]),
+        (["--time-unit=ms"], MILLISECONDS, MILLISECONDS, [SECONDS, MICROSECONDS]),
+    ],
+)
+def test_a_time_in_another_unit_is_not_guessed_at(
+    db, start_relay, queue, options, right, time_ms, wrong
+):
+    orders.create_sink(db, columns={"version": "timestamp"})
+    send_with_timestamps(queue, right, *wrong)
+    relay = start_relay(db, queue, "--until-empty", *options)
+
+    assert finish(relay) == {"inserted": 1, "parked": 2}
+    assert db.rows("SELECT id, version FROM orders") == [(right, time_ms)]
+    kept = db.rows("SELECT record_time, headers->>'lww.timestamp' FROM lww.parked ORDER BY id")
+    assert kept == [(None, str(it)) for it in wrong]
+    assert (f"timestamp {wrong[0]}:" in relay.log(), relay.log().count("--time-unit=ms")) == (
+        True,
+        1,
+    )
+
+
+def test_a_sink_that_does_not_read_the_time_takes_any_timestamp(db, start_relay, queue):
+    orders.create_sink(db)
+    send_with_timestamps(queue, SECONDS, MILLISECONDS, MICROSECONDS)
+    assert finish(start_relay(db, queue, "--until-empty")) == {"inserted": 3}
 
 
 def test_a_relay_and_a_kafka_worker_feed_one_table(db, start_relay, queue, topic, seed):

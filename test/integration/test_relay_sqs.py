@@ -144,7 +144,7 @@ def test_a_lasting_fault_is_logged_once(db, start_relay, action):
         eventually(lambda: queue.broker.refusals >= 4)
         assert (relay.log().count("AccessDenied"), "is back" in relay.log()) == (1, False)
         queue.broker.forbidden = None
-        eventually(lambda: "the source is back" in relay.log())
+        eventually(lambda: "the input is back" in relay.log())
         relay.stop(signal.SIGKILL)
 
 

@@ -10,7 +10,7 @@
 
 #include "batch.h"
 
-/* As in the server, which takes all of a table's buckets for a call that has more. */
+/* The workers have the same limit.  A larger call would lock all of the table's keys at once. */
 #define BATCH_MAX_BYTES (8 * 1024 * 1024)
 
 /* Dimensions, a flag for nulls, the element's type, the length and the lower bound. */
@@ -19,7 +19,6 @@
 #define JSONB_VERSION "\001"
 
 #define POSTGRES_EPOCH_MS ((int64) (POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE) * SECS_PER_DAY * 1000)
-#define END_OF_TIME_MS (END_TIMESTAMP / 1000)
 
 Batch
 batch_create(int limit)
@@ -35,7 +34,7 @@ void
 batch_reset(Batch *batch)
 {
 	batch->array.len = ARRAY_HEADER_SIZE;
-	batch->count = batch->receipts = 0;
+	batch->count = batch->unacknowledged = 0;
 }
 
 bool
@@ -76,7 +75,7 @@ batch_add(Batch *batch, Message *message)
 {
 	StringInfo out = &batch->array;
 	Bytes topic = bytes_of_text(message->topic);
-	bool has_time = message->time_ms >= 0 && message->time_ms < END_OF_TIME_MS;
+	bool has_time = message->time_ms >= 0;
 	uint64 time = has_time ? pg_hton64((message->time_ms - POSTGRES_EPOCH_MS) * 1000) : 0;
 	uint32 partition = pg_hton32(message->partition);
 	uint64 offset = pg_hton64(message->offset);
@@ -96,11 +95,11 @@ batch_add(Batch *batch, Message *message)
 	size = pg_hton32(out->len - start - sizeof(size));
 	memcpy(out->data + start, &size, sizeof(size));
 	batch->count++;
-	batch->receipts++;
+	batch->unacknowledged++;
 }
 
 Bytes
-batch_seal(Batch *batch, Oid record_type)
+batch_to_array(Batch *batch, Oid record_type)
 {
 	uint32 header[] = {pg_hton32(1), 0, pg_hton32(record_type), pg_hton32(batch->count),
 					   pg_hton32(1)};

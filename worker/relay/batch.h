@@ -14,7 +14,7 @@ typedef struct Batch
 	StringInfoData array;
 	int count;
 	int limit;
-	int receipts; /* how many of its messages the source is waiting to hear about */
+	int unacknowledged; /* how many of its messages to acknowledge once it has committed */
 } Batch;
 
 extern Batch batch_create(int limit);
@@ -24,7 +24,7 @@ extern bool batch_is_full(const Batch *batch);
 /* Copies the message, and frees its headers. */
 extern void batch_add(Batch *batch, Message *message);
 
-/* The array, for a database in which lww.record has this OID. */
-extern Bytes batch_seal(Batch *batch, Oid record_type);
+/* Completes the array's header with the OID that lww.record has in this database. */
+extern Bytes batch_to_array(Batch *batch, Oid record_type);
 
 #endif

@@ -1,6 +1,7 @@
 /*
  * database.c
- *		Calls lww.apply_batch without blocking, so that the source is tended meanwhile.
+ *		Calls lww.apply_batch without blocking, so that the relay can fetch and send heartbeats
+ *meanwhile.
  */
 #include "postgres_fe.h"
 
@@ -15,7 +16,7 @@
 /* Every name is qualified, since the table's triggers need the session's own search_path. */
 #define EQUALS " OPERATOR(pg_catalog.=) "
 
-/* A message is acknowledged on the strength of its commit, so that must be durable. */
+/* A message is acknowledged once its batch has committed, so the commit must be durable. */
 #define PREPARE_SESSION                                                                            \
 	"SET default_transaction_isolation = 'read committed';"                                        \
 	" SELECT pg_catalog.set_config('synchronous_commit', 'on', false)"                             \
@@ -35,20 +36,23 @@
 
 static PGconn *connection;
 static Oid record_type;
-static PGresult *answer; /* to the batch in hand; an error, once there has been one */
+static PGresult *answer; /* the first error for the batch that was sent, or else its last result */
 
-/* The same classes pass as in the server's fault_kind().  An error of libpq's own has no code. */
+/*
+ * Is the error worth another try?  The SQLSTATEs are those after which the server's workers try
+ * again.  An error that libpq itself reports has no SQLSTATE, and means a lost connection.
+ */
 static Verdict
-judge_error(const PGresult *result)
+classify_error(const PGresult *result)
 {
-	static const char *const passing[] = {"08", "40",    "53",    "57",   "58",
-										  "72", "55P03", "55006", "25006"};
+	static const char *const transient[] = {"08", "40",    "53",    "57",   "58",
+											"72", "55P03", "55006", "25006"};
 	const char *sqlstate = PQresultErrorField(result, PG_DIAG_SQLSTATE);
 	const char *message = PQresultErrorMessage(result);
 
 	fail("%s", message[0] != '\0' ? message : PQerrorMessage(connection));
-	for (size_t i = 0; i < lengthof(passing); i++)
-		if (sqlstate == NULL || strncmp(sqlstate, passing[i], strlen(passing[i])) == 0)
+	for (size_t i = 0; i < lengthof(transient); i++)
+		if (sqlstate == NULL || strncmp(sqlstate, transient[i], strlen(transient[i])) == 0)
 			return VERDICT_TRY_AGAIN;
 	return PQstatus(connection) == CONNECTION_OK ? VERDICT_REFUSED : VERDICT_TRY_AGAIN;
 }
@@ -60,7 +64,7 @@ prepare_session(void)
 	Verdict verdict = VERDICT_REFUSED;
 
 	if (PQresultStatus(result) != PGRES_TUPLES_OK)
-		verdict = judge_error(result);
+		verdict = classify_error(result);
 	else if ((record_type = atooid(PQgetvalue(result, 0, 0))) == InvalidOid)
 		fail("database \"%s\" does not have the extension lww_sink", PQdb(connection));
 	else
@@ -76,7 +80,7 @@ check_sink(void)
 	Verdict verdict = VERDICT_REFUSED;
 
 	if (PQresultStatus(result) != PGRES_TUPLES_OK)
-		verdict = judge_error(result);
+		verdict = classify_error(result);
 	else if (PQntuples(result) == 0)
 		fail("role \"%s\" has no sink \"%s\" in database \"%s\"", PQuser(connection), options.sink,
 			 PQdb(connection));
@@ -90,7 +94,7 @@ check_sink(void)
 	return verdict;
 }
 
-/* What stands before "dbname" is a default, which a connection string overrides. */
+/* libpq lets a connection string in "dbname" override the parameters that come before it. */
 Verdict
 database_open(void)
 {
@@ -107,7 +111,7 @@ database_open(void)
 
 	connection = PQconnectdbParams(names, values, true);
 	if (PQstatus(connection) != CONNECTION_OK)
-		return judge_error(NULL);
+		return classify_error(NULL);
 	encoding = PQparameterStatus(connection, "server_encoding");
 	database_is_utf8 = encoding != NULL && strcmp(encoding, "UTF8") == 0;
 	if ((verdict = prepare_session()) == VERDICT_OK)
@@ -134,26 +138,27 @@ wait_for_socket(short events, int timeout_ms)
 Verdict
 database_send(Batch *batch, bool even_if_paused)
 {
-	Bytes array = batch_seal(batch, record_type);
+	Bytes array = batch_to_array(batch, record_type);
 	const char *values[] = {options.sink, array.data, even_if_paused ? "t" : "f"};
 
 	if (!PQsendQueryParams(connection, APPLY, 3, NULL, values, (int[]){0, array.len, 0},
 						   (int[]){0, 1, 0}, 0))
-		return judge_error(NULL);
+		return classify_error(NULL);
 
-	/* The server cannot begin until it has it all. */
+	/* The server cannot begin until it has the whole batch, so send it now if the socket lets us.
+	 */
 	while (PQflush(connection) > 0 && wait_for_socket(POLLOUT, FLUSH_TIMEOUT_MS))
 		continue;
 	return VERDICT_BUSY;
 }
 
 static Verdict
-judge_answer(void)
+read_answer(void)
 {
 	Verdict verdict;
 
 	if (PQresultStatus(answer) != PGRES_TUPLES_OK)
-		return judge_error(answer);
+		return classify_error(answer);
 	for (int row = 0; row < PQntuples(answer); row++)
 		report_count(PQgetvalue(answer, row, 0), strtoll(PQgetvalue(answer, row, 1), NULL, 10));
 	if (PQntuples(answer) > 0)
@@ -164,7 +169,7 @@ judge_answer(void)
 	return VERDICT_TRY_AGAIN;
 }
 
-/* The rows come before the commit, which can still fail.  Only the end of the results counts. */
+/* The rows arrive before the commit, which can still fail.  So we read on to the last result. */
 Verdict
 database_await(int timeout_ms)
 {
@@ -173,7 +178,7 @@ database_await(int timeout_ms)
 	if (unsent >= 0)
 		wait_for_socket(POLLIN | (unsent > 0 ? POLLOUT : 0), timeout_ms);
 	if (unsent < 0 || !PQconsumeInput(connection))
-		return judge_error(NULL);
+		return classify_error(NULL);
 
 	while (!PQisBusy(connection))
 	{
@@ -189,7 +194,7 @@ database_await(int timeout_ms)
 			PQclear(result);
 		else
 		{
-			verdict = judge_answer();
+			verdict = read_answer();
 			PQclear(answer);
 			answer = NULL;
 			return verdict;

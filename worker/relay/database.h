@@ -10,7 +10,7 @@
 typedef enum Verdict
 {
 	VERDICT_OK,
-	VERDICT_BUSY,
+	VERDICT_BUSY,      /* the batch is still being applied */
 	VERDICT_TRY_AGAIN, /* on a new connection */
 	VERDICT_REFUSED,   /* the sink cannot take the batch until someone mends it */
 } Verdict;
@@ -22,7 +22,7 @@ extern void database_close(void);
 /* Starts to apply the batch.  If the sink is paused that fails, unless "even_if_paused". */
 extern Verdict database_send(Batch *batch, bool even_if_paused);
 
-/* VERDICT_OK once the batch has committed, and its outcomes have been counted. */
+/* Returns VERDICT_OK once the batch has committed, and its outcomes have been counted. */
 extern Verdict database_await(int timeout_ms);
 
 #endif

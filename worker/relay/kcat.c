@@ -25,7 +25,7 @@ mentions(Bytes line, const char *text)
 	return memmem(line.data, line.len, text, strlen(text)) != NULL;
 }
 
-/* Most lines are told from an envelope without being parsed. */
+/* Most lines are not envelopes, and a search for two names saves parsing them. */
 json_object *
 kcat_parse(Bytes line)
 {
@@ -52,7 +52,7 @@ kcat_is_doubtful(json_object *envelope)
 	return !has(envelope, "tstype") && !has(envelope, "broker");
 }
 
-/* json-c gives an integer that it cannot hold as the nearest that it can. */
+/* json-c silently clamps an integer that is too large, so we look for those at its limits. */
 static int
 find_clamped(json_object *value, int flags, json_object *parent, const char *name, size_t *index,
 			 void *arg)
@@ -64,6 +64,14 @@ find_clamped(json_object *value, int flags, json_object *parent, const char *nam
 			   : JSON_C_VISIT_RETURN_CONTINUE;
 }
 
+static bool
+is_integer_or_null(json_object *envelope, const char *name)
+{
+	json_object *number = json_object_object_get(envelope, name);
+
+	return number == NULL || json_object_is_type(number, json_type_int);
+}
+
 static int64
 number_in(json_object *envelope, const char *name)
 {
@@ -72,7 +80,10 @@ number_in(json_object *envelope, const char *name)
 	return json_object_is_type(number, json_type_int) ? json_object_get_int64(number) : -1;
 }
 
-/* Names and values by turns; or an object, in which a name has its value or an array of them. */
+/*
+ * Headers are an array of alternating names and values, or an object in which each name has a
+ * value or an array of values.
+ */
 static void
 add_headers(Message *message, json_object *headers)
 {
@@ -100,11 +111,14 @@ kcat_unwrap(json_object *envelope, Message *message)
 {
 	int64 partition = number_in(envelope, "partition");
 
-	/* Its payload is null then, which would pass for a delete. */
+	/* kcat writes a null payload beside such an error, and that would be taken for a delete. */
 	if (has(envelope, "payload_error") || has(envelope, "key_error"))
 		return "kcat could not decode this record; dump the topic without -s";
 	if (json_c_visit(envelope, 0, find_clamped, NULL) != 0)
 		return "an integer has more than 64 bits; leave the payload a string, as kcat writes it";
+	if (!is_integer_or_null(envelope, "partition") || !is_integer_or_null(envelope, "offset") ||
+		!is_integer_or_null(envelope, "ts"))
+		return "\"partition\", \"offset\" and \"ts\" must be integers, as kcat writes them";
 
 	*message = (Message){
 		.value = bytes_of_json(json_object_object_get(envelope, "payload")),
@@ -112,8 +126,10 @@ kcat_unwrap(json_object *envelope, Message *message)
 		.topic = json_object_get_string(json_object_object_get(envelope, "topic")),
 		.partition = partition <= PG_INT32_MAX ? Max(partition, -1) : -1,
 		.offset = number_in(envelope, "offset"),
-		.time_ms = number_in(envelope, "ts"),
+		.time_ms = -1,
 	};
+	if (number_in(envelope, "ts") >= 0)
+		message_set_time_ms(message, number_in(envelope, "ts"));
 	add_headers(message, json_object_object_get(envelope, "headers"));
 	return NULL;
 }

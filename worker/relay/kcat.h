@@ -7,13 +7,13 @@
 
 #include "message.h"
 
-/* NULL unless the line is an envelope.  The caller puts the result. */
+/* Returns NULL unless the line is an envelope.  The caller frees it with json_object_put. */
 extern json_object *kcat_parse(Bytes line);
 
-/* Could it just as well be a row that has those columns? */
+/* Does it lack kcat's own fields, so that it could be a user's row with similar columns? */
 extern bool kcat_is_doubtful(json_object *envelope);
 
-/* The message points into the envelope.  Returns what keeps it from being read, or NULL. */
+/* The message points into the envelope.  Returns NULL, or why it cannot be read. */
 extern const char *kcat_unwrap(json_object *envelope, Message *message);
 
 #endif

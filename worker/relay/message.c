@@ -1,11 +1,12 @@
 /*
  * message.c
- *		Gathers a message's headers in the JSON form that lww.record takes.
+ *		Puts a message's headers, offset and time in the forms that lww.record takes.
  *
  * Whatever a header holds, the database must accept it as jsonb, or the whole batch would fail.
  */
 #include "postgres_fe.h"
 
+#include "common/logging.h"
 #include "mb/pg_wchar.h"
 
 #include "message.h"
@@ -13,6 +14,8 @@
 
 /* The path "offset" reads this header, where a record has no offset of its own. */
 #define WIDE_OFFSET_HEADER "lww.offset"
+
+#define REJECTED_TIME_HEADER "lww.timestamp"
 
 #define BASE64_PREFIX "base64:"
 
@@ -103,4 +106,31 @@ message_set_offset(Message *message, const char *digits)
 		return;
 	message->offset = -1;
 	message_add_header(message, bytes_of_text(WIDE_OFFSET_HEADER), bytes_of_text(digits));
+}
+
+void
+message_set_time_ms(Message *message, uint64 time_ms)
+{
+	if (time_ms <= LAST_TIME_MS)
+		message->time_ms = time_ms;
+	else
+		message_reject_time(message, time_ms, "in milliseconds it is after the year 9999");
+}
+
+/* We do not stop, since the sink may never read the time.  One that needs it parks the message. */
+void
+message_reject_time(Message *message, uint64 number, const char *reason)
+{
+	static bool has_warned;
+	char *digits = psprintf(UINT64_FORMAT, number);
+
+	message_add_header(message, bytes_of_text(REJECTED_TIME_HEADER), bytes_of_text(digits));
+	if (!has_warned)
+	{
+		pg_log_warning("cannot read timestamp %s: %s", digits, reason);
+		pg_log_warning_detail("Such messages have no time. The number is in their header \"%s\".",
+							  REJECTED_TIME_HEADER);
+	}
+	has_warned = true;
+	free(digits);
 }

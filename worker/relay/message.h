@@ -1,8 +1,8 @@
 /*
  * message.h
- *		A message from any source, with the parts that a Kafka record has.
+ *		A message from any input, with the parts that a Kafka record has.
  *
- * It points to memory that its source owns, but for its headers.
+ * A message owns its headers.  Its other parts point to memory that the input owns.
  */
 #ifndef LWW_RELAY_MESSAGE_H
 #define LWW_RELAY_MESSAGE_H
@@ -31,14 +31,26 @@ typedef struct Message
 
 extern void message_add_header(Message *message, Bytes name, Bytes value);
 
-/* From decimal digits, which may be more than a bigint holds. */
+/* Takes decimal digits.  A number that is too large for a bigint is put in a header instead. */
 extern void message_set_offset(Message *message, const char *digits);
 
-/* Can the database take these bytes as text?  Until it is known to be UTF-8, only ASCII. */
+/* The end of the year 9999.  A later time shows that the producer has used a smaller unit. */
+#define LAST_TIME_MS INT64CONST(253402300799999)
+
+/* Takes milliseconds since 1970.  A time after LAST_TIME_MS is rejected. */
+extern void message_set_time_ms(Message *message, uint64 time_ms);
+
+/*
+ * For a number that cannot be the message's time.  The message gets no time, and keeps the number
+ * in a header.  The first call logs a warning with the reason.
+ */
+extern void message_reject_time(Message *message, uint64 number, const char *reason);
+
+/* Can the database take these bytes as text?  Unless it is in UTF-8, it can take only ASCII. */
 extern bool is_database_text(Bytes bytes);
 extern bool database_is_utf8;
 
-extern Bytes bytes_of_text(const char *text);   /* none for NULL */
-extern Bytes bytes_of_json(json_object *value); /* a string's content, other JSON's text, or none */
+extern Bytes bytes_of_text(const char *text);   /* NULL gives no bytes */
+extern Bytes bytes_of_json(json_object *value); /* a string's content, or else the JSON text */
 
 #endif

@@ -4,7 +4,8 @@
  *
  * A message is acknowledged only once its batch has committed.  A batch whose fate is unknown is
  * sent again, and a broker that has missed an acknowledgement delivers again; the sink makes both
- * harmless.  Either side must be there at the start, and after that is waited for.
+ * harmless.  If the database or the broker cannot be reached at the start, the relay exits; if one
+ * is lost later, the relay waits for it.
  */
 #include "postgres_fe.h"
 
@@ -12,18 +13,20 @@
 
 #include "database.h"
 #include "relay.h"
+#include "stop.h"
 
 #define BACKOFF_MIN_MS 100
 #define BACKOFF_MAX_MS 5000
 
-/* How long to wait for the database, with room for more messages and without. */
+/* How long to wait for the database while there is room for more messages, and when there is none.
+ */
 #define GATHERING_WAIT_MS 5
-#define RESTING_WAIT_MS 100
+#define IDLE_WAIT_MS 100
 
-/* A broker's count of its messages can run ahead of their delivery. */
+/* A broker may report an empty queue while messages are on their way to us, so we ask again. */
 #define EMPTY_CHECKS 2
 
-/* The connection to one side. */
+/* The state of the connection to the input or to the database, and when to open it again. */
 typedef struct Link
 {
 	const char *name;
@@ -35,18 +38,18 @@ typedef struct Link
 
 typedef struct Relay
 {
-	const Source *source;
-	Link to_source;
+	const Input *input;
+	Link to_input;
 	Link to_database;
 	Batch gathering;
 	Batch applying;
 	bool is_sent;
-	bool cannot_acknowledge; /* so a fetch that works does not show that the source is back */
+	bool cannot_acknowledge; /* while set, a fetch that works does not count as recovery */
 	int empty_checks;
 	char *fatal_problem;
 } Relay;
 
-/* Timings, ports and process ids differ at each attempt. */
+/* Timings, ports and process ids differ at each attempt, and do not make a problem a new one. */
 static bool
 differs_only_in_numbers(const char *a, const char *b)
 {
@@ -95,28 +98,31 @@ give_up(Relay *relay)
 }
 
 static bool
-is_draining(const Relay *relay)
+is_finishing(const Relay *relay)
 {
 	return stop_requested || relay->fatal_problem != NULL || relay->empty_checks >= EMPTY_CHECKS;
 }
 
-/* What has been fetched is still applied, though it can no longer be acknowledged. */
+/*
+ * Takes the result of a call to the input, and closes the input if that has failed.  What has been
+ * fetched is still applied, though it can no longer be acknowledged.
+ */
 static bool
-check_source(Relay *relay, bool ok)
+check_input(Relay *relay, bool ok)
 {
 	if (ok)
 		return true;
-	if (relay->source->is_file)
+	if (relay->input->is_file)
 		give_up(relay);
 	else
-		link_fail(&relay->to_source);
-	relay->source->close();
-	relay->to_source.is_open = false;
-	relay->gathering.receipts = relay->applying.receipts = 0;
+		link_fail(&relay->to_input);
+	relay->input->close();
+	relay->to_input.is_open = false;
+	relay->gathering.unacknowledged = relay->applying.unacknowledged = 0;
 	return false;
 }
 
-/* Returns false if the batch in hand is never going to commit. */
+/* Returns false if the current batch is never going to commit. */
 static bool
 check_database(Relay *relay, Verdict verdict)
 {
@@ -136,21 +142,21 @@ check_database(Relay *relay, Verdict verdict)
 static void
 gather(Relay *relay)
 {
-	const Source *source = relay->source;
+	const Input *input = relay->input;
 	bool is_idle = relay->gathering.count == 0 && relay->applying.count == 0;
 	bool is_empty = false;
 
-	if (link_is_due(&relay->to_source))
-		relay->to_source.is_open = check_source(relay, source->open());
-	if (!relay->to_source.is_open || batch_is_full(&relay->gathering) ||
-		!check_source(relay, source->fetch(&relay->gathering, is_idle)))
+	if (link_is_due(&relay->to_input))
+		relay->to_input.is_open = check_input(relay, input->open());
+	if (!relay->to_input.is_open || batch_is_full(&relay->gathering) ||
+		!check_input(relay, input->fetch(&relay->gathering, is_idle)))
 		return;
 	if (!relay->cannot_acknowledge)
-		link_has_worked(&relay->to_source);
+		link_has_worked(&relay->to_input);
 
 	if (is_idle && relay->gathering.count == 0 && !stop_requested &&
-		(options.until_empty || source->is_file))
-		check_source(relay, source->check_empty(&is_empty));
+		(options.until_empty || input->is_file))
+		check_input(relay, input->check_empty(&is_empty));
 	relay->empty_checks = is_empty ? relay->empty_checks + 1 : 0;
 }
 
@@ -178,18 +184,18 @@ send_next(Relay *relay)
 	if (!relay->to_database.is_open)
 		return true;
 
-	/* A pause holds brokers back.  Whoever loads a file means to do it now. */
+	/* A broker's messages wait while the sink is paused.  A file is loaded all the same. */
 	relay->is_sent = true;
-	return check_database(relay, database_send(&relay->applying, relay->source->is_file));
+	return check_database(relay, database_send(&relay->applying, relay->input->is_file));
 }
 
 static bool
 await_commit(Relay *relay)
 {
-	const Source *source = relay->source;
+	const Input *input = relay->input;
 	Verdict verdict =
-		database_await(batch_is_full(&relay->gathering) ? RESTING_WAIT_MS : GATHERING_WAIT_MS);
-	int receipts = relay->applying.receipts;
+		database_await(batch_is_full(&relay->gathering) ? IDLE_WAIT_MS : GATHERING_WAIT_MS);
+	int unacknowledged = relay->applying.unacknowledged;
 	bool goes_on;
 
 	if (verdict != VERDICT_OK)
@@ -198,53 +204,53 @@ await_commit(Relay *relay)
 	batch_reset(&relay->applying);
 	relay->is_sent = false;
 
-	/* The database need not wait while we acknowledge. */
+	/* Send the next batch first, so that the database works while we acknowledge. */
 	goes_on = send_next(relay);
-	if (receipts > 0 && source->acknowledge != NULL)
-		relay->cannot_acknowledge = !check_source(relay, source->acknowledge(receipts));
+	if (unacknowledged > 0 && input->acknowledge != NULL)
+		relay->cannot_acknowledge = !check_input(relay, input->acknowledge(unacknowledged));
 	return goes_on;
 }
 
 static void
 run(Relay *relay)
 {
-	const Source *source = relay->source;
+	const Input *input = relay->input;
 
-	while (!is_draining(relay) || relay->gathering.count + relay->applying.count > 0)
+	while (!is_finishing(relay) || relay->gathering.count + relay->applying.count > 0)
 	{
-		if (!is_draining(relay))
+		if (!is_finishing(relay))
 			gather(relay);
 		if (!send_next(relay))
 			return;
 		if (relay->is_sent && !await_commit(relay))
 			return;
-		if (!relay->is_sent && (relay->applying.count > 0 || !relay->to_source.is_open))
-			pg_usleep(RESTING_WAIT_MS * 1000L);
-		if (relay->to_source.is_open && source->keep_alive != NULL)
-			check_source(relay, source->keep_alive());
-		report_progress(source->share_read != NULL ? source->share_read() : -1);
+		if (!relay->is_sent && (relay->applying.count > 0 || !relay->to_input.is_open))
+			pg_usleep(IDLE_WAIT_MS * 1000L);
+		if (relay->to_input.is_open && input->keep_alive != NULL)
+			check_input(relay, input->keep_alive());
+		report_progress(input->fraction_read != NULL ? input->fraction_read() : -1);
 	}
 }
 
 int
-relay_run(const Source *source)
+relay_run(const Input *input)
 {
-	Relay relay = {source,
-				   {"the source", true},
+	Relay relay = {input,
+				   {"the input", true},
 				   {"the database", true},
 				   batch_create(options.batch_size),
 				   batch_create(options.batch_size)};
 
-	if (database_open() != VERDICT_OK || !source->open())
+	if (database_open() != VERDICT_OK || !input->open())
 	{
 		pg_log_error("%s", last_problem());
 		database_close();
-		source->close();
+		input->close();
 		return STATUS_FAILED;
 	}
 
 	run(&relay);
-	source->close();
+	input->close();
 	database_close();
 	report_totals();
 
@@ -253,7 +259,7 @@ relay_run(const Source *source)
 		pg_log_error("%s", relay.fatal_problem);
 		return STATUS_FAILED;
 	}
-	if (relay.empty_checks < EMPTY_CHECKS && (options.until_empty || source->is_file))
+	if (relay.empty_checks < EMPTY_CHECKS && (options.until_empty || input->is_file))
 	{
 		pg_log_error("stopped before the end");
 		return STATUS_CUT_SHORT;

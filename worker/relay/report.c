@@ -19,7 +19,7 @@
 
 static char problem[2048];
 
-/* The server names them, so a newer one may have more. */
+/* The names of the outcomes come from the server, since a newer one may have more of them. */
 static struct
 {
 	char *name;
@@ -93,7 +93,7 @@ clear_progress_line(void)
 }
 
 void
-report_progress(double share)
+report_progress(double fraction)
 {
 	static int64 shown_at;
 	static int64 shown_total;
@@ -118,8 +118,8 @@ report_progress(double share)
 	{
 		pg_logging_set_pre_callback(clear_progress_line);
 		clear_progress_line();
-		if (share >= 0)
-			fprintf(stderr, "%.0f%%: ", share * 100);
+		if (fraction >= 0)
+			fprintf(stderr, "%.0f%%: ", fraction * 100);
 		fputs(counts, stderr);
 		shows_progress_line = true;
 	}

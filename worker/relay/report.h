@@ -11,8 +11,11 @@ extern const char *last_problem(void);
 
 extern void report_count(const char *outcome, int64 count);
 
-/* On a terminal, a line that is kept up to date; elsewhere, one a minute.  "share" may be < 0. */
-extern void report_progress(double share);
+/*
+ * Shows the counts: on a terminal in a line that is kept up to date, and elsewhere once a minute.
+ * "fraction" is how much of the input has been read, or negative if that is unknown.
+ */
+extern void report_progress(double fraction);
 extern void report_totals(void);
 
 extern int64 now_ms(void);

@@ -1,5 +1,5 @@
 /*
- * source_amqp.c
+ * input_amqp.c
  *		A RabbitMQ queue.
  *
  * A delivery tag counts within one channel, and starts again with the next.  So it serves to
@@ -16,14 +16,14 @@
 
 #include "common/shortest_dec.h"
 
-#include "source.h"
+#include "input.h"
 
 #define CHANNEL 1
 #define HEARTBEAT_SECONDS 30 /* unless the broker asks for less */
 #define REQUEST_SECONDS 10
 
-/* As seconds this would be in the year 5138, so a producer has sent milliseconds. */
-#define FIRST_TIME_IN_MS INT64CONST(100000000000)
+/* A count of seconds that is taken for milliseconds gives a time in 1970. */
+#define START_OF_1971_MS INT64CONST(31536000000)
 
 static amqp_connection_state_t connection;
 static bool is_healthy;
@@ -97,7 +97,7 @@ connect_socket(const struct amqp_connection_info *address)
 					: "");
 }
 
-/* Without that capability a consumer is not told when its queue goes, and would wait for good. */
+/* Without consumer_cancel_notify we are not told when the queue is deleted, and would wait on. */
 static bool
 log_in(const struct amqp_connection_info *address, const char *password)
 {
@@ -117,7 +117,7 @@ log_in(const struct amqp_connection_info *address, const char *password)
 					   "log in to RabbitMQ");
 }
 
-/* One batch arrives while the one before is applied. */
+/* We prefetch two batches, so that one can arrive while the other is applied. */
 static bool
 subscribe(void)
 {
@@ -133,7 +133,7 @@ subscribe(void)
 static bool
 amqp_open(void)
 {
-	char *url = pg_strdup(options.source);
+	char *url = pg_strdup(options.input);
 	struct amqp_connection_info address;
 	char *password = NULL;
 
@@ -142,14 +142,14 @@ amqp_open(void)
 	amqp_set_rpc_timeout(connection, &(struct timeval){REQUEST_SECONDS});
 	is_healthy = (amqp_parse_url(url, &address) == AMQP_STATUS_OK ||
 				  fail("the URL is not of the form amqp://USER@HOST:PORT/VHOST")) &&
-				 source_password(&password) && connect_socket(&address) &&
+				 options_read_password(&password) && connect_socket(&address) &&
 				 log_in(&address, password != NULL ? password : address.password) && subscribe();
 	free(password);
 	free(url);
 	return is_healthy;
 }
 
-/* The channel's orderly close is what shows that our last acknowledgement has arrived. */
+/* Closing the channel waits for a reply, which makes sure that our last acknowledgement arrives. */
 static void
 amqp_close(void)
 {
@@ -171,7 +171,7 @@ number_from_text(char *text)
 	return number;
 }
 
-/* A header's text is that of this value. */
+/* Converts a header's value to JSON, whose text becomes the value of the record's header. */
 static json_object *
 field_to_json(const amqp_field_value_t *field)
 {
@@ -258,6 +258,25 @@ add_headers(Message *message, const amqp_table_t *headers)
 	}
 }
 
+/* AMQP defines a timestamp as seconds, but some producers send milliseconds.  The user says which.
+ */
+static void
+set_time(Message *message, uint64 timestamp)
+{
+	bool is_in_ms = option_is(options.time_unit, "ms");
+
+	if (!is_in_ms && timestamp > LAST_TIME_MS / 1000)
+		message_reject_time(
+			message, timestamp,
+			"in seconds it is after the year 9999; if the producer sends milliseconds, give --time-unit=ms");
+	else if (is_in_ms && timestamp < START_OF_1971_MS)
+		message_reject_time(
+			message, timestamp,
+			"in milliseconds it is in 1970; if the producer sends seconds, leave out --time-unit=ms");
+	else
+		message_set_time_ms(message, is_in_ms ? timestamp : timestamp * 1000);
+}
+
 static void
 take_envelope(Batch *batch, const amqp_envelope_t *envelope)
 {
@@ -270,12 +289,11 @@ take_envelope(Batch *batch, const amqp_envelope_t *envelope)
 	if (properties->_flags & AMQP_BASIC_HEADERS_FLAG)
 		add_headers(&message, &properties->headers);
 	if (properties->_flags & AMQP_BASIC_TIMESTAMP_FLAG)
-		message.time_ms =
-			properties->timestamp * (properties->timestamp < FIRST_TIME_IN_MS ? 1000 : 1);
+		set_time(&message, properties->timestamp);
 	batch_add(batch, &message);
 }
 
-/* Any frame but a delivery says that there will be no more. */
+/* A frame that is not a delivery means that the broker has ended our subscription.  Read why. */
 static bool
 fail_by_next_frame(const char *doing)
 {
@@ -299,7 +317,7 @@ amqp_fetch(Batch *batch, bool may_wait)
 
 		amqp_maybe_release_buffers(connection);
 		reply = amqp_consume_message(connection, &envelope,
-									 &(struct timeval){0, may_wait ? SOURCE_WAIT_MS * 1000 : 0}, 0);
+									 &(struct timeval){0, may_wait ? INPUT_WAIT_MS * 1000 : 0}, 0);
 		if (reply.reply_type == AMQP_RESPONSE_LIBRARY_EXCEPTION &&
 			reply.library_error == AMQP_STATUS_TIMEOUT)
 			break;
@@ -314,7 +332,7 @@ amqp_fetch(Batch *batch, bool may_wait)
 	return true;
 }
 
-/* Tags count a channel's deliveries from 1. */
+/* Delivery tags count a channel's deliveries from 1, so we need not store them. */
 static bool
 amqp_acknowledge(int count)
 {
@@ -347,10 +365,11 @@ amqp_check_empty(bool *is_empty)
 	return check_reply(amqp_get_rpc_reply(connection), "ask RabbitMQ about the queue");
 }
 
-const Source amqp_source = {
+const Input amqp_input = {
 	.batch_size = 2000,
 	.needs_queue = true,
-	.signs_in = true,
+	.takes_credentials = true,
+	.takes_time_unit = true,
 	.open = amqp_open,
 	.close = amqp_close,
 	.fetch = amqp_fetch,

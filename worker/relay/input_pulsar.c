@@ -1,50 +1,58 @@
 /*
- * source_pulsar.c
+ * input_pulsar.c
  *		A Shared or Key_Shared subscription to a Pulsar topic.
  */
 #include "postgres_fe.h"
 
 #include <pthread.h>
 
+#include <curl/curl.h>
 #include <pulsar/c/authentication.h>
 #include <pulsar/c/client.h>
 
-#include "source.h"
+#include "common/string.h"
+
+#include "input.h"
 
 #define REQUEST_SECONDS 10
 
-/* The client cannot ask for a subscription's backlog, so silence must stand for an empty one. */
+/* The client cannot ask for a subscription's backlog, so after this long a silence we call it
+ * empty. */
 #define SILENCE_MS 3000
 
 static pulsar_client_t *client;
 static pulsar_consumer_t *consumer;
 static int64 heard_at;
 
-/* Of the messages that are not acknowledged yet, oldest first: at most two batches. */
-static pulsar_message_id_t **receipts;
-static int nreceipts;
+/* The ids of the messages that are not acknowledged yet, oldest first: at most two batches. */
+static pulsar_message_id_t **held_ids;
+static int nheld;
 
-/* The client's results say little, and its log, which its own threads write, too much. */
-static pthread_mutex_t complaint_mutex = PTHREAD_MUTEX_INITIALIZER;
-static char complaint[512];
+/*
+ * The client's result codes do not name the cause of a failure, so we keep the first warning that
+ * it logs.  Its own threads write the log, hence the mutex.
+ */
+static pthread_mutex_t warning_mutex = PTHREAD_MUTEX_INITIALIZER;
+static char first_warning[512];
 
 static bool
-is_complaint(pulsar_logger_level_t level, void *arg)
+is_warning(pulsar_logger_level_t level, void *arg)
 {
 	return level >= pulsar_WARN;
 }
 
-/* A line starts with the connection's addresses, which differ at each attempt. */
+/* We drop the connection's addresses from the start of the line, since they differ each time. */
 static void
-keep_first_complaint(pulsar_logger_level_t level, const char *file, int line, const char *text,
-					 void *arg)
+keep_first_warning(pulsar_logger_level_t level, const char *file, int line, const char *text,
+				   void *arg)
 {
 	const char *past_addresses = text[0] == '[' ? strstr(text, "] ") : NULL;
 
-	pthread_mutex_lock(&complaint_mutex);
-	if (complaint[0] == '\0')
-		strlcpy(complaint, past_addresses != NULL ? past_addresses + 2 : text, sizeof(complaint));
-	pthread_mutex_unlock(&complaint_mutex);
+	pthread_mutex_lock(&warning_mutex);
+	if (first_warning[0] == '\0')
+		strlcpy(first_warning, past_addresses != NULL ? past_addresses + 2 : text,
+				sizeof(first_warning));
+	pthread_mutex_unlock(&warning_mutex);
 }
 
 static bool
@@ -53,25 +61,25 @@ fail_to_subscribe(pulsar_result result)
 	bool was_cut_off;
 
 	/* A broker that refuses a sign-in may close the connection before it has said so. */
-	pthread_mutex_lock(&complaint_mutex);
-	was_cut_off = strstr(complaint, "Connection closed") != NULL;
+	pthread_mutex_lock(&warning_mutex);
+	was_cut_off = strstr(first_warning, "Connection closed") != NULL;
 	fail(
-		"could not subscribe to topic \"%s\" at %s: %s. %s", options.queue, options.source,
+		"could not subscribe to topic \"%s\" at %s: %s. %s", options.queue, options.input,
 		pulsar_result_str(result),
 		was_cut_off
 			? "The broker closed the connection, as it does for a wrong token, or where the URL is wrong about TLS."
-			: complaint);
-	pthread_mutex_unlock(&complaint_mutex);
+			: first_warning);
+	pthread_mutex_unlock(&warning_mutex);
 	return false;
 }
 
 static void
-create_client(const char *token)
+create_client(const char *url, const char *token)
 {
 	pulsar_client_configuration_t *settings = pulsar_client_configuration_create();
 
 	pulsar_client_configuration_set_logger_t(
-		settings, (pulsar_logger_t){NULL, is_complaint, keep_first_complaint});
+		settings, (pulsar_logger_t){NULL, is_warning, keep_first_warning});
 	pulsar_client_configuration_set_operation_timeout_seconds(settings, REQUEST_SECONDS);
 	pulsar_client_configuration_set_validate_hostname(settings, true);
 	if (options.ca_file != NULL)
@@ -88,7 +96,7 @@ create_client(const char *token)
 		pulsar_client_configuration_set_auth(settings, authentication);
 		pulsar_authentication_free(authentication);
 	}
-	client = pulsar_client_create(options.source, settings);
+	client = pulsar_client_create(url, settings);
 	pulsar_client_configuration_free(settings);
 }
 
@@ -110,57 +118,81 @@ subscribe(void)
 	return result == pulsar_result_Ok || fail_to_subscribe(result);
 }
 
-/* Of the name or the bracketed IPv6 address that starts there; 0 if there is neither. */
-static size_t
-length_of_host(const char *at)
+/* Appends "HOST:PORT" or "HOST" as libcurl reads it.  Returns false if the text has anything else.
+ */
+static bool
+append_address(StringInfo out, const char *scheme, const char *address)
 {
-	size_t len = 0;
+	CURLU *url = curl_url();
+	char *text = psprintf("%s://%s", scheme, address);
+	char *host = NULL;
+	char *port = NULL;
+	bool ok = strpbrk(address, "/?#@;") == NULL &&
+			  curl_url_set(url, CURLUPART_URL, text, CURLU_NON_SUPPORT_SCHEME) == CURLUE_OK &&
+			  curl_url_get(url, CURLUPART_HOST, &host, 0) == CURLUE_OK;
 
-	if (at[0] == '[')
-	{
-		len = strspn(at + 1, "0123456789abcdefABCDEF:.");
-		return len > 0 && at[len + 1] == ']' ? len + 2 : 0;
-	}
-	while (isalnum((unsigned char) at[len]) || (at[len] != '\0' && strchr(".-_", at[len]) != NULL))
-		len++;
-	return len;
+	if (ok)
+		appendStringInfoString(out, host);
+	if (ok && curl_url_get(url, CURLUPART_PORT, &port, 0) == CURLUE_OK)
+		appendStringInfo(out, ":%s", port);
+	curl_free(host);
+	curl_free(port);
+	curl_url_cleanup(url);
+	free(text);
+	return ok;
 }
 
-/* The client meets a URL that it cannot parse with a C++ exception, which would abort us. */
-static bool
-check_url(void)
+/*
+ * The client throws a C++ exception at a URL that it cannot parse, which would abort us.  So it
+ * gets one that we have put together from checked parts.  A URL can name several brokers, with
+ * commas between them.  Returns NULL after fail(); the caller frees the result.
+ */
+static char *
+checked_url(void)
 {
-	const char *at = strstr(options.source, "://") + strlen("://");
+	char *copy = pg_strdup(options.input);
+	char *rest = copy;
+	const char *scheme;
+	StringInfoData url;
+	bool ok = true;
 
-	do
+	if (pg_str_endswith(copy, "/") && !pg_str_endswith(copy, "//"))
+		copy[strlen(copy) - 1] = '\0';
+	scheme = strsep(&rest, ":");
+	initStringInfo(&url);
+	appendStringInfo(&url, "%s://", scheme);
+	for (rest += strlen("//"); ok && rest != NULL;)
 	{
-		size_t host = length_of_host(at);
-		long port = 1;
-		char *end = (char *) at + host;
-
-		if (*end == ':' && isdigit((unsigned char) end[1]))
-			port = strtol(end + 1, &end, 10);
-		if (host == 0 || port < 1 || port > PG_UINT16_MAX ||
-			(*end != ',' && *end != '\0' && strcmp(end, "/") != 0))
-			return fail("the URL is not of the form pulsar://HOST:PORT");
-		at = end;
-	} while (*at++ == ',');
-	return true;
+		ok = append_address(&url, scheme, strsep(&rest, ","));
+		if (rest != NULL)
+			appendStringInfoChar(&url, ',');
+	}
+	free(copy);
+	if (ok)
+		return url.data;
+	free(url.data);
+	fail("the URL is not of the form pulsar://HOST:PORT");
+	return NULL;
 }
 
 static bool
 pulsar_open(void)
 {
+	char *url = checked_url();
 	char *token;
 
-	if (!check_url() || !source_password(&token))
+	if (url == NULL || !options_read_password(&token))
+	{
+		free(url);
 		return false;
-	pthread_mutex_lock(&complaint_mutex);
-	complaint[0] = '\0';
-	pthread_mutex_unlock(&complaint_mutex);
-	create_client(token);
+	}
+	pthread_mutex_lock(&warning_mutex);
+	first_warning[0] = '\0';
+	pthread_mutex_unlock(&warning_mutex);
+	create_client(url, token);
+	free(url);
 	free(token);
-	receipts = pg_malloc(2 * options.batch_size * sizeof(*receipts));
+	held_ids = pg_malloc(2 * options.batch_size * sizeof(*held_ids));
 	if (!subscribe())
 		return false;
 	heard_at = now_ms();
@@ -171,8 +203,8 @@ pulsar_open(void)
 static void
 pulsar_close(void)
 {
-	while (nreceipts > 0)
-		pulsar_message_id_free(receipts[--nreceipts]);
+	while (nheld > 0)
+		pulsar_message_id_free(held_ids[--nheld]);
 	if (consumer != NULL)
 	{
 		pulsar_consumer_close(consumer);
@@ -183,18 +215,19 @@ pulsar_close(void)
 		pulsar_client_close(client);
 		pulsar_client_free(client);
 	}
-	free(receipts);
-	receipts = NULL;
+	free(held_ids);
+	held_ids = NULL;
 	consumer = NULL;
 	client = NULL;
 }
 
 /*
- * An id reads "(ledger,entry,partition,place in its batch)", after the first chunk's if there are
- * chunks.  The offset is the digits of three of those, so it grows within a partition.
+ * The client gives the parts of an id only as text: "(ledger,entry,partition,index in its batch)".
+ * A chunked message has two such groups, and we take the last.  The offset is the digits of ledger,
+ * entry and index joined together, so it grows within a partition.
  */
 static void
-set_place(Message *message, pulsar_message_id_t *id)
+set_partition_and_offset(Message *message, pulsar_message_id_t *id)
 {
 	char *text = pulsar_message_id_str(id);
 	char *at = strrchr(text, '(');
@@ -227,9 +260,10 @@ take_message(Batch *batch, pulsar_message_t *received)
 	for (int i = 0; i < pulsar_string_map_size(properties); i++)
 		message_add_header(&message, bytes_of_text(pulsar_string_map_get_key(properties, i)),
 						   bytes_of_text(pulsar_string_map_get_value(properties, i)));
-	message.time_ms = event_time != 0 ? event_time : pulsar_message_get_publish_timestamp(received);
-	receipts[nreceipts] = pulsar_message_get_message_id(received);
-	set_place(&message, receipts[nreceipts++]);
+	message_set_time_ms(&message, event_time != 0 ? event_time
+												  : pulsar_message_get_publish_timestamp(received));
+	held_ids[nheld] = pulsar_message_get_message_id(received);
+	set_partition_and_offset(&message, held_ids[nheld++]);
 	batch_add(batch, &message);
 	pulsar_string_map_free(properties);
 }
@@ -240,8 +274,8 @@ pulsar_fetch(Batch *batch, bool may_wait)
 	for (; !batch_is_full(batch); may_wait = false)
 	{
 		pulsar_message_t *received;
-		pulsar_result result = pulsar_consumer_receive_with_timeout(consumer, &received,
-																	may_wait ? SOURCE_WAIT_MS : 0);
+		pulsar_result result =
+			pulsar_consumer_receive_with_timeout(consumer, &received, may_wait ? INPUT_WAIT_MS : 0);
 
 		if (result == pulsar_result_Timeout)
 			return pulsar_consumer_is_connected(consumer) ||
@@ -263,11 +297,11 @@ pulsar_acknowledge(int count)
 	for (int i = 0; i < count; i++)
 	{
 		if (result == pulsar_result_Ok)
-			result = pulsar_consumer_acknowledge_id(consumer, receipts[i]);
-		pulsar_message_id_free(receipts[i]);
+			result = pulsar_consumer_acknowledge_id(consumer, held_ids[i]);
+		pulsar_message_id_free(held_ids[i]);
 	}
-	nreceipts -= count;
-	memmove(receipts, receipts + count, nreceipts * sizeof(*receipts));
+	nheld -= count;
+	memmove(held_ids, held_ids + count, nheld * sizeof(*held_ids));
 	heard_at = now_ms();
 	return result == pulsar_result_Ok ||
 		   fail("could not acknowledge to Pulsar: %s", pulsar_result_str(result));
@@ -280,11 +314,11 @@ pulsar_check_empty(bool *is_empty)
 	return true;
 }
 
-const Source pulsar_source = {
+const Input pulsar_input = {
 	.batch_size = 2000,
 	.needs_queue = true,
-	.signs_in = true,
-	.subscribes = true,
+	.takes_credentials = true,
+	.takes_subscription = true,
 	.open = pulsar_open,
 	.close = pulsar_close,
 	.fetch = pulsar_fetch,

@@ -1,5 +1,5 @@
 /*
- * source_sqs.c
+ * input_sqs.c
  *		An Amazon SQS queue, by its JSON protocol; libcurl signs the requests.
  *
  * A message that has been received is hidden from other consumers only for a while.  We keep
@@ -9,7 +9,8 @@
 
 #include <curl/curl.h>
 
-#include "source.h"
+#include "input.h"
+#include "stop.h"
 #include "compat.h"
 
 #define MESSAGES_PER_REQUEST 10
@@ -24,9 +25,9 @@ static StringInfoData body;
 static const char *queue_name;
 static int visibility_seconds;
 
-static json_object *receipts; /* of the messages that are not deleted yet, oldest first */
+static json_object *receipts; /* the receipt handles of the messages that we hold, oldest first */
 static int64 extended_at;
-static bool was_dry; /* each request is billed, so an empty queue is asked only by long polls */
+static bool was_empty; /* each request is billed, so an empty queue is asked only by long polls */
 
 static const char *
 environment(const char *name)
@@ -87,7 +88,7 @@ post(const char *action, json_object *request, int wait_seconds)
 	headers = add_header(headers, "Content-Type: ", "application/x-amz-json-1.0");
 	if (token != NULL)
 		headers = add_header(headers, "X-Amz-Security-Token: ", token);
-	json_object_object_add(request, "QueueUrl", json_object_new_string(options.source));
+	json_object_object_add(request, "QueueUrl", json_object_new_string(options.input));
 	curl_easy_setopt(easy, CURLOPT_HTTPHEADER, headers);
 	curl_easy_setopt(easy, CURLOPT_POSTFIELDS, bytes_of_json(request).data);
 	curl_easy_setopt(easy, CURLOPT_TIMEOUT, (long) wait_seconds + REQUEST_SECONDS);
@@ -99,7 +100,8 @@ post(const char *action, json_object *request, int wait_seconds)
 	return result;
 }
 
-/* Puts the request.  Returns the answer, which the caller puts, or NULL after fail(). */
+/* Sends and frees the request.  Returns the answer, which the caller frees, or NULL after fail().
+ */
 static json_object *
 call(const char *action, json_object *request, int wait_seconds)
 {
@@ -121,12 +123,12 @@ call(const char *action, json_object *request, int wait_seconds)
 		fail("SQS refused %s: %s: %s", action, text_of(answer, "__type"),
 			 message != NULL ? message : "");
 	else
-		fail("%s does not answer as an SQS queue does (HTTP status %ld)", options.source, status);
+		fail("%s does not answer as an SQS queue does (HTTP status %ld)", options.input, status);
 	json_object_put(answer);
 	return result == CURLE_ABORTED_BY_CALLBACK ? json_object_new_object() : NULL;
 }
 
-/* The sum of those attributes of the queue, which are a JSON array; or -1 after fail(). */
+/* Returns the sum of the queue's attributes that the JSON array names, or -1 after fail(). */
 static int64
 add_up_attributes(const char *names)
 {
@@ -147,7 +149,10 @@ add_up_attributes(const char *names)
 	return sum;
 }
 
-/* As in sqs.eu-west-1.amazonaws.com, or the older eu-west-1.queue.amazonaws.com. */
+/*
+ * Returns libcurl's setting for signing requests, which needs the region.  Amazon's hosts have it
+ * in their name, as in sqs.eu-west-1.amazonaws.com or the older eu-west-1.queue.amazonaws.com.
+ */
 static char *
 signing_scope(const char *host)
 {
@@ -170,7 +175,7 @@ set_endpoint(void)
 	CURLU *url = curl_url();
 	char *endpoint = NULL;
 	char *host = NULL;
-	bool ok = curl_url_set(url, CURLUPART_URL, options.source, 0) == CURLUE_OK &&
+	bool ok = curl_url_set(url, CURLUPART_URL, options.input, 0) == CURLUE_OK &&
 			  curl_url_set(url, CURLUPART_PATH, "/", 0) == CURLUE_OK &&
 			  curl_url_get(url, CURLUPART_URL, &endpoint, 0) == CURLUE_OK &&
 			  curl_url_get(url, CURLUPART_HOST, &host, 0) == CURLUE_OK;
@@ -197,7 +202,7 @@ sqs_open(void)
 	const char *ca_file = options.ca_file != NULL ? options.ca_file : environment("AWS_CA_BUNDLE");
 	int64 visibility;
 
-	if (strchr(options.source, '@') != NULL)
+	if (strchr(options.input, '@') != NULL)
 		return fail(
 			"a queue's URL holds no credentials; use AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY");
 	if (key_id == NULL || secret == NULL)
@@ -207,7 +212,7 @@ sqs_open(void)
 	if (body.data == NULL)
 		initStringInfo(&body);
 	receipts = json_object_new_array();
-	queue_name = strrchr(options.source, '/') + 1;
+	queue_name = strrchr(options.input, '/') + 1;
 
 	curl_easy_setopt(easy, CURLOPT_USERNAME, key_id);
 	curl_easy_setopt(easy, CURLOPT_PASSWORD, secret);
@@ -268,12 +273,13 @@ take_message(Batch *batch, json_object *received)
 	if (member(system, "SequenceNumber") != NULL)
 		message_set_offset(&message, text_of(system, "SequenceNumber"));
 	if (member(system, "SentTimestamp") != NULL)
-		message.time_ms = json_object_get_int64(member(system, "SentTimestamp"));
+		message_set_time_ms(&message, json_object_get_uint64(member(system, "SentTimestamp")));
 	json_object_array_add(receipts, json_object_get(member(received, "ReceiptHandle")));
 	batch_add(batch, &message);
 }
 
-/* Amazon has renamed "AttributeNames", which its imitators still go by. */
+/* Amazon has renamed "AttributeNames", and other servers know only the old name, so we send both.
+ */
 static bool
 receive(Batch *batch, int wait_seconds)
 {
@@ -295,7 +301,7 @@ receive(Batch *batch, int wait_seconds)
 	messages = member(answer, "Messages");
 	for (size_t i = 0; i < length_of(messages); i++)
 		take_message(batch, json_object_array_get_idx(messages, i));
-	was_dry = length_of(messages) == 0;
+	was_empty = length_of(messages) == 0;
 	json_object_put(answer);
 	return true;
 }
@@ -305,13 +311,16 @@ sqs_fetch(Batch *batch, bool may_wait)
 {
 	if (may_wait && !receive(batch, options.until_empty ? 1 : LONG_POLL_SECONDS))
 		return false;
-	while (!was_dry && !batch_is_full(batch) && !stop_requested)
+	while (!was_empty && !batch_is_full(batch) && !stop_requested)
 		if (!receive(batch, 0))
 			return false;
 	return true;
 }
 
-/* A receipt that has run out fails by itself.  Its message comes again, and is then dealt with. */
+/*
+ * Deletes the oldest "count" messages, or keeps them hidden.  SQS reports an expired receipt for
+ * that entry alone.  We ignore it, since the message will be delivered again.
+ */
 static bool
 call_for_receipts(const char *action, size_t count, bool extends)
 {
@@ -342,11 +351,11 @@ call_for_receipts(const char *action, size_t count, bool extends)
 	return true;
 }
 
-/* In a FIFO queue that frees the next messages of the same groups. */
+/* In a FIFO queue, deleting messages makes the next ones of their groups ready to be received. */
 static bool
 sqs_acknowledge(int count)
 {
-	was_dry = false;
+	was_empty = false;
 	return call_for_receipts("DeleteMessageBatch", count, false) &&
 		   json_object_array_del_idx(receipts, 0, count) == 0;
 }
@@ -360,7 +369,7 @@ sqs_keep_alive(void)
 	return call_for_receipts("ChangeMessageVisibilityBatch", length_of(receipts), true);
 }
 
-/* What another consumer holds may yet come back. */
+/* Hidden messages count too, since the consumer that holds them may fail. */
 static bool
 sqs_check_empty(bool *is_empty)
 {
@@ -371,7 +380,7 @@ sqs_check_empty(bool *is_empty)
 	return messages >= 0;
 }
 
-const Source sqs_source = {
+const Input sqs_input = {
 	.batch_size = 100,
 	.open = sqs_open,
 	.close = sqs_close,

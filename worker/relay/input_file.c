@@ -1,5 +1,5 @@
 /*
- * source_file.c
+ * input_file.c
  *		A file or a pipe, with a message on each line.
  *
  * A line's topic is the file's name and its offset is its number, so a parked one can be found.
@@ -11,30 +11,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "mb/pg_wchar.h"
+
+#include "input.h"
 #include "kcat.h"
-#include "source.h"
 
 #define READ_SIZE (256 * 1024)
 #define MAX_LINE_MB 64
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
-/* Other kinds of file, each of whose lines would be parked. */
-static const struct
-{
-	const char *start;
-	const char *problem;
-} strangers[] = {
-	{"\xFF\xFE", "it is in UTF-16; convert it to UTF-8"},
-	{"\xFE\xFF", "it is in UTF-16; convert it to UTF-8"},
-	{"\x1F\x8B", "it is compressed with gzip; pipe it through zcat"},
-	{"\x28\xB5\x2F\xFD", "it is compressed with zstd; pipe it through zstdcat"},
-	{"\xFD\x37zXZ", "it is compressed with xz; pipe it through xzcat"},
-	{"BZh", "it is compressed with bzip2; pipe it through bzcat"},
-	{"\x04\x22\x4D\x18", "it is compressed with lz4; pipe it through lz4cat"},
-	{"PK\x03\x04", "it is a zip archive; pipe it through unzip -p"},
-};
-
-static int input = -1;
+static int fd = -1;
 static const char *name;
 static off_t size; /* 0 if unknown */
 static off_t bytes_read;
@@ -42,25 +28,26 @@ static bool is_at_end;
 static int64 line_number;
 static bool has_had_message;
 
-/* From its cursor on, what is yet to be taken; "searched" bytes of that have no newline. */
+/* The unread input starts at the cursor.  Its first "searched" bytes are known to have no newline.
+ */
 static StringInfoData buffer;
 static int searched;
 
 static bool
 file_open(void)
 {
-	bool is_stdin = strcmp(options.source, "-") == 0;
+	bool is_stdin = strcmp(options.input, "-") == 0;
 	struct stat status;
 
-	name = is_stdin ? "stdin" : options.source;
+	name = is_stdin ? "stdin" : options.input;
 
-	/* Opening a named pipe would otherwise wait for its writer, through any signal. */
-	input = is_stdin ? STDIN_FILENO : open(name, O_RDONLY | O_NONBLOCK);
+	/* Without O_NONBLOCK, opening a named pipe would wait for its writer and ignore our signals. */
+	fd = is_stdin ? STDIN_FILENO : open(name, O_RDONLY | O_NONBLOCK);
 
 	/* A mistyped URL may hold a password, so it is not repeated. */
-	if (input < 0 && strchr(name, ':') != NULL && strchr(name, '@') != NULL)
-		return fail("could not open the source as a file: %m; a URL has \"://\" after its scheme");
-	if (input < 0 || fstat(input, &status) != 0)
+	if (fd < 0 && strchr(name, ':') != NULL && strchr(name, '@') != NULL)
+		return fail("could not open the input as a file: %m; a URL has \"://\" after its scheme");
+	if (fd < 0 || fstat(fd, &status) != 0)
 		return fail("could not open file \"%s\": %m", name);
 	size = S_ISREG(status.st_mode) ? status.st_size : 0;
 	initStringInfo(&buffer);
@@ -70,9 +57,9 @@ file_open(void)
 static void
 file_close(void)
 {
-	if (input > STDIN_FILENO)
-		close(input);
-	input = -1;
+	if (fd > STDIN_FILENO)
+		close(fd);
+	fd = -1;
 }
 
 static bool
@@ -95,12 +82,28 @@ skip_space(Bytes line)
 	return line;
 }
 
-static const char *
-identify_stranger(Bytes line)
+/* A JSON object with a stray byte in it is just a bad message, so that still counts as text. */
+static bool
+is_text(Bytes line)
 {
-	for (size_t i = 0; i < lengthof(strangers); i++)
-		if (starts_with(line, strangers[i].start))
-			return strangers[i].problem;
+	for (size_t i = 0; i < line.len; i++)
+		if ((unsigned char) line.data[i] < ' ' && !isspace((unsigned char) line.data[i]))
+			return false;
+	return starts_with(skip_space(line), "{") ||
+		   pg_encoding_verifymbstr(PG_UTF8, line.data, line.len) == line.len;
+}
+
+/*
+ * If the first line shows that the file is not JSON Lines, this returns why.  It saves parking
+ * every line of such a file.
+ */
+static const char *
+check_first_line(Bytes line)
+{
+	if (!is_text(line))
+		return "it is not UTF-8 text; if it is compressed, pipe it through zcat or the like; if it is in UTF-16 or another encoding, through iconv";
+	if (memmem(line.data, line.len, "}\r{", strlen("}\r{")) != NULL)
+		return "its lines end in a carriage return alone; pipe it through tr '\\r' '\\n'";
 	line = skip_space(line);
 	if (line.len == 1 && line.data[0] == '{')
 		return "its JSON is spread over several lines; pipe it through jq -c";
@@ -122,12 +125,6 @@ trim(Bytes line)
 }
 
 static bool
-has_format(const char *format)
-{
-	return options.format != NULL && strcmp(options.format, format) == 0;
-}
-
-static bool
 take_line(Batch *batch, Bytes line)
 {
 	Message message = MESSAGE_OF(name);
@@ -137,15 +134,15 @@ take_line(Batch *batch, Bytes line)
 	line_number++;
 	if ((message.value = line = trim(line)).len == 0)
 		return true;
-	if (!has_had_message && (problem = identify_stranger(line)) != NULL)
+	if (!has_had_message && (problem = check_first_line(line)) != NULL)
 		return refuse_line(problem);
 	has_had_message = true;
 	message.offset = line_number;
 
-	envelope = has_format("lines") ? NULL : kcat_parse(line);
-	if (envelope == NULL && has_format("kcat"))
+	envelope = option_is(options.format, "lines") ? NULL : kcat_parse(line);
+	if (envelope == NULL && option_is(options.format, "kcat"))
 		problem = "this is not one of kcat's envelopes";
-	else if (envelope != NULL && !has_format("kcat") && kcat_is_doubtful(envelope))
+	else if (envelope != NULL && !option_is(options.format, "kcat") && kcat_is_doubtful(envelope))
 		problem =
 			"this may be a row or one of kcat's envelopes; give --format=lines or --format=kcat";
 	else if (envelope != NULL)
@@ -167,7 +164,7 @@ read_more(void)
 	buffer.cursor = 0;
 	enlargeStringInfo(&buffer, READ_SIZE);
 
-	count = read(input, buffer.data + buffer.len, READ_SIZE);
+	count = read(fd, buffer.data + buffer.len, READ_SIZE);
 	if (count < 0)
 		return errno == EINTR || errno == EAGAIN || fail("could not read file \"%s\": %m", name);
 	is_at_end = count == 0;
@@ -198,8 +195,8 @@ file_fetch(Batch *batch, bool may_wait)
 			if (!take_line(batch, (Bytes){start, len}))
 				return false;
 		}
-		else if (poll(&(struct pollfd){input, POLLIN}, 1,
-					  may_wait && batch->count == 0 ? SOURCE_WAIT_MS : 0) <= 0)
+		else if (poll(&(struct pollfd){fd, POLLIN}, 1,
+					  may_wait && batch->count == 0 ? INPUT_WAIT_MS : 0) <= 0)
 			break;
 		else if (!read_more())
 			return false;
@@ -215,17 +212,17 @@ file_check_empty(bool *is_empty)
 }
 
 static double
-file_share_read(void)
+file_fraction_read(void)
 {
 	return size > 0 ? Min((double) bytes_read / size, 1) : -1;
 }
 
-const Source file_source = {
+const Input file_input = {
 	.batch_size = 10000,
 	.is_file = true,
 	.open = file_open,
 	.close = file_close,
 	.fetch = file_fetch,
 	.check_empty = file_check_empty,
-	.share_read = file_share_read,
+	.fraction_read = file_fraction_read,
 };
