@@ -45,9 +45,10 @@ $(OBJS): $(HEADER_FILES)
 # Each subject may use those before it.  awk ends each file with an empty line.
 SUBJECTS = namespace references sinks offsets apply parked gaps tombstones kafka audit status metrics ddl
 schema_files = awk 'FNR == 1 && NR > 1 { print "" } 1; END { print "" }' $(1:%=extension/schema/%.sql)
-DEFINITIONS = $(call schema_files,$(SUBJECTS))
+DEFINITIONS = $(call schema_files,$(SUBJECTS)) | \
+	awk -f extension/schema/settings.awk extension/catalog/setting_list.h extension/schema/sinks.sql -
 
-$(DATA_built): Makefile $(wildcard extension/schema/*.* extension/schema/*/*.*)
+$(DATA_built): Makefile extension/catalog/setting_list.h $(wildcard extension/schema/*.* extension/schema/*/*.*)
 $(CREATE_SQL):
 	{ $(call schema_files,begin) && $(DEFINITIONS) && $(call schema_files,privileges); } >$@
 $(UPDATE_SQL):

@@ -5,8 +5,11 @@
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_class.h"
 #include "lib/stringinfo.h"
 #include "mb/pg_wchar.h"
+#include "utils/lsyscache.h"
 #include "utils/resowner.h"
 
 #include "fault.h"
@@ -24,10 +27,14 @@ class_is_one_of(int sqlstate, const char *classes)
 	return false;
 }
 
+/*
+ * A policy refuses a row with the SQLSTATE that otherwise means a missing grant, and names no table
+ * or policy in the error.  Where it was raised is all that PostgreSQL gives us to go by.
+ */
 static bool
-raised_in(const ErrorData *error, const char *function)
+is_refused_by_policy(const ErrorData *error)
 {
-	return error->funcname != NULL && strcmp(error->funcname, function) == 0;
+	return error->funcname != NULL && strcmp(error->funcname, "ExecWithCheckOptions") == 0;
 }
 
 FaultKind
@@ -40,15 +47,14 @@ fault_kind(const ErrorData *error, bool converting)
 		code == ERRCODE_OBJECT_IN_USE || code == ERRCODE_READ_ONLY_SQL_TRANSACTION)
 		return FAULT_PASSING;
 
-	/* A policy refuses one row with the code that otherwise means a missing grant. */
 	if (code == ERRCODE_INSUFFICIENT_PRIVILEGE)
-		return raised_in(error, "ExecWithCheckOptions") ? FAULT_BAD : FAULT_CONFIG;
+		return is_refused_by_policy(error) ? FAULT_BAD : FAULT_CONFIG;
 	if (code == ERRCODE_FDW_COLUMN_NAME_NOT_FOUND || code == ERRCODE_FDW_OPTION_NAME_NOT_FOUND ||
 		code == ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED || code == ERRCODE_DATA_CORRUPTED ||
 		code == ERRCODE_INDEX_CORRUPTED)
 		return FAULT_CONFIG;
 
-	/* A function's query is wrong; in a domain's check, the fixed search_path may be why. */
+	/* A query in a user's function is wrong, as when a domain's check needs another search_path. */
 	if (class_is_one_of(code, "42 3F") && error->internalquery != NULL)
 		return FAULT_CONFIG;
 
@@ -59,8 +65,7 @@ fault_kind(const ErrorData *error, bool converting)
 		return FAULT_CONFIG;
 
 	if (code == ERRCODE_FOREIGN_KEY_VIOLATION || code == ERRCODE_RESTRICT_VIOLATION ||
-		code == ERRCODE_UNIQUE_VIOLATION || code == ERRCODE_EXCLUSION_VIOLATION ||
-		raised_in(error, "ExecFindPartition"))
+		code == ERRCODE_UNIQUE_VIOLATION || code == ERRCODE_EXCLUSION_VIOLATION)
 		return FAULT_WAITING;
 
 	/* Data, constraints, limits, and whatever a trigger chooses to raise. */
@@ -94,6 +99,37 @@ fault_describe(const ErrorData *error, const char *prefix)
 	append_sentence(&text, error->detail);
 	append_sentence(&text, error->hint);
 	return text.data;
+}
+
+/* A row that no partition takes breaks a check that has no name, on a partitioned table. */
+static bool
+lacks_partition(const ErrorData *error)
+{
+	return error->sqlerrcode == ERRCODE_CHECK_VIOLATION && error->constraint_name == NULL &&
+		   error->schema_name != NULL && error->table_name != NULL &&
+		   get_rel_relkind(
+			   get_relname_relid(error->table_name, get_namespace_oid(error->schema_name, true))) ==
+			   RELKIND_PARTITIONED_TABLE;
+}
+
+Fault *
+fault_of_record(const ErrorData *error, bool converting, const char *prefix)
+{
+	Fault *fault = palloc(sizeof(Fault));
+
+	*fault = (Fault){!converting && lacks_partition(error) ? FAULT_WAITING
+														   : fault_kind(error, converting),
+					 error->sqlerrcode, fault_describe(error, prefix)};
+	return fault;
+}
+
+Fault *
+fault_copy(const Fault *fault, MemoryContext context)
+{
+	Fault *copy = MemoryContextAlloc(context, sizeof(Fault));
+
+	*copy = (Fault){fault->kind, fault->sqlstate, MemoryContextStrdup(context, fault->reason)};
+	return copy;
 }
 
 ErrorData *

@@ -7,11 +7,14 @@
 
 typedef enum FaultKind
 {
-	FAULT_BAD,      /* the record's: park it */
-	FAULT_WAITING,  /* another row's, or a missing partition's: park it, and keep trying it */
-	FAULT_TOO_LATE, /* a purge's: park it too */
-	FAULT_PASSING,  /* the moment's: try again from the same place */
-	FAULT_CONFIG,   /* the sink's or the table's: stop until someone mends it */
+	/* The record is parked. */
+	FAULT_BAD,      /* something in it is wrong */
+	FAULT_WAITING,  /* it needs another row, or a partition, and is tried again by itself */
+	FAULT_TOO_LATE, /* what would decide about it has been purged or skipped */
+
+	/* The record is not to blame. */
+	FAULT_PASSING, /* it may well be gone in a moment, so the batch is tried again */
+	FAULT_CONFIG,  /* the sink or its table is wrong, so the sink stops until that is mended */
 } FaultKind;
 
 /* Why a record is parked. */
@@ -19,11 +22,16 @@ typedef struct Fault
 {
 	FaultKind kind;
 	int sqlstate;
-	char *reason;
+	const char *reason;
 } Fault;
 
 /* "converting" says that the error came from reading a value, rather than from writing a row. */
 extern FaultKind fault_kind(const ErrorData *error, bool converting);
+
+/* For an error that is a record's fault.  It needs a transaction, to tell whether the record waits.
+ */
+extern Fault *fault_of_record(const ErrorData *error, bool converting, const char *prefix);
+extern Fault *fault_copy(const Fault *fault, MemoryContext context);
 
 /* The error's message, detail and hint as one text of bounded length, after any prefix. */
 extern char *fault_describe(const ErrorData *error, const char *prefix);

@@ -22,7 +22,8 @@
 #include "utils/guc.h"
 #include "utils/memutils.h"
 
-#include "apply/batch.h"
+#include "catalog/stored_record.h"
+#include "fault.h"
 #include "kafka/threads.h"
 #include "runner/dispatcher.h"
 #include "runtime/slots.h"

@@ -57,8 +57,6 @@ advise_on_table(const Layout *layout)
 		else if (column->role == ROLE_CONTENT && column->fill != NULL)
 			filled = lappend(filled, layout_name(layout, i));
 	}
-	if (layout->mode == MODE_APPEND)
-		return;
 	advise(
 		local, "local columns",
 		"Records never set them, and they are lost with a delete, even one that a later record undoes.");

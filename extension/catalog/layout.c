@@ -189,28 +189,18 @@ set_role(Layout *layout, const char *name, const char *setting, ColumnRole role)
 }
 
 static void
-resolve_mark(Layout *layout, const char *name)
+resolve_soft_delete(Layout *layout, const char *name)
 {
 	Form_pg_attribute attribute;
 
-	layout->mark = set_role(layout, name, "soft_delete", ROLE_MARK);
-	attribute = layout_attribute(layout, layout->mark);
+	layout->soft_delete = set_role(layout, name, "soft_delete", ROLE_SOFT_DELETE);
+	attribute = layout_attribute(layout, layout->soft_delete);
 	if (attribute->attgenerated ||
 		(attribute->atttypid != BOOLOID &&
 		 (attribute->atttypid != TIMESTAMPTZOID || attribute->attnotnull)))
 		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 				errmsg("column \"%s\" cannot mark a soft delete", name),
 				errhint("It must be a boolean, or a timestamptz that allows nulls."));
-}
-
-static void
-check_sequence_column(const Layout *layout)
-{
-	Oid type = layout->versions[0].type;
-
-	if (layout->nversions > 1 || (type != INT2OID && type != INT4OID && type != INT8OID))
-		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-				errmsg("mode \"sequence\" needs one version column, of an integer type"));
 }
 
 /* An excluded column is inserted with its default, so without one it must take a null. */
@@ -243,18 +233,13 @@ layout_build(Relation table, const Sink *sink)
 	target_check_alone(table);
 	layout = layout_identify(table, &sink->target);
 	layout->tombstones = sink->target.tombstones;
-	layout->mode = sink->mode;
-	layout->first_sequence = sink->first_sequence;
-	if (sink->mode == MODE_SEQUENCE)
-		check_sequence_column(layout);
-	if (sink->mode != MODE_APPEND)
+	if (layout->nversions > 0)
 		check_tombstone_table(layout);
 	foreach (cell, sink->exclude)
 		set_role(layout, lfirst(cell), "exclude", ROLE_LOCAL);
 	if (sink->soft_delete != NULL)
-		resolve_mark(layout, sink->soft_delete);
+		resolve_soft_delete(layout, sink->soft_delete);
 
-	layout->by_column = sink->mode == MODE_PATCH || sink->is_debezium;
 	layout->mapped = palloc(layout->ncolumns * sizeof(int));
 	for (int i = 0; i < layout->ncolumns; i++)
 	{

@@ -1,6 +1,6 @@
 /*
  * layout.h
- *		A target table as the mapping and the merge see it.
+ *		A target table as the mapping, the rule and the store see it.
  *
  * The catalog stores names.  A Layout resolves them against the table as it is now, and holds
  * for as long as the table is locked.  Rows are arrays in attribute order, and a "column" is
@@ -33,7 +33,7 @@ typedef enum ColumnRole
 	ROLE_VERSION,
 	ROLE_CONTENT,
 
-	ROLE_MARK,  /* of a soft delete */
+	ROLE_SOFT_DELETE,
 	ROLE_LOCAL, /* excluded, or an identity that is GENERATED ALWAYS */
 	ROLE_NONE,  /* dropped or generated */
 } ColumnRole;
@@ -55,8 +55,6 @@ typedef struct Column
 typedef struct Layout
 {
 	Oid relid;
-	SinkMode mode;
-	int64 first_sequence;
 	Oid key_index; /* a log may have no key, and has no version and no tombstones */
 	Oid tombstones;
 	Oid tombstones_index;
@@ -68,13 +66,12 @@ typedef struct Layout
 	int nversions;
 	SortColumn *versions;
 	int nmapped;
-	int *mapped;    /* in bytewise order of their names */
-	int mark;       /* the soft_delete column, or -1 */
-	bool by_column; /* records may be partial: see merge/patch.h */
+	int *mapped;     /* in bytewise order of their names */
+	int soft_delete; /* the column that flags a deleted row, or -1 */
 } Layout;
 
 #define column_is_mapped(layout, column) ((layout)->columns[column].role <= ROLE_CONTENT)
-#define column_is_written(layout, column) ((layout)->columns[column].role <= ROLE_MARK)
+#define column_is_written(layout, column) ((layout)->columns[column].role <= ROLE_SOFT_DELETE)
 
 /* Each of these raises an error with a hint if the table cannot serve. */
 extern void layout_check_table(Relation table);

@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include <math.h>
+
 #include "utils/acl.h"
 #include "utils/builtins.h"
 
@@ -12,33 +14,53 @@
 #include "catalog/sink.h"
 #include "compat.h"
 
-#define SELECT_SINKS                                                                                           \
-	"SELECT s.*, t.relation, t.tombstones, t.key_columns, t.version_columns, t.epochs,"                        \
-	" r.sink_id IS NULL AS paused, r.failure, (date_part('epoch', s.merge_wait) * 1e6)::int8 AS merge_wait_us" \
-	" FROM lww.sink s JOIN lww.target t ON t.id = s.target_id"                                                 \
+#define SELECT_SINKS                                                                               \
+	"SELECT s.*, t.relation, t.tombstones, t.key_columns, t.version_columns, t.epochs,"            \
+	" r.sink_id IS NULL AS paused, r.failure"                                                      \
+	" FROM lww.sink s JOIN lww.target t ON t.id = s.target_id"                                     \
 	" LEFT JOIN lww.sink_run r ON r.sink_id = s.id"
-
-const char *const mode_names[] = {"upsert", "patch", "sequence", "append", NULL};
-const char *const gap_policy_names[] = {"wait", "skip", "stop", NULL};
-const char *const new_field_policy_names[] = {"ignore", "stop", "add", NULL};
 
 void (*sink_changed_hook)(Oid owner);
 
-static int
-index_of(const char *const *names, const char *name)
+static Jsonb *
+read_jsonb(Rows rows, uint64 row, const char *name)
 {
-	for (int i = 0; names[i] != NULL; i++)
-		if (strcmp(names[i], name) == 0)
-			return i;
-	elog(ERROR, "unknown setting \"%s\"", name);
+	NullableDatum datum = rows_datum(rows, row, name);
+
+	return datum.isnull ? NULL : DatumGetJsonbPCopy(datum.value);
 }
+
+/* It has not been checked yet while the sink is being made, so it may be of any size. */
+static int64
+read_microseconds(Rows rows, uint64 row, const char *name)
+{
+	NullableDatum datum = rows_datum(rows, row, name);
+	double seconds = datum.isnull ? 0
+								  : DatumGetFloat8(DirectFunctionCall2(
+										interval_part, CStringGetTextDatum("epoch"), datum.value));
+
+	return llround(Max(Min(seconds, 1e12), -1e12) * USECS_PER_SEC);
+}
+
+static int
+read_choice(Rows rows, uint64 row, Setting setting)
+{
+	return setting_choice(setting.name, setting.choices, rows_text(rows, row, setting.name));
+}
+
+#define READ_TEXT(name, ...) rows_text(rows, row, name)
+#define READ_TEXTS(name, ...) rows_strings(rows, row, name)
+#define READ_JSONB(name, ...) read_jsonb(rows, row, name)
+#define READ_BOOLEAN(name, ...) rows_datum(rows, row, name)
+#define READ_INT(name, ...) rows_int4(rows, row, name)
+#define READ_BIGINT(name, ...) rows_int8(rows, row, name)
+#define READ_INTERVAL(name, ...) read_microseconds(rows, row, name)
+#define READ_CHOICE(...) read_choice(rows, row, (Setting){__VA_ARGS__})
 
 static Sink *
 sink_from_row(Rows rows, uint64 row)
 {
 	Sink *sink = palloc(sizeof(Sink));
-	NullableDatum columns = rows_datum(rows, row, "columns");
-	NullableDatum schemas = rows_datum(rows, row, "schemas");
 
 	*sink = (Sink){
 		.id = rows_int4(rows, row, "id"),
@@ -46,32 +68,11 @@ sink_from_row(Rows rows, uint64 row)
 		.name = rows_text(rows, row, "name"),
 		.owner = rows_oid(rows, row, "owner"),
 		.target = target_from_row(rows, row),
-		.server = rows_text(rows, row, "server"),
-		.topics = rows_strings(rows, row, "topics"),
-		.columns = columns.isnull ? NULL : DatumGetJsonbPCopy(columns.value),
-		.deleted_when = rows_text(rows, row, "deleted_when"),
-		.only_when = rows_text(rows, row, "only_when"),
-		.root = rows_text(rows, row, "root"),
-		.exclude = rows_strings(rows, row, "exclude"),
-		.format = rows_text(rows, row, "format"),
-		.key_format = rows_text(rows, row, "key_format"),
-		.schemas = schemas.isnull ? NULL : DatumGetJsonbPCopy(schemas.value),
-		.is_debezium = strcmp(rows_text(rows, row, "envelope"), "debezium") == 0,
-		.mode = index_of(mode_names, rows_text(rows, row, "mode")),
-		.soft_delete = rows_text(rows, row, "soft_delete"),
-		.on_new_field = index_of(new_field_policy_names, rows_text(rows, row, "on_new_field")),
-		.stop_on_error = strcmp(rows_text(rows, row, "on_error"), "stop") == 0,
-		.max_parked = rows_int8(rows, row, "max_parked"),
-		.stop_on_offset_lost = strcmp(rows_text(rows, row, "on_offset_lost"), "stop") == 0,
-		.workers = rows_int4(rows, row, "workers"),
-		.shard = rows_text(rows, row, "shard"),
-		.first_sequence = rows_int8(rows, row, "first_sequence"),
-		.on_gap = index_of(gap_policy_names, rows_text(rows, row, "on_gap")),
-		.max_buffered = rows_int8(rows, row, "max_buffered"),
-		.merge_by = rows_text(rows, row, "merge_by"),
-		.merge_wait_us = rows_int8(rows, row, "merge_wait_us"),
 		.paused = rows_bool(rows, row, "paused"),
 		.failure = rows_text(rows, row, "failure"),
+#define SETTING(name, kind, ...) .name = READ_##kind(#name, __VA_ARGS__),
+#include "catalog/setting_list.h"
+#undef SETTING
 	};
 	return sink;
 }
@@ -121,8 +122,7 @@ sink_from_call(FunctionCallInfo fcinfo, LOCKMODE mode)
 			ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 					errmsg("must be owner of sink \"%s\"", sink->name));
 
-		/* While we wait for the lock it may get another owner, or be dropped and its name reused.
-		 */
+		/* While we wait, it may get another owner, or be dropped and its name reused. */
 		sink = sink_by_id(sink->id, mode);
 		if (sink != NULL && sink_is_callers(sink))
 			return sink;
@@ -201,13 +201,4 @@ sink_check_has_topics(const Sink *sink, const char *hint)
 	if (sink->topics == NIL)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("sink \"%s\" has no topics", sink->name), hint ? errhint("%s", hint) : 0);
-}
-
-void
-sink_check_versioned(const Sink *sink, const char *what)
-{
-	if (sink->mode == MODE_SEQUENCE || sink->mode == MODE_APPEND)
-		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("%s does not work in mode \"%s\"", what, mode_names[sink->mode]),
-				errdetail("In that mode a row is not just the greatest of its records."));
 }

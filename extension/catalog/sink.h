@@ -12,32 +12,18 @@
 #include "storage/lockdefs.h"
 #include "utils/jsonb.h"
 
+#include "catalog/setting.h"
 #include "catalog/target.h"
 
-/* Each has at least one bucket. */
-#define MAX_WORKERS 64
-
-typedef enum SinkMode
-{
-	MODE_UPSERT,
-	MODE_PATCH,
-	MODE_SEQUENCE,
-	MODE_APPEND,
-} SinkMode;
-
-typedef enum GapPolicy
-{
-	GAP_WAIT,
-	GAP_SKIP,
-	GAP_STOP,
-} GapPolicy;
-
-typedef enum NewFieldPolicy
-{
-	NEW_FIELD_IGNORE,
-	NEW_FIELD_STOP,
-	NEW_FIELD_ADD,
-} NewFieldPolicy;
+/* The field that each kind of setting has.  A setting that is null is NULL, NIL or 0. */
+#define SETTING_TEXT char *
+#define SETTING_TEXTS List *
+#define SETTING_JSONB Jsonb *
+#define SETTING_BOOLEAN NullableDatum
+#define SETTING_INT int32
+#define SETTING_BIGINT int64
+#define SETTING_INTERVAL int64 /* in microseconds */
+#define SETTING_CHOICE int     /* the value of its enum */
 
 /* A copy, in the caller's memory context. */
 typedef struct Sink
@@ -47,38 +33,13 @@ typedef struct Sink
 	char *name;
 	Oid owner;
 	Target target;
-	char *server;
-	List *topics;
-	Jsonb *columns;
-	char *root;
-	List *exclude;
-	char *deleted_when;
-	char *only_when;
-	char *format;
-	char *key_format;
-	Jsonb *schemas;
-	bool is_debezium;
-	SinkMode mode;
-	char *soft_delete;
-	NewFieldPolicy on_new_field;
-	bool stop_on_error;
-	int64 max_parked;
-	bool stop_on_offset_lost;
-	int workers;
-	char *shard;
-	int64 first_sequence;
-	GapPolicy on_gap;
-	int64 max_buffered;
-	char *merge_by;
-	int64 merge_wait_us;
 	bool paused;
 	char *failure;
-} Sink;
 
-/* The words for each enum's values, up to a NULL. */
-extern const char *const mode_names[];
-extern const char *const gap_policy_names[];
-extern const char *const new_field_policy_names[];
+#define SETTING(name, kind, ...) SETTING_##kind name;
+#include "catalog/setting_list.h"
+#undef SETTING
+} Sink;
 
 /* NULL if there is no such sink.  Checks no privileges. */
 extern Sink *sink_by_id(int32 id, LOCKMODE mode);
@@ -96,16 +57,13 @@ extern Sink *sink_from_call(FunctionCallInfo fcinfo, LOCKMODE mode);
 extern List *sinks_running(void);
 extern List *sinks_of_target(int32 target_id);
 
-/* Each of these gives the sink a new revision, which retires the worker's feed. */
+/* Each of these gives the sink a new revision, which makes its workers drop what they have read. */
 extern void sink_touch(const Sink *sink);
 extern void sink_set_paused(const Sink *sink, bool paused);
 extern void sink_set_failed(const Sink *sink, const char *failure);
 
 /* Raises, with the hint if there is one, if no worker feeds the sink. */
 extern void sink_check_has_topics(const Sink *sink, const char *hint);
-
-/* Raises unless the sink keeps the greatest version of each key, as "what" needs. */
-extern void sink_check_versioned(const Sink *sink, const char *what);
 
 /* Tells the workers, if they are loaded, to look at this owner's sinks after commit. */
 extern void (*sink_changed_hook)(Oid owner);

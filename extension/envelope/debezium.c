@@ -4,51 +4,67 @@
  */
 #include "postgres.h"
 
-#include "envelope/debezium.h"
+#include "envelope/debezium_position.h"
+#include "envelope/envelope.h"
 
 /* What Debezium puts for a TOASTed value that an update has left alone, in each of its forms. */
-#define MARKER "__debezium_unavailable_value"
-#define MARKER_BASE64 "X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ=="
-#define MARKER_HEX "5f5f646562657a69756d5f756e617661696c61626c655f76616c7565"
-#define MARKER_UUID "b68a35a7-17ad-35b3-af2a-ae46edb4545a"
-#define MARKER_HSTORE "{\"" MARKER "\":\"" MARKER "\"}"
+#define PLACEHOLDER "__debezium_unavailable_value"
+#define PLACEHOLDER_BASE64 "X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ=="
+#define PLACEHOLDER_HEX "5f5f646562657a69756d5f756e617661696c61626c655f76616c7565"
+#define PLACEHOLDER_UUID "b68a35a7-17ad-35b3-af2a-ae46edb4545a"
+#define PLACEHOLDER_HSTORE "{\"" PLACEHOLDER "\":\"" PLACEHOLDER "\"}"
+
+typedef struct Debezium
+{
+	Envelope envelope;
+	Epochs epochs;
+	DebeziumRecord record;
+	const Value *row; /* of that record */
+} Debezium;
+
+static const Fault lost_delete = {
+	FAULT_BAD,
+	ERRCODE_DATA_EXCEPTION,
+	"compaction has removed the delete before this null, and the key still has a row. If the source has none, remove it with lww.forget. To prevent this, set the connector's tombstones.on.delete to false.",
+};
 
 static bool
-is_marker_text(const Value *value)
+is_placeholder_text(const Value *value)
 {
-	return value->len >= strlen(MARKER) && value->len <= strlen(MARKER_HSTORE) &&
-		   (value_is_text(value, MARKER) || value_is_text(value, MARKER_BASE64) ||
-			value_is_text(value, MARKER_HEX) || value_is_text(value, MARKER_HSTORE));
+	return value->len >= strlen(PLACEHOLDER) && value->len <= strlen(PLACEHOLDER_HSTORE) &&
+		   (value_is_text(value, PLACEHOLDER) || value_is_text(value, PLACEHOLDER_BASE64) ||
+			value_is_text(value, PLACEHOLDER_HEX) || value_is_text(value, PLACEHOLDER_HSTORE));
 }
 
 static bool
-is_marker(const Value *value)
+is_placeholder(const Value *value)
 {
 	if (!value_is_container(value))
-		return is_marker_text(value);
+		return is_placeholder_text(value);
 	if (value->span == 2)
-		return is_marker_text(&value[1])
-				   ? value->kind == VALUE_ARRAY || value_member(value, MARKER) != NULL
-				   : value->kind == VALUE_ARRAY && value_is_text(&value[1], MARKER_UUID);
+		return is_placeholder_text(&value[1])
+				   ? value->kind == VALUE_ARRAY || value_member(value, PLACEHOLDER) != NULL
+				   : value->kind == VALUE_ARRAY && value_is_text(&value[1], PLACEHOLDER_UUID);
 
 	/* An array of numbers or dates has an element for each byte. */
-	if (value->kind != VALUE_ARRAY || value->span != 1 + strlen(MARKER))
+	if (value->kind != VALUE_ARRAY || value->span != 1 + strlen(PLACEHOLDER))
 		return false;
-	for (size_t i = 0; i < strlen(MARKER); i++)
-		if (value[i + 1].kind != VALUE_NUMBER || strtol(value[i + 1].text, NULL, 10) != MARKER[i])
+	for (size_t i = 0; i < strlen(PLACEHOLDER); i++)
+		if (value[i + 1].kind != VALUE_NUMBER ||
+			strtol(value[i + 1].text, NULL, 10) != PLACEHOLDER[i])
 			return false;
 	return true;
 }
 
-/* A column that takes a whole row, or the envelope, cannot leave a part of itself alone. */
+/* A column that takes a whole object cannot keep one member as it was, so that is refused. */
 static bool
 is_unchanged(const Value *value)
 {
-	if (is_marker(value))
+	if (is_placeholder(value))
 		return true;
 	for (const Value *part = value + 1; value->kind == VALUE_OBJECT && part < value + value->span;
 		 part++)
-		if (part->name != NULL && is_marker(part))
+		if (part->name != NULL && is_placeholder(part))
 			ereport(
 				ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg(
@@ -59,47 +75,11 @@ is_unchanged(const Value *value)
 	return false;
 }
 
-static const Value *
-header(const Debezium *debezium, const char *name)
-{
-	return debezium->paths->record->nheaders > 0
-			   ? value_member(field_value(debezium->paths->roots[PART_HEADER]), name)
-			   : NULL;
-}
-
-/* One of those that the flattening adds, to the value or as a header. */
-static const Value *
-added_field(const Debezium *debezium, const char *prefix, const char *name)
-{
-	char full_name[NAMEDATALEN];
-	const Value *value;
-
-	strlcpy(stpcpy(full_name, prefix), name, sizeof(full_name) - strlen(prefix));
-	value = value_member(debezium->value, full_name);
-	if (value_is_null(value))
-		value = header(debezium, full_name);
-	return value_is_null(value) ? NULL : value;
-}
-
-const Value *
-debezium_source_field(const Debezium *debezium, const char *name)
-{
-	const Value *value = value_member(debezium->source, name);
-
-	if (debezium->source == NULL)
-		value = added_field(debezium, "__source_", name);
-
-	/* A bare __ts_ms is when the connector saw the change, not when it was made. */
-	if (debezium->source == NULL && value == NULL && strcmp(name, "ts_ms") != 0)
-		value = added_field(debezium, "__", name);
-	return value_is_null(value) || value_is_container(value) ? NULL : value;
-}
-
 static Action
-action_of(Debezium *debezium, const Value *op)
+action_of(DebeziumRecord *record, const Value *op)
 {
-	debezium->op = op->len == 1 ? op->text[0] : '?';
-	switch (debezium->op)
+	record->op = op->len == 1 ? op->text[0] : '?';
+	switch (record->op)
 	{
 		case 'c':
 		case 'r':
@@ -129,18 +109,20 @@ is_about_no_row(const Value *value)
 		   (value_member(value, "source") != NULL && value_member(value, "tableChanges") != NULL);
 }
 
-/* Unless deletes are rewritten or marked in a header, they are nulls that we cannot order. */
+/*
+ * The flattening turns a delete into a null, which has no position, unless it is told to rewrite
+ * deletes or to put the operation in a header.  A topic that shows neither is refused.
+ */
 static Action
-open_flattened(Debezium *debezium)
+open_flattened(DebeziumRecord *record)
 {
-	const Value *op = added_field(debezium, "__", "op");
-	const Value *deleted = added_field(debezium, "__", "deleted");
-	Action action = op != NULL ? action_of(debezium, op) : ACTION_UPSERT;
+	const Value *op = debezium_added_field(record, "__", "op");
+	const Value *deleted = debezium_added_field(record, "__", "deleted");
+	Action action = op != NULL ? action_of(record, op) : ACTION_UPSERT;
 
-	debezium->row = debezium->value;
-	if (value_is_null(debezium->value))
+	if (value_is_null(record->value))
 		return action == ACTION_UPSERT ? ACTION_SKIP : action;
-	if (op == NULL && deleted == NULL && is_about_no_row(debezium->value))
+	if (op == NULL && deleted == NULL && is_about_no_row(record->value))
 		return ACTION_SKIP;
 	if (op == NULL && deleted == NULL)
 		ereport(
@@ -149,7 +131,7 @@ open_flattened(Debezium *debezium)
 			errdetail("It has neither \"op\" and \"source\", nor \"__deleted\"."),
 			errhint(
 				"If it is flattened, set the transform's delete.tombstone.handling.mode to rewrite, and add op and the source's position to its add.fields."));
-	if (deleted == NULL && action == ACTION_UPSERT && header(debezium, "__op") == NULL)
+	if (deleted == NULL && action == ACTION_UPSERT && debezium_header(record, "__op") == NULL)
 		ereport(ERROR, errcode(ERRCODE_SQL_JSON_MEMBER_NOT_FOUND),
 				errmsg("flattened record has no \"__deleted\""),
 				errdetail("So this topic's deletes have no position, and would be missed."),
@@ -158,49 +140,60 @@ open_flattened(Debezium *debezium)
 }
 
 static Opened
-debezium_open(Envelope *envelope)
+debezium_open(Envelope *envelope, int number)
 {
 	Debezium *debezium = (Debezium *) envelope;
-	const Value *value = field_value(debezium->paths->roots[PART_VALUE]);
+	DebeziumRecord *record = &debezium->record;
+	const Value *value = field_value(record->paths->roots[PART_VALUE]);
 	const Value *op = value_member(value, "op");
-	const Value *old_key = header(debezium, "__debezium.oldkey");
+	const Value *old_key = debezium_header(record, "__debezium.oldkey");
 	Opened opened = {0};
 
-	debezium->value = value;
-	debezium->source = value_member(value, "source");
-	debezium->op = 0;
-	if (op != NULL && op->kind == VALUE_STRING && debezium->source != NULL &&
-		debezium->source->kind == VALUE_OBJECT && value_member(value, "__deleted") == NULL)
+	record->value = value;
+	record->source = value_member(value, "source");
+	record->op = 0;
+	if (op != NULL && op->kind == VALUE_STRING && record->source != NULL &&
+		record->source->kind == VALUE_OBJECT && value_member(value, "__deleted") == NULL)
 	{
-		opened.action = action_of(debezium, op);
+		opened.action = action_of(record, op);
 		debezium->row = value_member(value, opened.action == ACTION_DELETE ? "before" : "after");
 	}
 	else
 	{
-		debezium->source = NULL;
-		opened.action = open_flattened(debezium);
+		record->source = NULL;
+		opened.action = open_flattened(record);
+		debezium->row = value;
 	}
 
-	opened.moves_row =
-		opened.action == ACTION_DELETE && header(debezium, "__debezium.newkey") != NULL;
+	opened.gives_up_row =
+		opened.action == ACTION_DELETE && debezium_header(record, "__debezium.newkey") != NULL;
 	if (opened.action == ACTION_UPSERT && !value_is_null(old_key))
 		opened.old_key = (Bytes){old_key->text, old_key->len};
 	return opened;
 }
 
-/* A record of only a key has not been opened. */
+/* An old key is mapped as a record without a value, which must not show the last row. */
 static const Value *
 load_row(void *arg)
 {
 	Debezium *debezium = arg;
 
-	return debezium->paths->record->value.data != NULL ? debezium->row : NULL;
+	return debezium->record.paths->record->value.data != NULL ? debezium->row : NULL;
 }
 
-Envelope *
+static Datum
+position_of(Envelope *envelope, TimestampTz *source_time)
+{
+	const Debezium *debezium = (Debezium *) envelope;
+
+	return debezium_position(&debezium->record, debezium->epochs, source_time);
+}
+
+static Envelope *
 debezium_create(const Sink *sink, Paths *paths)
 {
 	Debezium *debezium = palloc(sizeof(Debezium));
+	size_t epochs_size = sink->target.nepochs * sizeof(TimestampTz);
 
 	if (strcmp(sink->root, "value") != 0)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
@@ -211,15 +204,21 @@ debezium_create(const Sink *sink, Paths *paths)
 			{
 				.open = debezium_open,
 				.root = field_root("value.after", load_row, debezium),
-				.version = debezium_version,
+				.position = position_of,
 				.is_unchanged = is_unchanged,
+				.lost_delete = &lost_delete,
 				.own_prefix = "__",
 				.hides_types = true,
 			},
-		.paths = paths,
-		.epochs = memcpy(palloc(sink->target.nepochs * sizeof(TimestampTz)), sink->target.epochs,
-						 sink->target.nepochs * sizeof(TimestampTz)),
-		.nepochs = sink->target.nepochs,
+		.epochs = {memcpy(palloc(epochs_size), sink->target.epochs, epochs_size),
+				   sink->target.nepochs},
+		.record.paths = paths,
 	};
 	return &debezium->envelope;
 }
+
+const EnvelopeKind debezium_envelope = {
+	.name = "debezium",
+	.has_positions = true,
+	.create = debezium_create,
+};

@@ -1,6 +1,6 @@
 /*
  * debezium_position.c
- *		A Debezium record's place in its source's log, as a version.
+ *		A Debezium record's position in its source's log, as a version.
  *
  * The version is a bigint[]: the epoch, and then what each connector needs to put changes in
  * the order in which they were committed.  Stored rows hold these, so they must never change.
@@ -11,9 +11,9 @@
 #include "utils/array.h"
 
 #include "compat.h"
-#include "envelope/debezium.h"
 #include "convert/encoding.h"
 #include "convert/number.h"
+#include "envelope/debezium_position.h"
 
 #define MAX_PARTS 8
 
@@ -47,9 +47,9 @@ report_malformed(const char *name, const Value *value)
 }
 
 static const Value *
-required(const Debezium *debezium, const char *name)
+required(const DebeziumRecord *record, const char *name)
 {
-	const Value *value = debezium_source_field(debezium, name);
+	const Value *value = debezium_source_field(record, name);
 
 	if (value == NULL)
 		report_no_position(psprintf("source.%s", name));
@@ -68,9 +68,9 @@ integer_or_zero(const Value *value)
  * and neither has the first transaction after it, which may have been logged earlier.
  */
 static void
-add_postgresql(const Debezium *debezium, Parts *parts)
+add_postgresql(const DebeziumRecord *record, Parts *parts)
 {
-	const Value *text = required(debezium, "sequence");
+	const Value *text = required(record, "sequence");
 	const Value *sequence = json_try_parse((Bytes){text->text, text->len});
 	bool before_any_commit;
 
@@ -80,18 +80,18 @@ add_postgresql(const Debezium *debezium, Parts *parts)
 	before_any_commit = sequence[1].kind == VALUE_NULL;
 	if (before_any_commit && sequence[2].kind == VALUE_NULL)
 		report_malformed("sequence", text);
-	if (debezium->op == 0)
+	if (record->op == 0)
 		report_no_position("op");
 	add(parts, integer_or_zero(&sequence[1]));
-	add(parts, !(before_any_commit && debezium->op == 'r'));
+	add(parts, !(before_any_commit && record->op == 'r'));
 	add(parts, integer_or_zero(&sequence[2]));
 }
 
 /* The file's number outgrows its six digits, so it does not sort as text. */
 static void
-add_mysql(const Debezium *debezium, Parts *parts)
+add_mysql(const DebeziumRecord *record, Parts *parts)
 {
-	const Value *file = required(debezium, "file");
+	const Value *file = required(record, "file");
 	uint32 start = file->len;
 
 	while (start > 0 && isdigit((unsigned char) file->text[start - 1]))
@@ -99,8 +99,8 @@ add_mysql(const Debezium *debezium, Parts *parts)
 	if (start == file->len)
 		report_malformed("file", file);
 	add(parts, integer_or_zero(value_make(VALUE_NUMBER, file->text + start, file->len - start)));
-	add(parts, integer_or_zero(required(debezium, "pos")));
-	add(parts, integer_or_zero(required(debezium, "row")));
+	add(parts, integer_or_zero(required(record, "pos")));
+	add(parts, integer_or_zero(required(record, "row")));
 }
 
 /* Three numbers in hex, as in 00000027:00000758:0005. */
@@ -125,29 +125,29 @@ add_sqlserver_lsn(const Value *lsn, const char *name, Parts *parts)
 
 /* A snapshot has only the commit's LSN. */
 static void
-add_sqlserver(const Debezium *debezium, Parts *parts)
+add_sqlserver(const DebeziumRecord *record, Parts *parts)
 {
-	bool is_snapshot = debezium->op == 'r';
+	bool is_snapshot = record->op == 'r';
 
-	add_sqlserver_lsn(required(debezium, "commit_lsn"), "commit_lsn", parts);
-	add_sqlserver_lsn(is_snapshot ? debezium_source_field(debezium, "change_lsn")
-								  : required(debezium, "change_lsn"),
+	add_sqlserver_lsn(required(record, "commit_lsn"), "commit_lsn", parts);
+	add_sqlserver_lsn(is_snapshot ? debezium_source_field(record, "change_lsn")
+								  : required(record, "change_lsn"),
 					  "change_lsn", parts);
-	add(parts, integer_or_zero(is_snapshot ? debezium_source_field(debezium, "event_serial_no")
-										   : required(debezium, "event_serial_no")));
+	add(parts, integer_or_zero(is_snapshot ? debezium_source_field(record, "event_serial_no")
+										   : required(record, "event_serial_no")));
 }
 
 /* "scn" is when the change was made, which serves only for a snapshot. */
 static void
-add_oracle(const Debezium *debezium, Parts *parts)
+add_oracle(const DebeziumRecord *record, Parts *parts)
 {
-	bool is_snapshot = debezium->op == 'r' && debezium_source_field(debezium, "commit_scn") == NULL;
+	bool is_snapshot = record->op == 'r' && debezium_source_field(record, "commit_scn") == NULL;
 
-	add(parts, integer_or_zero(required(debezium, is_snapshot ? "scn" : "commit_scn")));
+	add(parts, integer_or_zero(required(record, is_snapshot ? "scn" : "commit_scn")));
 
 	/* Without it, the changes of one transaction would tie. */
-	add(parts, integer_or_zero(debezium->op == 'r' ? debezium_source_field(debezium, "txSeq")
-												   : required(debezium, "txSeq")));
+	add(parts, integer_or_zero(record->op == 'r' ? debezium_source_field(record, "txSeq")
+												 : required(record, "txSeq")));
 }
 
 /* A flattened record may not name its connector, and then a field gives it away. */
@@ -155,7 +155,7 @@ static const struct
 {
 	const char *name;
 	const char *telling_field;
-	void (*add_position)(const Debezium *debezium, Parts *parts);
+	void (*add_position)(const DebeziumRecord *record, Parts *parts);
 } connectors[] = {
 	{"postgresql", "sequence", add_postgresql},
 	{"mysql", "file", add_mysql},
@@ -167,25 +167,24 @@ static const struct
 
 /* The epoch depends on the record alone, so a replay gives the same one. */
 static int
-epoch_at(const Debezium *debezium, TimestampTz time)
+epoch_at(Epochs epochs, TimestampTz time)
 {
 	int epoch = 0;
 
-	if (debezium->nepochs > 0 && time == DT_NOBEGIN)
+	if (epochs.count > 0 && time == DT_NOBEGIN)
 		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
 				errmsg("record has no source.ts_ms, which tells its epoch"),
 				errhint("For flattened records add it to the transform's add.fields."));
-	for (int i = 0; i < debezium->nepochs; i++)
-		epoch += debezium->epochs[i] <= time;
+	for (int i = 0; i < epochs.count; i++)
+		epoch += epochs.starts[i] <= time;
 	return epoch;
 }
 
 Datum
-debezium_version(Envelope *envelope, TimestampTz *source_time)
+debezium_position(const DebeziumRecord *record, Epochs epochs, TimestampTz *source_time)
 {
-	const Debezium *debezium = (Debezium *) envelope;
-	const Value *name = debezium_source_field(debezium, "connector");
-	const Value *milliseconds = debezium_source_field(debezium, "ts_ms");
+	const Value *name = debezium_source_field(record, "connector");
+	const Value *milliseconds = debezium_source_field(record, "ts_ms");
 	Parts parts = {0};
 
 	*source_time = DT_NOBEGIN;
@@ -197,10 +196,10 @@ debezium_version(Envelope *envelope, TimestampTz *source_time)
 	for (size_t i = 0; i < lengthof(connectors); i++)
 	{
 		if (name != NULL ? !value_is_text(name, connectors[i].name)
-						 : debezium_source_field(debezium, connectors[i].telling_field) == NULL)
+						 : debezium_source_field(record, connectors[i].telling_field) == NULL)
 			continue;
-		add(&parts, epoch_at(debezium, *source_time));
-		connectors[i].add_position(debezium, &parts);
+		add(&parts, epoch_at(epochs, *source_time));
+		connectors[i].add_position(record, &parts);
 		return PointerGetDatum(construct_array(parts.values, parts.count, INT8OID, sizeof(int64),
 											   FLOAT8PASSBYVAL, TYPALIGN_DOUBLE));
 	}

@@ -1,51 +1,75 @@
 /*
  * envelope.h
- *		What a producer wraps its rows in: where the row is, what to do with it, and its version.
+ *		What a record means: any number of edits, each with its row and perhaps its position.
+ *
+ * An envelope is what a producer wraps its rows in.  Each has a file that fills in an EnvelopeKind,
+ * and a line in envelopes.c.  No other code asks which envelope it has.
  */
 #ifndef LWW_ENVELOPE_H
 #define LWW_ENVELOPE_H
 
 #include "catalog/sink.h"
+#include "fault.h"
 #include "path/path.h"
 
 typedef enum Action
 {
-	ACTION_SKIP,
+	ACTION_SKIP, /* it is about no row */
 	ACTION_UPSERT,
 	ACTION_DELETE,
-	ACTION_TRUNCATE,
+	ACTION_TRUNCATE, /* a delete of every key */
 } Action;
 
-/* What an envelope says about the present record. */
+/* What an envelope says about one edit of the present record. */
 typedef struct Opened
 {
 	Action action;
-	bool moves_row; /* a delete that is the first half of a key update */
-	Bytes old_key;  /* for the second half: the key that the row had */
+	bool has_next; /* the record has another edit */
+
+	/* The two halves of a change of key: the delete, and the upsert with the key that it had. */
+	bool gives_up_row;
+	Bytes old_key;
 } Opened;
 
 typedef struct Envelope Envelope;
 
-/* Only "open" and "root" are required. */
+/* An envelope as one sink uses it.  Only "open" and "root" are required. */
 struct Envelope
 {
-	Opened (*open)(Envelope *envelope);
-	Field *root; /* where the row's fields are */
+	/*
+	 * Turns to an edit of the record that the Paths have begun, or raises if that is bad.  It is
+	 * called with 0, and then with each next number for as long as the result has has_next.
+	 */
+	Opened (*open)(Envelope *envelope, int number);
 
-	/* The record's version as a bigint[], and its time at the source, or DT_NOBEGIN. */
-	Datum (*version)(Envelope *envelope, TimestampTz *source_time);
+	/* Where the fields of that edit's row are.  It is reset before each edit. */
+	Field *root;
 
-	/* Does the value only say that the column has not changed? */
+	/* The edit's position as a bigint[], and its time at the source, or DT_NOBEGIN. */
+	Datum (*position)(Envelope *envelope, TimestampTz *source_time);
+
+	/* Is the value only a placeholder for a column that has not changed? */
 	bool (*is_unchanged)(const Value *value);
 
-	const char *own_prefix; /* of the fields that it adds to a row */
-	bool hides_types;       /* see Reading */
+	/*
+	 * Set if the producer sends a null after each delete.  Compaction can leave just that null,
+	 * which is then parked with this fault if its key still has a row.
+	 */
+	const Fault *lost_delete;
+
+	const char *own_prefix; /* fields that start so are the envelope's, and not the row's */
+	bool hides_types;       /* a string without a schema may be a decimal's bytes, or JSON */
 };
 
-/* In the current memory context. */
-extern Envelope *envelope_create(const Sink *sink, Paths *paths);
+typedef struct EnvelopeKind
+{
+	const char *name;
 
-/* debezium.c */
-extern Envelope *debezium_create(const Sink *sink, Paths *paths);
+	/* Its Envelopes have "position".  That is then the default version, in a column _version. */
+	bool has_positions;
+
+	/* In the current memory context.  Raises if the sink's settings do not suit it. */
+	Envelope *(*create)(const Sink *sink, Paths *paths);
+} EnvelopeKind;
 
 #endif

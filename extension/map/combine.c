@@ -53,9 +53,5 @@ combine_compile(const Layout *layout, int column, const char *combine)
 	Form_pg_attribute attribute = layout_attribute(layout, column);
 	Oid type = getBaseType(attribute->atttypid);
 
-	if (layout->mode != MODE_SEQUENCE || layout->columns[column].role != ROLE_CONTENT)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("column \"%s\" cannot have \"combine\"", layout_name(layout, column)),
-				errdetail("That is for mode \"sequence\", and not for the key or the version."));
 	return expression_compile_binary(expression_text(layout, type, combine), type, attribute);
 }

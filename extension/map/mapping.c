@@ -1,16 +1,18 @@
 /*
  * mapping.c
- *		Turns records into Changes, by a plan that is compiled once.
+ *		Turns records into Edits, by a plan that is compiled once.
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "utils/memutils.h"
 
 #include "compat.h"
-#include "path/condition.h"
+#include "envelope/envelopes.h"
+#include "map/column_map.h"
 #include "map/mapping.h"
 #include "map/order.h"
-#include "map/source.h"
+#include "path/condition.h"
 #include "registry/schemas.h"
 
 struct Mapping
@@ -19,10 +21,10 @@ struct Mapping
 	Paths *paths;
 	const Decoder *key_decoder;
 	const Decoder *old_key_decoder;
-	Source *sources;
+	ColumnMap *maps;
 	Envelope *envelope;
 	Field *root;
-	bool leaves_absent_alone;
+	MappingNeeds needs;
 	Order *order;          /* or NULL */
 	bool needs_root;       /* a record without it would give a row of defaults */
 	bool takes_whole_root; /* so that none of its fields is ignored */
@@ -34,7 +36,7 @@ struct Mapping
 	const KeyFilter *filter;
 
 	/* What is being converted, for messages. */
-	const Source *source;
+	const ColumnMap *map;
 	const Field *field;
 };
 
@@ -48,17 +50,15 @@ is_within(const Field *field, const Field *outer)
 }
 
 static void
-survey_root(Mapping *mapping)
+examine_root(Mapping *mapping)
 {
 	const Layout *layout = mapping->layout;
 	ListCell *cell;
 
-	for (const Source *source = mapping->sources; source < mapping->sources + layout->nmapped;
-		 source++)
+	for (const ColumnMap *map = mapping->maps; map < mapping->maps + layout->nmapped; map++)
 	{
-		mapping->needs_root |=
-			source->by_name && layout->columns[source->column].role == ROLE_CONTENT;
-		foreach (cell, source->fields)
+		mapping->needs_root |= map->by_name && layout->columns[map->column].role == ROLE_CONTENT;
+		foreach (cell, map->fields)
 			mapping->takes_whole_root |= is_within(mapping->root, lfirst(cell));
 	}
 
@@ -69,7 +69,7 @@ survey_root(Mapping *mapping)
 }
 
 Mapping *
-mapping_compile(const Layout *layout, const Sink *sink)
+mapping_compile(const Layout *layout, const Sink *sink, MappingNeeds needs)
 {
 	Mapping *mapping = palloc0(sizeof(Mapping));
 	Paths *paths = paths_create(sink_decoder(sink, false));
@@ -78,20 +78,20 @@ mapping_compile(const Layout *layout, const Sink *sink)
 	mapping->paths = paths;
 	mapping->key_decoder = mapping->old_key_decoder = sink_decoder(sink, true);
 
-	/* A header has JSON, whatever the format of keys. */
+	/* An old key comes in a header, which holds JSON whatever the format of keys is. */
 	if (mapping->key_decoder->schemas != NULL)
 		mapping->old_key_decoder = decoder_create("auto", true);
-	mapping->envelope = envelope_create(sink, paths);
+	mapping->envelope = envelope_named(sink->envelope)->create(sink, paths);
 	mapping->root = mapping->envelope->root;
-	mapping->leaves_absent_alone = sink->mode == MODE_PATCH || sink->mode == MODE_SEQUENCE;
+	mapping->needs = needs;
 	if (sink->merge_by != NULL && strcmp(sink->merge_by, "timestamp") != 0)
 		mapping->order = order_parse(paths, sink->merge_by);
-	mapping->sources = sources_compile(layout, sink, paths, mapping->envelope);
+	mapping->maps = column_maps_compile(layout, sink, paths, mapping->envelope, needs.takes_deltas);
 	if (sink->deleted_when != NULL)
 		mapping->deleted_when = condition_parse(paths, sink->deleted_when, "deleted_when");
 	if (sink->only_when != NULL)
 		mapping->only_when = condition_parse(paths, sink->only_when, "only_when");
-	survey_root(mapping);
+	examine_root(mapping);
 	mapping->new_fields =
 		(NewFields){CurrentMemoryContext, sink->on_new_field, mapping->envelope->own_prefix};
 	mapping->scratch = AllocSetContextCreate(CurrentMemoryContext, "lww record", 32 * 1024,
@@ -100,16 +100,16 @@ mapping_compile(const Layout *layout, const Sink *sink)
 }
 
 pg_noreturn static void
-report_unidentified(const Mapping *mapping, const Source *source, const Value *value,
+report_unidentified(const Mapping *mapping, const ColumnMap *map, const Value *value,
 					bool is_delete)
 {
-	const char *name = layout_name(mapping->layout, source->column);
-	bool is_key = mapping->layout->columns[source->column].role == ROLE_KEY;
+	const char *name = layout_name(mapping->layout, map->column);
+	bool is_key = mapping->layout->columns[map->column].role == ROLE_KEY;
 
 	ereport(
 		ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
 		errmsg("record has no %s", is_key ? "key" : "version"),
-		errdetail("Column \"%s\" is read from %s, which is %s.", name, source_describe(source),
+		errdetail("Column \"%s\" is read from %s, which is %s.", name, column_map_describe(map),
 				  value == NULL ? "absent" : "null"),
 		is_delete && !is_key
 			? errhint(
@@ -122,229 +122,266 @@ static bool
 leaves_alone(const Mapping *mapping, const Value *value)
 {
 	if (value == NULL)
-		return mapping->leaves_absent_alone;
+		return mapping->needs.leaves_absent_alone;
 	return mapping->envelope->is_unchanged != NULL && mapping->envelope->is_unchanged(value);
 }
 
 static void
-keep_result(Mapping *mapping, Change *change, int column, NullableDatum datum)
+keep_result(Mapping *mapping, Edit *edit, int column, NullableDatum datum)
 {
 	MemoryContextSwitchTo(mapping->result_context);
-	change_set_copy(mapping->layout, change, column, datum);
+	row_set_copy(mapping->layout, &edit->row, column, datum);
 	MemoryContextSwitchTo(mapping->scratch);
 }
 
+/* Converts in the scratch context, and copies only the result to where the Edit is. */
 static void
-check_sequence(const Layout *layout, int64 number)
+map_column(Mapping *mapping, const ColumnMap *map, Edit *edit)
 {
-	if (number < layout->first_sequence || number == PG_INT64_MAX)
-		ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
-				errmsg("sequence number " INT64_FORMAT " is out of range", number),
-				errhint("The sink's first_sequence is " INT64_FORMAT ".", layout->first_sequence));
-}
-
-/* Converts in the scratch context, and copies only the result to where the Change is. */
-static void
-map_column(Mapping *mapping, const Source *source, Change *change)
-{
-	const Column *column = &mapping->layout->columns[source->column];
-	bool is_constant = source->fields == NIL;
-	const Value *value = source_read(source, &mapping->field);
+	const Column *column = &mapping->layout->columns[map->column];
+	bool is_constant = map->fields == NIL;
+	const Value *value = column_map_read(map, &mapping->field);
 	NullableDatum datum;
 
 	if (column->role != ROLE_CONTENT && value_is_null(value) && !is_constant)
-		report_unidentified(mapping, source, value, change->is_delete);
+		report_unidentified(mapping, map, value, edit_deletes(edit));
 	if (column->role == ROLE_CONTENT && !is_constant && leaves_alone(mapping, value))
 	{
-		change->unwritten[source->column] = change->is_partial = true;
+		edit->row.unwritten[map->column] = edit->is_partial = true;
 		return;
 	}
 	if (value == NULL && !is_constant && (column->fill != NULL || !column->constant.isnull))
 	{
-		change->omitted[source->column] = column->fill != NULL;
-		change_set(change, source->column, column->constant);
+		edit->row.omitted[map->column] = column->fill != NULL;
+		row_set(&edit->row, map->column, column->constant);
 		return;
 	}
 
 	/* A null goes through too, since a domain or an expression may have a say. */
 	if (value == NULL)
-		mapping->field = is_constant ? NULL : linitial(source->fields);
-	mapping->source = source;
-	datum = convert(source->converter, value);
-	if (source->expression != NULL)
-		datum = expression_evaluate(source->expression, &datum);
+		mapping->field = is_constant ? NULL : linitial(map->fields);
+	mapping->map = map;
+	datum = convert(map->converter, value);
+	if (map->expression != NULL)
+		datum = expression_evaluate(map->expression, &datum);
 	if (datum.isnull && column->role != ROLE_CONTENT)
 		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
 				errmsg("a key or a version must not be null"));
 
 	/* A partial row may wait aside, where no constraint would see this. */
-	if (datum.isnull && column->is_required && mapping->layout->by_column)
+	if (datum.isnull && column->is_required && mapping_makes_patches(mapping))
 		ereport(
 			ERROR, errcode(ERRCODE_NOT_NULL_VIOLATION),
 			errmsg("value is %s, and the column is NOT NULL", value == NULL ? "absent" : "null"));
-	keep_result(mapping, change, source->column, datum);
-	if (column->role == ROLE_VERSION && mapping->layout->mode == MODE_SEQUENCE)
-		check_sequence(mapping->layout, change_sequence(mapping->layout, change));
-	mapping->source = NULL;
+	keep_result(mapping, edit, map->column, datum);
+	if (column->role == ROLE_VERSION && mapping->needs.check_version != NULL)
+		mapping->needs.check_version(&edit->row, mapping->needs.arg);
+	mapping->map = NULL;
 }
 
 static void
-map_columns(Mapping *mapping, Change *change, ColumnRole first_role, ColumnRole last_role)
+map_columns(Mapping *mapping, Edit *edit, ColumnRole first_role, ColumnRole last_role)
 {
-	for (const Source *source = mapping->sources;
-		 source < mapping->sources + mapping->layout->nmapped; source++)
+	for (const ColumnMap *map = mapping->maps; map < mapping->maps + mapping->layout->nmapped;
+		 map++)
 	{
-		ColumnRole role = mapping->layout->columns[source->column].role;
+		ColumnRole role = mapping->layout->columns[map->column].role;
 
 		if (role < first_role || role > last_role)
 			continue;
-		if (source->is_position)
+		if (map->is_position)
 			keep_result(
-				mapping, change, source->column,
-				(NullableDatum){mapping->envelope->version(mapping->envelope, &change->source_time),
+				mapping, edit, map->column,
+				(NullableDatum){mapping->envelope->position(mapping->envelope, &edit->source_time),
 								false});
 		else
-			map_column(mapping, source, change);
+			map_column(mapping, map, edit);
 	}
 }
 
-/* An envelope's root may be one of its own. */
+/* An envelope's root may be a Field of its own, which the Paths do not reset. */
 static void
-begin_record(Mapping *mapping, const Record *record, const Decoder *key_decoder)
+reset_root(Mapping *mapping)
 {
-	paths_begin_record(mapping->paths, record, key_decoder);
 	if (field_top(mapping->root) == mapping->root)
 		field_reset(mapping->root);
 }
 
-static Change *
-make_change(Mapping *mapping)
+static void
+begin_record(Mapping *mapping, const Record *record, const Decoder *key_decoder)
 {
-	Change *change;
+	paths_begin_record(mapping->paths, record, key_decoder);
+	reset_root(mapping);
+}
+
+static Edit *
+make_edit(Mapping *mapping, Action action)
+{
+	Edit *edit;
 
 	MemoryContextSwitchTo(mapping->result_context);
-	change = change_create(mapping->layout);
+	edit = edit_create(mapping->layout, action);
 	MemoryContextSwitchTo(mapping->scratch);
-	return change;
+	return edit;
 }
 
-/* NULL if the source's key is not ours, so that it does not have all that ours needs. */
-static Change *
+static bool
+has_key(const Mapping *mapping)
+{
+	const Field *unused;
+
+	for (const ColumnMap *map = mapping->maps; map < mapping->maps + mapping->layout->nmapped;
+		 map++)
+		if (mapping->layout->columns[map->column].role == ROLE_KEY && map->fields != NIL &&
+			value_is_null(column_map_read(map, &unused)))
+			return false;
+	return true;
+}
+
+/* Returns NULL if the sink's key has a column that the source's key lacks. */
+static const Row *
 map_old_key(Mapping *mapping, Bytes bytes)
 {
-	Record *record = palloc(sizeof(Record));
-	const Field *unused;
-	Change *key;
+	const Record *record = mapping->paths->record;
+	Record *only_key = palloc(sizeof(Record));
+	Edit *key = NULL;
 
-	*record = (Record){.key = bytes, .partition = -1, .offset = -1, .time = DT_NOBEGIN};
-	begin_record(mapping, record, mapping->old_key_decoder);
-	for (const Source *source = mapping->sources;
-		 source < mapping->sources + mapping->layout->nmapped; source++)
-		if (mapping->layout->columns[source->column].role == ROLE_KEY && source->fields != NIL &&
-			value_is_null(source_read(source, &unused)))
-			return NULL;
-	key = make_change(mapping);
-	map_columns(mapping, key, ROLE_KEY, ROLE_KEY);
-	return key;
+	*only_key = (Record){.key = bytes, .partition = -1, .offset = -1, .time = DT_NOBEGIN};
+	begin_record(mapping, only_key, mapping->old_key_decoder);
+	if (has_key(mapping))
+	{
+		key = make_edit(mapping, ACTION_DELETE);
+		map_columns(mapping, key, ROLE_KEY, ROLE_KEY);
+	}
+	begin_record(mapping, record, mapping->key_decoder);
+	return key != NULL ? &key->row : NULL;
 }
 
-/* A delete converts only its key and its version. */
-static Change *
-map_change(Mapping *mapping, const Record *record)
+static bool
+is_skipped(const Mapping *mapping, Action action)
 {
 	Field *value = mapping->paths->roots[PART_VALUE];
-	Opened opened = mapping->envelope->open(mapping->envelope);
-	ColumnRole first_role = opened.action == ACTION_TRUNCATE ? ROLE_VERSION : ROLE_KEY;
-	Change *change;
 
-	if (opened.action == ACTION_SKIP ||
-		(opened.action != ACTION_UPSERT && mapping->layout->mode == MODE_APPEND) ||
-		(mapping->only_when != NULL &&
-		 !condition_holds(mapping->only_when, value_is_null(field_value(value)) ? value : NULL)))
-		return NULL;
-	change = make_change(mapping);
-	change->overwrites = record->overwrites;
-	change->moves_row = opened.moves_row;
-	change->is_truncate = opened.action == ACTION_TRUNCATE;
-	change->is_delete =
-		opened.action != ACTION_UPSERT ||
-		(mapping->deleted_when != NULL && condition_holds(mapping->deleted_when, NULL));
-	if (mapping->filter != NULL && first_role == ROLE_KEY)
-	{
-		map_columns(mapping, change, ROLE_KEY, ROLE_KEY);
-		if (!mapping->filter->is_wanted(change, mapping->filter->arg))
-			return NULL;
-		first_role = ROLE_VERSION;
-	}
-	if (change->is_delete)
-	{
-		map_columns(mapping, change, first_role, ROLE_VERSION);
-		return change;
-	}
+	return action == ACTION_SKIP || (action != ACTION_UPSERT && mapping->needs.skips_deletes) ||
+		   (mapping->only_when != NULL &&
+			!condition_holds(mapping->only_when, value_is_null(field_value(value)) ? value : NULL));
+}
 
+static void
+map_upsert(Mapping *mapping, Edit *edit, ColumnRole first_role, Bytes old_key)
+{
 	if (mapping->needs_root && value_is_null(field_value(mapping->root)))
 		ereport(ERROR, errcode(ERRCODE_SQL_JSON_OBJECT_NOT_FOUND),
 				errmsg("record has no %s", field_path(mapping->root)),
 				errhint("If that makes it a delete, say so in deleted_when."));
-	map_columns(mapping, change, first_role, ROLE_CONTENT);
+	map_columns(mapping, edit, first_role, ROLE_CONTENT);
 	if (mapping->order != NULL)
 		order_read(mapping->order);
 	if (!mapping->takes_whole_root)
 		new_fields_note(&mapping->new_fields, mapping->paths, mapping->root);
-	if (opened.old_key.data != NULL)
-		change->old_key = map_old_key(mapping, opened.old_key);
-	return change;
+	if (old_key.data != NULL)
+		edit->old_key = map_old_key(mapping, old_key);
 }
 
-static Change *
-map_key(Mapping *mapping, const Record *record)
+/*
+ * Returns NULL if the edit is skipped.  A record's only edit is given up as soon as the filter has
+ * refused its key.  One of several is converted first, so that every worker finds the same records
+ * bad, whichever of their keys it has.
+ */
+static Edit *
+map_edit(Mapping *mapping, const Opened *opened, bool is_only)
 {
-	Change *key = make_change(mapping);
+	const KeyFilter *filter = opened->action != ACTION_TRUNCATE ? mapping->filter : NULL;
+	ColumnRole first_role = opened->action != ACTION_TRUNCATE ? ROLE_KEY : ROLE_VERSION;
+	Edit *edit;
 
-	mapping->envelope->open(mapping->envelope);
-	map_columns(mapping, key, ROLE_KEY, ROLE_KEY);
-	return key;
+	if (is_skipped(mapping, opened->action))
+		return NULL;
+	edit = make_edit(mapping, opened->action);
+	edit->overwrites = mapping->paths->record->overwrites;
+	edit->gives_up_row = opened->gives_up_row;
+	if (edit->action == ACTION_UPSERT && mapping->deleted_when != NULL &&
+		condition_holds(mapping->deleted_when, NULL))
+		edit->action = ACTION_DELETE;
+	if (filter != NULL && is_only)
+	{
+		map_columns(mapping, edit, ROLE_KEY, ROLE_KEY);
+		if (!filter->is_wanted(&edit->row, filter->arg))
+			return NULL;
+		first_role = ROLE_VERSION;
+	}
+	if (edit_deletes(edit))
+		map_columns(mapping, edit, first_role, ROLE_VERSION);
+	else
+		map_upsert(mapping, edit, first_role, opened->old_key);
+	return filter == NULL || is_only || filter->is_wanted(&edit->row, filter->arg) ? edit : NULL;
 }
 
-static Change *
-map_key_and_version(Mapping *mapping, const Record *record)
+/* A null that the envelope would skip still has a key, which is why a lone edit is always tried. */
+static Edit *
+map_key(Mapping *mapping, const Opened *opened, bool is_only)
 {
-	Change *change = map_key(mapping, record);
+	Edit *edit;
 
-	map_columns(mapping, change, ROLE_VERSION, ROLE_VERSION);
-	return change;
+	if (!is_only && (opened->action == ACTION_SKIP || opened->action == ACTION_TRUNCATE))
+		return NULL;
+	edit = make_edit(mapping, ACTION_DELETE);
+	map_columns(mapping, edit, ROLE_KEY, ROLE_KEY);
+	return edit;
 }
 
-static Change *
-map_record(Mapping *mapping, const Record *record, Change *(*map)(Mapping *, const Record *) )
+static Edit *
+map_key_and_version(Mapping *mapping, const Opened *opened, bool is_only)
 {
-	Change *change;
+	Edit *edit = map_key(mapping, opened, is_only);
+
+	if (edit != NULL)
+		map_columns(mapping, edit, ROLE_VERSION, ROLE_VERSION);
+	return edit;
+}
+
+/* Takes each edit that the envelope finds through "map", and chains the results. */
+static Edit *
+map_record(Mapping *mapping, const Record *record, Edit *(*map)(Mapping *, const Opened *, bool) )
+{
+	Edit *first = NULL;
+	Edit **link = &first;
 
 	MemoryContextReset(mapping->scratch);
 	mapping->result_context = MemoryContextSwitchTo(mapping->scratch);
-	mapping->source = NULL;
+	mapping->map = NULL;
 	begin_record(mapping, record, mapping->key_decoder);
-	change = map(mapping, record);
+	for (int number = 0;; number++)
+	{
+		Opened opened = mapping->envelope->open(mapping->envelope, number);
+
+		if ((*link = map(mapping, &opened, number == 0 && !opened.has_next)) != NULL)
+			link = &(*link)->next;
+		if (!opened.has_next)
+			break;
+		CHECK_FOR_INTERRUPTS();
+		reset_root(mapping);
+	}
 	MemoryContextSwitchTo(mapping->result_context);
 	MemoryContextReset(mapping->scratch);
-	return change;
+	return first;
 }
 
-Change *
-mapping_apply(Mapping *mapping, const Record *record, const KeyFilter *filter)
+Edit *
+mapping_edits(Mapping *mapping, const Record *record, const KeyFilter *filter)
 {
 	mapping->filter = filter;
-	return map_record(mapping, record, map_change);
+	return map_record(mapping, record, map_edit);
 }
 
-Change *
-mapping_key(Mapping *mapping, const Record *record)
+Edit *
+mapping_keys(Mapping *mapping, const Record *record)
 {
 	return map_record(mapping, record, map_key);
 }
 
-Change *
-mapping_key_and_version(Mapping *mapping, const Record *record)
+Edit *
+mapping_keys_and_versions(Mapping *mapping, const Record *record)
 {
 	return map_record(mapping, record, map_key_and_version);
 }
@@ -369,8 +406,21 @@ mapping_combines(const Mapping *mapping)
 	Expression **combines = palloc0(mapping->layout->ncolumns * sizeof(Expression *));
 
 	for (int i = 0; i < mapping->layout->nmapped; i++)
-		combines[mapping->sources[i].column] = mapping->sources[i].combine;
+		combines[mapping->maps[i].column] = mapping->maps[i].combine;
 	return combines;
+}
+
+bool
+mapping_makes_patches(const Mapping *mapping)
+{
+	return !mapping->needs.takes_deltas &&
+		   (mapping->needs.leaves_absent_alone || mapping->envelope->is_unchanged != NULL);
+}
+
+const Envelope *
+mapping_envelope(const Mapping *mapping)
+{
+	return mapping->envelope;
 }
 
 NewFields *
@@ -382,32 +432,32 @@ mapping_new_fields(Mapping *mapping)
 char *
 mapping_culprit(const Mapping *mapping)
 {
-	if (mapping->source == NULL)
+	if (mapping->map == NULL)
 		return NULL;
 	return psprintf("column \"%s\", read from %s",
-					layout_name(mapping->layout, mapping->source->column),
+					layout_name(mapping->layout, mapping->map->column),
 					mapping->field ? field_path(mapping->field) : "its expr");
 }
 
-static const Source *
-first_version_source(const Mapping *mapping)
+static const ColumnMap *
+first_version_map(const Mapping *mapping)
 {
-	const Source *source = mapping->sources;
+	const ColumnMap *map = mapping->maps;
 
-	while (source->column != mapping->layout->versions[0].column)
-		source++;
-	return source;
+	while (map->column != mapping->layout->versions[0].column)
+		map++;
+	return map;
 }
 
 bool
-mapping_has_source_versions(const Mapping *mapping)
+mapping_versions_by_position(const Mapping *mapping)
 {
-	return mapping->layout->nversions > 0 && first_version_source(mapping)->is_position;
+	return mapping->layout->nversions > 0 && first_version_map(mapping)->is_position;
 }
 
 bool
 mapping_versions_by_offset(const Mapping *mapping)
 {
-	return mapping->layout->nversions > 0 && list_member_ptr(first_version_source(mapping)->fields,
-															 mapping->paths->roots[PART_OFFSET]);
+	return mapping->layout->nversions > 0 &&
+		   list_member_ptr(first_version_map(mapping)->fields, mapping->paths->roots[PART_OFFSET]);
 }

@@ -34,6 +34,9 @@ counts_add(Counts *sum, const Counts *counts)
 {
 	for (Outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
 		sum->of[outcome] += counts->of[outcome];
+	sum->fetch_seconds += counts->fetch_seconds;
+	sum->decode_seconds += counts->decode_seconds;
+	sum->write_seconds += counts->write_seconds;
 }
 
 void

@@ -5,7 +5,7 @@
 #ifndef LWW_COUNTS_H
 #define LWW_COUNTS_H
 
-#include "map/change.h"
+#include "map/edit.h"
 
 typedef struct Counts
 {
@@ -18,7 +18,7 @@ typedef struct Counts
 extern const char *const outcome_names[OUTCOME_COUNT];
 
 extern int64 counts_total(const Counts *counts);
-extern void counts_add(Counts *sum, const Counts *counts); /* the counts */
+extern void counts_add(Counts *sum, const Counts *counts);
 
 /* Adds it to the sink's counters in lww.status. */
 extern void counts_store(const Sink *sink, int worker, const Counts *counts);

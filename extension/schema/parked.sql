@@ -16,6 +16,8 @@ CREATE TABLE lww.parked_record (
 	reason text NOT NULL,
 	parked_at timestamptz NOT NULL DEFAULT now(),
 	attempts int NOT NULL DEFAULT 1,
+	-- The hashes of the keys whose change of key it waits for.  Null if that is not known.
+	awaited_keys int[], -- since 0.2
 	UNIQUE (sink_id, digest)
 );
 CREATE INDEX ON lww.parked_record (sink_id, kind, id);

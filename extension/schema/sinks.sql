@@ -28,34 +28,8 @@ CREATE TABLE lww.sink (
 	name text NOT NULL UNIQUE,
 	owner lww.role_ref NOT NULL,
 	revision bigint NOT NULL DEFAULT nextval('lww.revision'),
-	target_id int NOT NULL,
-	server text,
-	topics text[],
-	columns jsonb,
-	root text,
-	exclude text[],
-	deleted_when text,
-	only_when text,
-	format text,
-	key_format text,
-	envelope text,
-	mode text,
-	soft_delete text,
-	on_new_field text,
-	on_error text,
-	max_parked bigint,
-	start_from text,
-	on_offset_lost text,
-	global_versions boolean,
-	workers int,
-	shard text,
-	schemas jsonb,
-	first_sequence bigint,
-	gap_timeout interval,
-	on_gap text,
-	max_buffered bigint,
-	merge_by text,
-	merge_wait interval
+	target_id int NOT NULL
+	-- settings: columns
 );
 COMMENT ON TABLE lww.sink IS 'internal: see the view lww.sinks';
 COMMENT ON SEQUENCE lww.sink_id_seq IS 'internal: numbers the sinks';
@@ -139,6 +113,7 @@ CREATE FUNCTION lww.alter_sink(
 	merge_by text DEFAULT NULL,
 	merge_wait interval DEFAULT NULL,
 	owner regrole DEFAULT NULL
+	-- settings since 0.2: arguments
 ) RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'lww_alter_sink';
 COMMENT ON FUNCTION lww.alter_sink IS 'change the settings that are given; an empty one is cleared';
 
@@ -161,6 +136,7 @@ SELECT s.name, nullif(t.relation::oid, 0)::regclass AS target, s.server, s.topic
 	   s.on_offset_lost, s.global_versions, r.sink_id IS NULL AS paused, s.workers, s.shard, s.schemas,
 	   s.first_sequence, s.gap_timeout, s.on_gap, s.max_buffered, s.merge_by, s.merge_wait, s.owner::oid::regrole,
 	   nullif(t.tombstones::oid, 0)::regclass AS tombstone_table, t.floor, t.horizon, t.epochs
+	-- settings since 0.2: results
 FROM lww.sink s
 JOIN lww.target t ON t.id = s.target_id
 LEFT JOIN lww.sink_run r ON r.sink_id = s.id

@@ -22,7 +22,7 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
-#include "apply/batch.h"
+#include "pipeline/pipeline.h"
 #include "convert/json_text.h"
 #include "compat.h"
 #include "decode/decode.h"
@@ -64,10 +64,8 @@ choose_plan(Bytes name)
 }
 
 static void
-check_changes(const Layout *layout, const Change *first, const Change *second)
+check_rows(const Layout *layout, const Row *first, const Row *second)
 {
-	if (first->is_delete != second->is_delete)
-		elog(ERROR, "the record is a delete only once");
 	for (int i = 0; i < layout->ncolumns; i++)
 	{
 		Form_pg_attribute attribute = layout_attribute(layout, i);
@@ -85,6 +83,19 @@ check_changes(const Layout *layout, const Change *first, const Change *second)
 		getTypeOutputInfo(attribute->atttypid, &output, &is_varlena);
 		OidOutputFunctionCall(output, first->values[i]);
 	}
+}
+
+static void
+check_edits(const Layout *layout, const Edit *first, const Edit *second)
+{
+	for (; first != NULL && second != NULL; first = first->next, second = second->next)
+	{
+		if (first->action != second->action)
+			elog(ERROR, "the record asks for another action the second time");
+		check_rows(layout, &first->row, &second->row);
+	}
+	if (first != NULL || second != NULL)
+		elog(ERROR, "the record gives an edit only once");
 }
 
 typedef struct SchemaTrial
@@ -138,7 +149,7 @@ check_input(Bytes input)
 						  .partition = 1,
 						  .offset = 2,
 						  .time = 3000}};
-	Verdict *verdicts;
+	const BatchItem *items;
 
 	if (name.len > 0 && name.data[0] == '@')
 	{
@@ -146,13 +157,10 @@ check_input(Bytes input)
 		return;
 	}
 	records[1] = record_from_composite(record_to_composite(&records[0]));
-	verdicts = batch_map(plan, records, 2, 0);
-	if (verdicts[0].fault != NULL && verdicts[0].fault->sqlstate == ERRCODE_INTERNAL_ERROR)
-		elog(ERROR, "internal error: %s", verdicts[0].fault->reason);
-	if ((verdicts[0].change == NULL) != (verdicts[1].change == NULL))
-		elog(ERROR, "the record gives a change only once");
-	if (verdicts[0].change != NULL)
-		check_changes(plan->layout, verdicts[0].change, verdicts[1].change);
+	items = pipeline_map(&(Job){plan}, records, 2);
+	if (items[0].fault != NULL && items[0].fault->sqlstate == ERRCODE_INTERNAL_ERROR)
+		elog(ERROR, "internal error: %s", items[0].fault->reason);
+	check_edits(plan->layout, items[0].edits, items[1].edits);
 }
 
 /* No error may jump over libFuzzer's frames.  It saves the input when we abort. */

@@ -7,8 +7,9 @@
 #include "catalog/pg_type.h"
 #include "utils/timestamp.h"
 
-#include "apply/plan.h"
+#include "pipeline/plan_cache.h"
 #include "catalog/call.h"
+#include "catalog/role.h"
 #include "kafka/start.h"
 
 PG_FUNCTION_INFO_V1(lww_new_epoch);
@@ -52,7 +53,7 @@ lww_new_epoch(PG_FUNCTION_ARGS)
 	Sink *named = sink_from_call(fcinfo, NoLock);
 	TimestampTz since = DatumGetTimestampTz(call_required(fcinfo, "since"));
 	SinkPlan *plan = plan_open(named, AccessShareLock);
-	bool has_epochs = mapping_has_source_versions(plan->mapping);
+	bool has_epochs = mapping_versions_by_position(plan->mapping);
 	List *sinks = NIL;
 	ListCell *cell;
 

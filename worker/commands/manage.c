@@ -9,12 +9,13 @@
 #include "miscadmin.h"
 #include "utils/syscache.h"
 
-#include "apply/plan.h"
 #include "catalog/advice.h"
 #include "catalog/call.h"
-#include "catalog/define.h"
+#include "commands/define.h"
 #include "kafka/start.h"
 #include "kafka/topics.h"
+#include "pipeline/plan_cache.h"
+#include "rule/rule.h"
 #include "runtime/slots.h"
 
 PG_FUNCTION_INFO_V1(lww_create_sink);
@@ -44,7 +45,7 @@ check_sink(const Sink *sink, bool advise)
 {
 	SinkPlan *plan = plan_open(sink, RowExclusiveLock);
 
-	if (advise)
+	if (advise && plan->rule->has_versions)
 		advise_on_table(plan->layout);
 	plan_close(plan);
 	if (sink->topics == NIL)
@@ -89,7 +90,7 @@ forget_removed_topics(const Sink *sink)
 			continue;
 		removed = lappend(removed, (char *) topic);
 		offsets_forget_topic(sink->id, topic);
-		if (sink->mode == MODE_APPEND && sink->target.key_columns == NIL)
+		if (sink->target.key_columns == NIL)
 			ereport(
 				WARNING,
 				errmsg("sink \"%s\" forgets how far it has read topic \"%s\"", sink->name, topic),

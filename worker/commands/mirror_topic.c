@@ -14,7 +14,7 @@
 #include "commands/mirror_topic.h"
 #include "compat.h"
 #include "kafka/topic_scan.h"
-#include "envelope/envelope.h"
+#include "envelope/envelopes.h"
 #include "registry/schemas.h"
 
 /*
@@ -112,7 +112,7 @@ read_sample(void *arg)
 	const Decoder *values = sink_decoder(&reading, false);
 	const Decoder *keys = sink_decoder(&reading, true);
 	Paths *paths = paths_create(values);
-	Envelope *envelope = debezium_create(&reading, paths);
+	Envelope *envelope = envelope_named("debezium")->create(&reading, paths);
 	const Value *value;
 	Action action;
 	bool is_flattened;
@@ -120,12 +120,12 @@ read_sample(void *arg)
 	List *key;
 
 	paths_begin_record(paths, record, keys);
-	action = envelope->open(envelope).action;
+	action = envelope->open(envelope, 0).action;
 	if (action != ACTION_UPSERT && action != ACTION_DELETE)
 		return;
 
 	/* This raises if the record has no position, since a sink would then park every record. */
-	envelope->version(envelope, &(TimestampTz){0});
+	envelope->position(envelope, &(TimestampTz){0});
 	value = field_value(paths->roots[PART_VALUE]);
 	is_flattened = field_value(envelope->root) == value;
 	sample->is_row = true;

@@ -11,12 +11,13 @@
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 
-#include "apply/batch.h"
-#include "apply/keys.h"
 #include "catalog/call.h"
 #include "kafka/topic_scan.h"
 #include "kafka/start.h"
 #include "kafka/topics.h"
+#include "map/row_json.h"
+#include "pipeline/pipeline.h"
+#include "rule/rule.h"
 
 PG_FUNCTION_INFO_V1(lww_peek);
 PG_FUNCTION_INFO_V1(lww_preview);
@@ -151,54 +152,67 @@ lww_peek(PG_FUNCTION_ARGS)
  * writing to the table.
  */
 static char *
-find_missing_value(const Layout *layout, const Change *change)
+find_missing_value(const Layout *layout, const Edit *edit)
 {
-	for (int i = 0; !change->is_delete && i < layout->ncolumns; i++)
-		if (column_is_mapped(layout, i) && change->nulls[i] && !change->omitted[i] &&
-			!change->unwritten[i] && layout_attribute(layout, i)->attnotnull)
+	for (int i = 0; !edit_deletes(edit) && i < layout->ncolumns; i++)
+		if (column_is_mapped(layout, i) && edit->row.nulls[i] && !edit->row.omitted[i] &&
+			!edit->row.unwritten[i] && layout_attribute(layout, i)->attnotnull)
 			return psprintf("column \"%s\" is NOT NULL, and would be null", layout_name(layout, i));
 	return NULL;
 }
 
-/* The sink's on_new_field is set aside meanwhile, so that new fields are only listed. */
+static const char *
+action_name(const SinkPlan *plan, const BatchItem *item, const Edit *edit)
+{
+	if (edit == NULL)
+		return item->fault != NULL ? "bad" : "skip";
+	if (edit->action == ACTION_UPSERT)
+		return plan->rule->upsert_name;
+	return edit->action == ACTION_TRUNCATE ? "truncate" : "delete";
+}
+
+/* "edit" is NULL for a record that gives none. */
+static void
+show_edit(ReturnSetInfo *result, const SinkPlan *plan, const BatchItem *item, const Edit *edit,
+		  List *ignored)
+{
+	const char *problem = edit != NULL          ? find_missing_value(plan->layout, edit)
+						  : item->fault != NULL ? item->fault->reason
+												: NULL;
+	NullableDatum parts[RECORD_NATTS];
+
+	record_to_datums(item->record, parts);
+	put_row(result,
+			(NullableDatum[]){parts[RECORD_TOPIC],
+							  parts[RECORD_PARTITION],
+							  parts[RECORD_OFFSET],
+							  arg_text(action_name(plan, item, edit)).datum,
+							  {edit != NULL ? edit_to_jsonb(plan->layout, edit) : 0, edit == NULL},
+							  arg_strings(ignored).datum,
+							  arg_text(problem).datum});
+}
+
+/* The sink's own policy for new fields is set aside meanwhile, so that they are only listed. */
 static void
 show_mapped(ReturnSetInfo *result, const Record *record, void *arg)
 {
 	SinkPlan *plan = arg;
 	NewFields *new_fields = mapping_new_fields(plan->mapping);
 	NewFields own = *new_fields;
-	NullableDatum parts[RECORD_NATTS];
 	List *ignored = NIL;
-	const Verdict *verdict;
-	const Change *change;
+	const BatchItem *item;
 	ListCell *cell;
 
 	*new_fields = (NewFields){CurrentMemoryContext, NEW_FIELD_IGNORE, own.own_prefix};
-	verdict = batch_map(plan, record, 1, 0);
+	item = pipeline_map(&(Job){plan}, record, 1);
 	foreach (cell, new_fields->fields)
 		ignored = lappend(ignored, ((NewField *) lfirst(cell))->name);
 	*new_fields = own;
 
-	change = verdict->change;
-	record_to_datums(record, parts);
-	put_row(result,
-			(NullableDatum[]){parts[RECORD_TOPIC],
-							  parts[RECORD_PARTITION],
-							  parts[RECORD_OFFSET],
-							  arg_text(verdict->fault                      ? "bad"
-									   : change == NULL                    ? "skip"
-									   : change->is_truncate               ? "truncate"
-									   : change->is_delete                 ? "delete"
-									   : plan->sink->mode == MODE_APPEND   ? "append"
-									   : plan->sink->mode == MODE_SEQUENCE ? "delta"
-																		   : "upsert")
-								  .datum,
-							  {change ? change_to_jsonb(plan->layout, change) : 0, change == NULL},
-							  arg_strings(ignored).datum,
-							  arg_text(verdict->fault ? verdict->fault->reason
-									   : change       ? find_missing_value(plan->layout, change)
-													  : NULL)
-								  .datum});
+	if (item->edits == NULL)
+		show_edit(result, plan, item, NULL, ignored);
+	for_each_edit (edit, item->edits)
+		show_edit(result, plan, item, edit, ignored);
 }
 
 /* The sink's next records or, if it has read them all, its last. */

@@ -8,6 +8,7 @@
 #include "kafka/start.h"
 #include "kafka/topics.h"
 #include "reader/offset_versions.h"
+#include "rule/rules.h"
 
 PG_FUNCTION_INFO_V1(lww_seek);
 
@@ -155,8 +156,10 @@ inherit_history(PartitionOffset *to, List *before, bool keep_fingerprints, bool 
 	}
 }
 
+/* Records that are read again are not late for merge_by; but without a key they are inserted again.
+ */
 static void
-rewind_log(const Sink *sink, List *before, List *offsets)
+note_rewind(const Sink *sink, List *before, List *offsets)
 {
 	int64 again = 0;
 	ListCell *cell;
@@ -194,14 +197,13 @@ lww_seek(PG_FUNCTION_ARGS)
 
 	sink_check_has_topics(sink, NULL);
 	if (overwrite)
-		sink_check_versioned(sink, "overwrite");
+		rule_check_command(sink, COMMAND_OVERWRITE, "overwrite");
 	offsets = resolve(fcinfo, sink, topic, partition);
 	if (sink->failure != NULL && call_text(fcinfo, "start_from") == NULL)
 		check_none_is_behind(sink, linitial(offsets));
 	before = offsets_load(sink->id, SLOWEST_WORKER);
 	keep_fingerprints = offsets_are_versions(sink);
-	if (sink->mode == MODE_APPEND)
-		rewind_log(sink, before, offsets);
+	note_rewind(sink, before, offsets);
 	if (before != NIL)
 		review_history(sink, before);
 	foreach (cell, offsets)

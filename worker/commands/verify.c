@@ -11,11 +11,11 @@
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 
-#include "apply/batch.h"
-#include "apply/compare.h"
-#include "apply/keys.h"
 #include "kafka/topic_scan.h"
 #include "kafka/topics.h"
+#include "map/row_json.h"
+#include "pipeline/pipeline.h"
+#include "rule/rules.h"
 
 PG_FUNCTION_INFO_V1(lww_verify);
 
@@ -78,30 +78,30 @@ load_parked(const Sink *sink, uint64 *count)
 }
 
 static void
-add_records(Comparison *comparison, SinkPlan *plan, TopicScan *scan)
+add_records(Comparison *comparison, Job *job, TopicScan *scan)
 {
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "lww batch", ALLOCSET_DEFAULT_SIZES);
 	uint64 nparked;
-	Record *parked = load_parked(plan->sink, &nparked);
+	Record *parked = load_parked(job->plan->sink, &nparked);
 	MemoryContext outer = MemoryContextSwitchTo(context);
 	Record *records;
 
 	for (int count; (count = topic_scan_next(scan, &records)) > 0; MemoryContextReset(context))
 	{
-		Verdict *verdicts = batch_map(plan, records, count, BATCH_OWN_KEYS);
+		const BatchItem *items = pipeline_map(job, records, count);
 
 		for (int i = 0; i < count; i++)
-			if (verdicts[i].change != NULL &&
-				bsearch(&records[i], parked, nparked, sizeof(Record), compare_places) == NULL)
-				comparison_add(comparison, verdicts[i].change);
+			if (bsearch(&records[i], parked, nparked, sizeof(Record), compare_places) == NULL)
+				for_each_edit (edit, items[i].edits)
+					comparison->add(comparison, edit);
 	}
 	MemoryContextSwitchTo(outer);
 	MemoryContextDelete(context);
 }
 
 static void
-return_problem(const Layout *layout, const Change *key, const char *problem, void *arg)
+return_problem(const Layout *layout, const Row *key, const char *problem, void *arg)
 {
 	ReturnSetInfo *result = arg;
 
@@ -118,15 +118,15 @@ lww_verify(PG_FUNCTION_ARGS)
 	SinkPlan *plan;
 	TopicScan **scans;
 
-	sink_check_versioned(sink, "lww.verify");
+	rule_check_command(sink, COMMAND_VERIFY, "lww.verify");
 	sink_check_has_topics(sink, NULL);
 	InitMaterializedSRF(fcinfo, 0);
 	scans = open_committed(sink);
 	plan = plan_open(sink, AccessShareLock);
-	comparison = comparison_begin(plan->layout);
-	for (plan->worker = 0; plan->worker < sink->workers; plan->worker++)
-		add_records(comparison, plan, scans[plan->worker]);
-	comparison_finish(comparison, return_problem, fcinfo->resultinfo);
+	comparison = plan->rule->begin_comparison(plan);
+	for (int worker = 0; worker < sink->workers; worker++)
+		add_records(comparison, &(Job){plan, .shares_keys = true, .worker = worker}, scans[worker]);
+	comparison->finish(comparison, return_problem, fcinfo->resultinfo);
 	plan_close(plan);
 	return (Datum) 0;
 }

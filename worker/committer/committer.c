@@ -4,8 +4,8 @@
  */
 #include "postgres.h"
 
-#include "apply/parked.h"
 #include "committer/committer.h"
+#include "pipeline/pipeline.h"
 #include "runtime/slots.h"
 #include "runtime/transaction.h"
 
@@ -24,7 +24,7 @@
 typedef struct SinkHistory
 {
 	int32 sink_id;
-	Bet bet;
+	Streak streak;
 } SinkHistory;
 
 struct Committer
@@ -32,6 +32,7 @@ struct Committer
 	MemoryContext context;
 	int capacity;
 	List *histories;
+	Culprit culprit; /* of the last error */
 };
 
 typedef struct Commit
@@ -76,18 +77,21 @@ history_of(Committer *committer, const Sink *sink)
 }
 
 static void
-write_records(const Sink *sink, const SinkBatch *batch, SinkHistory *history)
+write_records(Committer *committer, const Sink *sink, const SinkBatch *batch)
 {
-	SinkPlan *plan = plan_open(sink, RowExclusiveLock);
-	Counts counts = {.fetch_seconds = batch->fetch_seconds};
+	Job job = {
+		.plan = plan_open(sink, RowExclusiveLock),
+		.shares_keys = true,
+		.worker = worker_number,
+		.streak = &history_of(committer, sink)->streak,
+		.culprit = &committer->culprit,
+		.counts.fetch_seconds = batch->fetch_seconds,
+	};
 
 	check_constraints_at_once();
-	plan->worker = worker_number;
-	apply_or_park(plan, batch->records, batch->count,
-				  BATCH_OWN_KEYS | (bet_is_on(&history->bet) ? BATCH_EXPECT_NEW : 0), &counts);
-	bet_settle(&history->bet, &counts);
-	plan_close(plan);
-	counts_store(sink, worker_number, &counts);
+	pipeline_apply(&job, batch->records, batch->count);
+	plan_close(job.plan);
+	counts_store(sink, worker_number, &job.counts);
 	if (batch->after_records != NULL)
 		batch->after_records(batch, batch->after_records_arg);
 }
@@ -139,7 +143,7 @@ write_batches(void *arg)
 		const Sink *sink = lfirst(locked);
 
 		if (batch->count > 0)
-			write_records(sink, batch, history_of(commit->committer, sink));
+			write_records(commit->committer, sink, batch);
 		write_offsets(sink, batch);
 	}
 }
@@ -162,6 +166,7 @@ committer_commit(Committer *committer, List *batches, bool can_be_shorter, Error
 	TimestampTz began = GetCurrentTimestamp();
 	long elapsed_ms;
 
+	committer->culprit = NO_CULPRIT;
 	*error = try_in_transaction(write_batches, &commit);
 	elapsed_ms = TimestampDifferenceMilliseconds(began, GetCurrentTimestamp());
 	if (*error == NULL && commit.sink_has_changed)
@@ -177,4 +182,10 @@ committer_commit(Committer *committer, List *batches, bool can_be_shorter, Error
 	committer->capacity = Max(Min(count, committer->capacity) / SHRINKAGE, 1);
 	*error = NULL;
 	return COMMIT_TOO_SLOW;
+}
+
+Culprit
+committer_culprit(const Committer *committer)
+{
+	return committer->culprit;
 }

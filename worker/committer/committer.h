@@ -11,6 +11,7 @@
 #ifndef LWW_COMMITTER_H
 #define LWW_COMMITTER_H
 
+#include "pipeline/job.h"
 #include "reader/sink_batch.h"
 
 typedef struct Committer Committer;
@@ -40,5 +41,9 @@ extern int committer_capacity(const Committer *committer);
  */
 extern CommitOutcome committer_commit(Committer *committer, List *batches, bool can_be_shorter,
 									  ErrorData **error);
+
+/* After COMMIT_FAILED: what the error is about.  It is good for as long as the error and the
+ * batches are. */
+extern Culprit committer_culprit(const Committer *committer);
 
 #endif

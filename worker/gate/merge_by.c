@@ -15,8 +15,9 @@
 #include "lib/binaryheap.h"
 #include "miscadmin.h"
 
-#include "apply/batch.h"
+#include "catalog/role.h"
 #include "gate/gate_kind.h"
+#include "pipeline/plan_cache.h"
 #include "runtime/transaction.h"
 
 /* While more than this is held in all, partitions that hold more than their share are throttled. */
@@ -192,7 +193,7 @@ static void
 release_in_order(Gate *gate, const Reader *reader, Released *released)
 {
 	binaryheap *heap = binaryheap_allocate(count_partitions(reader), compare_first_ranks, NULL);
-	int64 wait = reader->served->sink->merge_wait_us;
+	int64 wait = reader->served->sink->merge_wait;
 	size_t bytes = 0;
 	ListCell *cell;
 

@@ -7,7 +7,7 @@
 #include "miscadmin.h"
 #include "utils/timestamp.h"
 
-#include "apply/batch.h"
+#include "catalog/stored_record.h"
 #include "catalog/offsets.h"
 #include "kafka/topic_scan.h"
 #include "kafka/threads.h"

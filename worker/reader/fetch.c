@@ -6,7 +6,7 @@
 
 #include "portability/instr_time.h"
 
-#include "apply/batch.h"
+#include "catalog/stored_record.h"
 #include "reader/fetch.h"
 #include "reader/reader.h"
 

@@ -100,7 +100,7 @@ find_replacement(const Topic *topic, const TopicMetadata *found)
 static void
 go_on_despite(const Sink *sink, const char *what)
 {
-	if (sink->stop_on_offset_lost)
+	if (sink->on_offset_lost == ON_LOSS_STOP)
 		loss_refuse(sink, what);
 	loss_warn(sink, what);
 }

@@ -4,7 +4,7 @@
  */
 #include "postgres.h"
 
-#include "apply/plan.h"
+#include "pipeline/plan_cache.h"
 #include "reader/offset_versions.h"
 
 bool

@@ -72,7 +72,7 @@ cross_gap(Topic *topic, Partition *partition, int64 offset)
 	const Sink *sink = reader->served->sink;
 	char *loss = loss_in_gap(topic, partition, offset);
 
-	if (loss != NULL && sink->stop_on_offset_lost)
+	if (loss != NULL && sink->on_offset_lost == ON_LOSS_STOP)
 	{
 		reader->fault = MemoryContextStrdup(reader->context, loss);
 		reader->fault_is_loss = true;

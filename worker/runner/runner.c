@@ -13,7 +13,6 @@
 #include "committer/committer.h"
 #include "gate/gate.h"
 #include "reader/refresh.h"
-#include "runner/error_place.h"
 #include "runner/report.h"
 #include "runner/runner.h"
 #include "runtime/transaction.h"
@@ -111,11 +110,11 @@ back_off(Runner *runner, const char *problem, int sqlstate)
 
 /* Backs off from a fault that may pass, and fails the sink for any other. */
 static void
-handle_error(Runner *runner, const ErrorData *error)
+handle_error(Runner *runner, const ErrorData *error, Culprit culprit)
 {
 	const Sink *sink = runner->served.sink;
 	Blockers *blockers = &runner->report.activity.blockers;
-	char *cause = describe_with_place(error);
+	char *cause = fault_describe(error, culprit_describe(culprit));
 
 	*blockers =
 		error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE ? transaction_blockers() : (Blockers){0};
@@ -139,7 +138,7 @@ runner_abandon(Runner *runner, const ErrorData *error)
 	static TimestampTz problem_logged_at;
 
 	runner->report.problem_logged_at = problem_logged_at;
-	handle_error(runner, error);
+	handle_error(runner, error, NO_CULPRIT);
 	problem_logged_at = runner->report.problem_logged_at;
 	runner_destroy(runner);
 }
@@ -218,6 +217,7 @@ runner_run(Runner *runner)
 {
 	Reader *reader = runner->reader;
 	ErrorData *error = NULL;
+	Culprit culprit = NO_CULPRIT;
 
 	/* The gate takes what the reader has fetched, and says whose turn it is. */
 	if (!runner->served.is_retired)
@@ -225,13 +225,16 @@ runner_run(Runner *runner)
 
 	/* The committer writes those records, with their offsets. */
 	if (error == NULL && !runner->served.is_retired && gate_has_work(runner->gate))
+	{
 		error = commit_released(runner);
+		culprit = committer_culprit(runner->committer);
+	}
 
 	/* A fault of the reader's came after those records, so it counts only now. */
 	if (error == NULL)
 		error = reader_loss_error(reader);
 	if (error != NULL)
-		handle_error(runner, error);
+		handle_error(runner, error, culprit);
 	else if (reader->fault != NULL)
 		back_off(runner, reader->fault, 0);
 	gate_end_round(runner->gate);
@@ -263,7 +266,7 @@ runner_ask_refresh(Runner *runner)
 		(!runner->reader->knows_all_topics && !backoff_is_over(&runner->backoff)))
 		return;
 	if ((error = refresh_ask(runner->reader)) != NULL)
-		handle_error(runner, error);
+		handle_error(runner, error, NO_CULPRIT);
 }
 
 void
@@ -275,7 +278,7 @@ runner_take_refresh(Runner *runner)
 	if (!runner->reader->is_in_refresh)
 		return;
 	if ((error = refresh_take(runner->reader, &problem)) != NULL)
-		handle_error(runner, error);
+		handle_error(runner, error, NO_CULPRIT);
 	if (error != NULL || runner->served.is_retired)
 		return;
 	report_refresh_problem(&runner->report, problem);

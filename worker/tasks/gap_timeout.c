@@ -2,21 +2,19 @@
  * gap_timeout.c
  *		The timed task that does what on_gap says about gaps that have lasted for gap_timeout.
  *
- * A gap may be old only because the sink is behind, or was stopped.  So when one is overdue we
- * make a request of the workers (see slots.h), and act only once they have read all that was in
- * the topics then.  A record that has come, and is parked until some other row does, is not
- * missing: retry_waiting.c will land it.
+ * A gap may be old only because the sink is behind, or was stopped.  So when one is overdue we make
+ *a request of the workers, and act only once they have read all that was in the topics then.
  */
 #include "postgres.h"
 
-#include "catalog/pg_type.h"
-
-#include "apply/keys.h"
-#include "apply/sequence.h"
-#include "merge/buckets.h"
+#include "map/row_json.h"
+#include "pipeline/pipeline.h"
+#include "rule/rule.h"
+#include "rule/sequence/gaps.h"
 #include "runtime/health.h"
 #include "runtime/slots.h"
 #include "runtime/transaction.h"
+#include "store/buckets.h"
 #include "tasks/task_kind.h"
 
 #define LOOK_INTERVAL_MS 1000
@@ -29,43 +27,36 @@ typedef struct Watch
 	uint64 request;
 } Watch;
 
-static Rows
-find_overdue(const Sink *sink, TimestampTz at, Arg except, int limit)
-{
-	return catalog_query(
-		"SELECT key, key::text AS key_text, position FROM lww.queue WHERE sink_id = $1 AND id IN ("
-		" SELECT queue_id FROM lww.queued_record WHERE sink_id = $1"
-		" AND queued_at <= $2 - (SELECT gap_timeout FROM lww.sink WHERE id = $1))"
-		" AND id NOT IN (SELECT unnest($4)) LIMIT $3",
-		arg_int4(sink->id), arg_datum(TIMESTAMPTZOID, TimestampTzGetDatum(at)), arg_int8(limit),
-		except);
-}
-
 /* Returns whether there may be more. */
 static bool
-skip_gaps(SinkPlan *plan, Rows rows)
+skip_gaps(SinkPlan *plan, List *gaps)
 {
 	bool any_skipped = false;
-	Counts counts = {0};
+	Job job = {plan};
+	ListCell *cell;
 
 	check_constraints_at_once();
-	for (uint64 row = 0; row < rows.count; row++)
-		any_skipped |= sequence_skip_gap(
-			plan, key_from_jsonb(plan->layout, DatumGetJsonbP(rows_datum(rows, row, "key").value)),
-			&counts);
-	counts_store(plan->sink, 0, &counts);
+	foreach (cell, gaps)
+	{
+		Backlog *behind_gap =
+			plan->rule->skip_gap(plan, key_from_jsonb(plan->layout, ((Gap *) lfirst(cell))->key));
+
+		any_skipped |= behind_gap != NULL;
+		pipeline_drain(&job, behind_gap);
+	}
+	counts_store(plan->sink, 0, &job.counts);
 	return any_skipped;
 }
 
 static void
-stop_at_gap(const Sink *sink, Rows rows)
+stop_at_gap(const Sink *sink, const Gap *gap)
 {
 	sink_set_failed(
 		sink,
 		psprintf(
 			"the sequence of key %s has had a gap after " INT64_FORMAT
 			" for longer than gap_timeout. See lww.gaps. Supply what is missing or call lww.skip_gap, and resume the sink.",
-			rows_text(rows, 0, "key_text"), rows_int8(rows, 0, "position")));
+			JsonbToCString(NULL, &gap->key->root, 0), gap->last_number));
 	ereport(WARNING, errmsg("sink \"%s\" has stopped at a gap", sink->name),
 			errhint("The cause is in lww.status."));
 }
@@ -76,14 +67,14 @@ act_on_overdue(const Sink *sink, TimestampTz at)
 {
 	SinkPlan *plan = plan_open(sink, RowExclusiveLock);
 	bool any_skipped;
-	Rows rows;
+	List *gaps;
 
 	buckets_lock(plan->layout, ALL_BUCKETS);
-	rows = find_overdue(sink, at, sequence_waiting_queues(plan), KEYS_AT_ONCE);
-	any_skipped = sink->on_gap == GAP_SKIP && skip_gaps(plan, rows);
+	gaps = gaps_overdue(plan, at, KEYS_AT_ONCE);
+	any_skipped = sink->on_gap == GAP_SKIP && skip_gaps(plan, gaps);
 	plan_close(plan);
-	if (sink->on_gap == GAP_STOP && rows.count > 0)
-		stop_at_gap(sink, rows);
+	if (sink->on_gap == GAP_STOP && gaps != NIL)
+		stop_at_gap(sink, linitial(gaps));
 	return any_skipped;
 }
 
@@ -97,7 +88,7 @@ look(const Sink *sink, void *arg)
 
 	if (watch->overdue_at == 0)
 	{
-		if (find_overdue(sink, now, arg_array(INT8OID, NULL, 0), 1).count == 0)
+		if (!gaps_any_overdue(sink, now))
 			return next;
 		watch->overdue_at = now;
 		watch->request = sink->topics != NIL ? slot_request(sink->owner) : 0;

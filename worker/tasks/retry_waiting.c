@@ -10,7 +10,8 @@
  */
 #include "postgres.h"
 
-#include "apply/parked.h"
+#include "pipeline/pipeline.h"
+#include "pipeline/retry.h"
 #include "runtime/backoff.h"
 #include "runtime/transaction.h"
 #include "tasks/task_kind.h"
@@ -28,21 +29,22 @@ retry_chunk(const Sink *sink, void *arg)
 {
 	RetryRound *state = arg;
 	TimestampTz began = GetCurrentTimestamp();
-	SinkPlan *plan = plan_open(sink, RowExclusiveLock);
-	Counts counts = {0};
+	Job job = {plan_open(sink, RowExclusiveLock)};
+	Retry retry = retry_begin(job.plan, (ParkedScan){.only_waiting = true, .after = state->after});
 	TimestampTz now;
 
 	check_constraints_at_once();
-	state->after = parked_retry_some(plan, &(Retry){ALL_PARKED, .only_waiting = true}, state->after,
-									 CHUNK_SIZE, &counts);
-	plan_close(plan);
+	retry.only_first = CHUNK_SIZE;
+	pipeline_drain(&job, &retry.backlog);
+	plan_close(job.plan);
+	state->after = retry.scan.after != state->after ? retry.scan.after : 0;
 	now = GetCurrentTimestamp();
 
 	/* Those that stay were counted when they were first parked. */
-	counts.of[OUTCOME_PARKED] = 0;
-	if (counts_total(&counts) > 0)
+	job.counts.of[OUTCOME_PARKED] = 0;
+	if (counts_total(&job.counts) > 0)
 	{
-		counts_store(sink, 0, &counts);
+		counts_store(sink, 0, &job.counts);
 		backoff_reset(&state->backoff);
 		return now;
 	}

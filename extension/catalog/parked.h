@@ -1,0 +1,56 @@
+/*
+ * parked.h
+ *		Stores and lists the records that could not be applied.  Each is kept whole.
+ */
+#ifndef LWW_PARKED_H
+#define LWW_PARKED_H
+
+#include "catalog/sink.h"
+#include "catalog/stored_record.h"
+#include "fault.h"
+
+typedef struct Parked
+{
+	int64 id;
+	FaultKind kind;
+	Record record;
+} Parked;
+
+/*
+ * "awaited_keys" is a List of the hashes, as ints, of the keys whose change of key the record waits
+ * for; or NIL.  A record that is read again is parked only once.
+ */
+extern void parked_add(const Sink *sink, const Record *record, const Fault *fault,
+					   List *awaited_keys);
+
+/* After a retry that has failed. */
+extern void parked_update(const Sink *sink, int64 id, const Fault *fault, List *awaited_keys);
+
+/* Takes a bigint[], and returns how many there were. */
+extern uint64 parked_discard(const Sink *sink, Arg ids);
+
+/* Raises if the sink has more bad records than max_parked allows. */
+extern void parked_check_limit(const Sink *sink);
+
+/* The greatest id that any parked record has, or 0. */
+extern int64 parked_last_id(void);
+
+/* Which of a sink's parked records to list.  With all but the sink zeroed, that is all. */
+typedef struct ParkedScan
+{
+	const Sink *sink;
+	const Arg *ids; /* a bigint[] */
+	bool only_waiting;
+	List *changed_keys; /* only those that wait for one of these, as in parked_add() */
+	int64 last_id;
+	int64 after; /* the id that the scan has come to */
+} ParkedScan;
+
+/*
+ * The next batch, as a List of Parked in the order of their ids, or NIL at the end.  Their rows are
+ * locked.  A writer takes its buckets before it touches a parked row, so the caller must hold them
+ * all.
+ */
+extern List *parked_next(ParkedScan *scan, int limit);
+
+#endif

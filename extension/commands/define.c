@@ -1,0 +1,210 @@
+/*
+ * define.c
+ *		Stores the arguments of create_sink and alter_sink, and undoes that.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/acl.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+
+#include "catalog/call.h"
+#include "catalog/layout.h"
+#include "catalog/offsets.h"
+#include "catalog/settings.h"
+#include "commands/define.h"
+#include "compat.h"
+#include "envelope/envelopes.h"
+#include "rule/rules.h"
+
+#define POSITION_COLUMN "_version"
+
+static Sink *
+store_settings(FunctionCallInfo fcinfo, int32 id, bool is_new)
+{
+	Sink *sink;
+
+	settings_store(fcinfo, id, is_new);
+	sink = sink_by_id(id, ExclusiveLock);
+	rule_check_settings(sink);
+	settings_check(sink);
+
+	/* The rows of workers that the sink no longer has stay, since they count towards its totals. */
+	catalog_query(
+		"INSERT INTO lww.sink_counter SELECT $1, generate_series(0, $2 - 1) ON CONFLICT DO NOTHING",
+		arg_int4(id), arg_int4(sink->workers));
+	offsets_level(sink);
+	return sink;
+}
+
+/* A column that allows nulls and has no default is added without touching the rows. */
+static List *
+default_version_columns(FunctionCallInfo fcinfo, Oid relid)
+{
+	char *envelope = call_text(fcinfo, "envelope");
+	AttrNumber existing = get_attnum(relid, POSITION_COLUMN);
+
+	if (envelope == NULL || !envelope_named(envelope)->has_positions || get_rel_name(relid) == NULL)
+		return NIL;
+	if (existing != InvalidAttrNumber && get_atttype(relid, existing) != INT8ARRAYOID)
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("table \"%s\" has a column \"%s\" that is not a bigint[]",
+					   get_rel_name(relid), POSITION_COLUMN),
+				errhint("Add a bigint[] of another name, and give that in version_columns."));
+	if (existing == InvalidAttrNumber)
+	{
+		run_as_caller(psprintf("ALTER TABLE %s ADD COLUMN %s pg_catalog.int8[]",
+							   table_to_sql(relid), POSITION_COLUMN));
+		ereport(NOTICE, errmsg("added column \"%s\" to table \"%s\"", POSITION_COLUMN,
+							   get_rel_name(relid)));
+	}
+	return list_make1(POSITION_COLUMN);
+}
+
+static void
+check_versions(List *version_columns, const Rule *rule)
+{
+	if (version_columns == NIL && rule->has_versions)
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("version_columns is required"),
+			errhint(
+				"Name the columns that grow with each change to a row, as in version_columns => '{version}'."));
+	if (version_columns != NIL && !rule->has_versions)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("mode \"%s\" has no version_columns", rule->name));
+}
+
+Sink *
+sink_define(FunctionCallInfo fcinfo)
+{
+	char *name = call_text(fcinfo, "name");
+	Oid relid = DatumGetObjectId(call_required(fcinfo, "target"));
+	List *version_columns = call_strings(fcinfo, "version_columns", NIL);
+	const Rule *rule = rule_named(TextDatumGetCString(call_required(fcinfo, "mode")));
+	int32 target_id;
+	Sink *sink;
+	Rows rows;
+
+	if (name == NULL || name[0] == '\0' || strlen(name) >= NAMEDATALEN)
+		ereport(ERROR, errcode(ERRCODE_INVALID_NAME),
+				errmsg("a sink's name must have 1 to %d bytes", NAMEDATALEN - 1));
+
+	if (version_columns == NIL && rule->has_versions)
+		version_columns = default_version_columns(fcinfo, relid);
+	check_versions(version_columns, rule);
+	target_id = target_attach(relid, call_strings(fcinfo, "key_columns", NIL), version_columns, 0);
+	rows = catalog_query("INSERT INTO lww.sink (name, owner, target_id) VALUES ($1, $2, $3)"
+						 " ON CONFLICT (name) DO NOTHING RETURNING id",
+						 arg_text(name), arg_datum(OIDOID, GetUserId()), arg_int4(target_id));
+	if (rows.count == 0)
+		ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
+				errmsg("sink \"%s\" already exists", name),
+				errhint("Change it with lww.alter_sink, or choose another name."));
+
+	sink = store_settings(fcinfo, rows_int4(rows, 0, "id"), true);
+	catalog_query("INSERT INTO lww.sink_source VALUES ($1)", arg_int4(sink->id));
+
+	sink_set_paused(sink, DatumGetBool(call_required(fcinfo, "paused")));
+	return sink_by_id(sink->id, NoLock);
+}
+
+static void
+retarget(FunctionCallInfo fcinfo, const Sink *old)
+{
+	NullableDatum table = call_argument(fcinfo, "target").datum;
+	Oid relid = table.isnull ? old->target.relid : DatumGetObjectId(table.value);
+	List *version_columns = call_strings(fcinfo, "version_columns", old->target.version_columns);
+	int32 target_id;
+	bool inherited;
+
+	check_versions(version_columns, rule_named(old->mode));
+
+	if (!OidIsValid(relid))
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+				errmsg("the table of sink \"%s\" has been dropped", old->name),
+				errhint("Give it another as target."));
+	target_id = target_attach(relid, call_strings(fcinfo, "key_columns", old->target.key_columns),
+							  version_columns, old->id);
+	if (target_id == old->target.id)
+		return;
+	inherited = target_inherit(target_id, &old->target);
+	if (!inherited &&
+		catalog_query("SELECT FROM lww.queue WHERE sink_id = $1 LIMIT 1", arg_int4(old->id)).count >
+			0)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("the gaps of sink \"%s\" cannot go with it to that table", old->name),
+				errhint("Create a new sink, which reads its topics from the start."));
+	catalog_query("UPDATE lww.sink SET target_id = $2 WHERE id = $1", arg_int4(old->id),
+				  arg_int4(target_id));
+	target_release(&old->target, inherited);
+	if (relid != old->target.relid && old->topics != NIL)
+		ereport(
+			NOTICE, errmsg("sink \"%s\" keeps its offsets", old->name),
+			errhint("To fill the new table from the start, run SELECT lww.seek(%s, 'earliest');",
+					quote_literal_cstr(old->name)));
+}
+
+Sink *
+sink_redefine(FunctionCallInfo fcinfo, const Sink *old)
+{
+	NullableDatum paused = call_argument(fcinfo, "paused").datum;
+	Arg owner = call_argument(fcinfo, "owner");
+	char *mode = call_text(fcinfo, "mode");
+	Sink *sink;
+
+	if (mode != NULL && strcmp(mode, old->mode) != 0 &&
+		rule_named(mode) != rule_named(old->mode)->alternative)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("cannot change mode \"%s\" to \"%s\"", old->mode, mode),
+				errhint("Drop the sink, and create it again."));
+
+	if (!owner.datum.isnull)
+	{
+		check_can_set_role(GetUserId(), DatumGetObjectId(owner.datum.value));
+		sink_touch(old);
+		catalog_query("UPDATE lww.sink SET owner = $2::oid WHERE id = $1", arg_int4(old->id),
+					  owner);
+	}
+	retarget(fcinfo, old);
+	sink = store_settings(fcinfo, old->id, false);
+	if (sink->first_sequence != old->first_sequence)
+		ereport(
+			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED), errmsg("cannot change first_sequence"),
+			errdetail(
+				"Keys that have begun without their first records would take those for duplicates."),
+			errhint("Drop the sink, delete the rows that it has written, and create it again."));
+	catalog_query("DELETE FROM lww.sink_field WHERE sink_id = $1", arg_int4(sink->id));
+	if (call_text(fcinfo, "merge_by") != NULL)
+		catalog_query("UPDATE lww.sink_source SET merged_until = NULL WHERE sink_id = $1",
+					  arg_int4(sink->id));
+	if (paused.isnull)
+		sink_touch(sink);
+	else
+		sink_set_paused(sink, DatumGetBool(paused.value));
+	return sink_by_id(sink->id, NoLock);
+}
+
+void
+sink_undefine(const Sink *sink)
+{
+	Arg id = arg_int4(sink->id);
+	uint64 parked = catalog_query("DELETE FROM lww.parked_record WHERE sink_id = $1", id).count;
+	uint64 queued = catalog_query("DELETE FROM lww.queued_record WHERE sink_id = $1", id).count;
+
+	if (queued > 0)
+		ereport(NOTICE,
+				errmsg_plural("dropping %lld buffered record", "dropping %lld buffered records",
+							  queued, (long long) queued));
+	if (parked > 0)
+		ereport(NOTICE, errmsg_plural("dropping %lld parked record", "dropping %lld parked records",
+									  parked, (long long) parked));
+	sink_set_paused(sink, true);
+	catalog_query("DELETE FROM lww.queue WHERE sink_id = $1", id);
+	catalog_query("DELETE FROM lww.sink_offset WHERE sink_id = $1", id);
+	catalog_query("DELETE FROM lww.sink_field WHERE sink_id = $1", id);
+	catalog_query("DELETE FROM lww.sink_source WHERE sink_id = $1", id);
+	catalog_query("DELETE FROM lww.sink_counter WHERE sink_id = $1", id);
+	catalog_query("DELETE FROM lww.sink WHERE id = $1", id);
+	target_release(&sink->target, false);
+}

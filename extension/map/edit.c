@@ -1,0 +1,33 @@
+/*
+ * edit.c
+ *		Makes and copies Edits.
+ */
+#include "postgres.h"
+
+#include "map/edit.h"
+
+/* The row's arrays lie right behind the struct, so that one prefetch brings in both. */
+Edit *
+edit_create(const Layout *layout, Action action)
+{
+	Edit *edit = palloc0(MAXALIGN(sizeof(Edit)) + row_room(layout));
+
+	row_init(layout, &edit->row, (char *) edit + MAXALIGN(sizeof(Edit)));
+	edit->action = action;
+	edit->source_time = DT_NOBEGIN;
+	return edit;
+}
+
+Edit *
+edit_copy(const Layout *layout, const Edit *edit)
+{
+	Edit *copy = edit_create(layout, edit->action);
+
+	row_copy_into(layout, &copy->row, &edit->row);
+	copy->is_partial = edit->is_partial;
+	copy->overwrites = edit->overwrites;
+	copy->gives_up_row = edit->gives_up_row;
+	copy->old_key = edit->old_key;
+	copy->source_time = edit->source_time;
+	return copy;
+}

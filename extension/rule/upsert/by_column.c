@@ -1,0 +1,354 @@
+/*
+ * by_column.c
+ *		The rule for partial rows: each column keeps its greatest write above the tombstone.
+ *
+ * One version for the row would not do.  After a whole record at 1 and a patch at 3, a whole
+ * record at 2 is older than the row, and yet it is the newest for what the patch left out.
+ */
+#include "postgres.h"
+
+#include "rule/upsert/by_column.h"
+
+static void
+clear_column(const Layout *layout, PatchedRow *patched, int column)
+{
+	patched->versions[column] = NULL;
+	row_set_unwritten(layout, patched->row, column);
+}
+
+static void
+write_column(PatchedRow *patched, int column, const Row *from, const Row *version)
+{
+	patched->versions[column] = version;
+	row_set(patched->row, column, row_get(from, column));
+	patched->row->omitted[column] = from->omitted[column];
+	patched->row->unwritten[column] = false;
+}
+
+static void
+begin_row(const Layout *layout, PatchedRow *patched)
+{
+	patched->row = row_create(layout);
+	for (int i = 0; i < layout->nmapped; i++)
+		clear_column(layout, patched, layout->mapped[i]);
+}
+
+PatchedRow
+patched_create(const Layout *layout, const Row *row)
+{
+	PatchedRow patched = {NULL, palloc0(layout->ncolumns * sizeof(Row *))};
+
+	if (row != NULL)
+		begin_row(layout, &patched);
+	for (int i = 0; row != NULL && i < layout->nmapped; i++)
+		write_column(&patched, layout->mapped[i], row, row);
+	return patched;
+}
+
+static PatchedRow
+patched_copy(const Layout *layout, const PatchedRow *patched)
+{
+	PatchedRow copy = patched_create(layout, patched->row);
+
+	memcpy(copy.versions, patched->versions, layout->ncolumns * sizeof(Row *));
+	return copy;
+}
+
+bool
+patched_is_complete(const Layout *layout, const PatchedRow *patched)
+{
+	for (int i = 0; patched->row != NULL && i < layout->nmapped; i++)
+	{
+		int column = layout->mapped[i];
+
+		if (patched->versions[column] == NULL && layout->columns[column].is_required &&
+			patched->row->nulls[column] && !patched->row->omitted[column])
+			return false;
+	}
+	return patched->row != NULL;
+}
+
+bool
+patched_is_whole(const Layout *layout, const PatchedRow *patched)
+{
+	for (int i = 0;
+		 patched->row != NULL && has_version(layout, patched->row) && i < layout->nmapped; i++)
+	{
+		const Row *version = patched->versions[layout->mapped[i]];
+
+		if (version == NULL || version_compare(layout, patched->row, version) != 0)
+			return false;
+	}
+	return true;
+}
+
+/* Writes each column for which the edit is the greatest.  One that is written counts for the edit.
+ */
+static Outcome
+fold(const Layout *layout, PatchedRow *patched, const Edit *edit)
+{
+	const Row *incoming = &edit->row;
+	Outcome outcome = patched->row && version_compare(layout, incoming, patched->row) < 0
+						  ? OUTCOME_STALE
+						  : OUTCOME_DUPLICATE;
+
+	if (patched->row == NULL)
+		begin_row(layout, patched);
+	for (int i = 0; i < layout->nmapped; i++)
+	{
+		int column = layout->mapped[i];
+		int order = patched->versions[column]
+						? version_compare(layout, incoming, patched->versions[column])
+						: 1;
+
+		if (incoming->unwritten[column] || order < 0)
+			continue;
+		if (order > 0)
+			outcome = OUTCOME_UPDATED;
+		else if ((order = column_compare(layout, column, incoming, patched->row)) > 0 ||
+				 (order < 0 && edit->overwrites))
+			outcome = outcome == OUTCOME_UPDATED ? outcome : OUTCOME_TIE_WON;
+		else
+		{
+			outcome = order < 0 && outcome == OUTCOME_DUPLICATE ? OUTCOME_TIE_LOST : outcome;
+			continue;
+		}
+		write_column(patched, column, incoming, incoming);
+	}
+	return outcome;
+}
+
+static bool
+is_blocked(const Layout *layout, const PatchState *state, const Row *row)
+{
+	return state->tombstone != NULL && tombstone_compare(layout, row, state->tombstone) <= 0;
+}
+
+/* Does the row lack a column that it would have written, being newer than that column's write? */
+static bool
+lacks_what_counts(const Layout *layout, const PatchedRow *patched, const Row *row)
+{
+	for (int column = 0; column < layout->ncolumns; column++)
+		if (row->unwritten[column] && (patched->versions[column] == NULL ||
+									   version_compare(layout, row, patched->versions[column]) > 0))
+			return true;
+	return false;
+}
+
+/*
+ * The upsert of a change of key is the only record that will ever bring the old key's values to the
+ * new one.  So it waits for as long as it lacks one that would show, here or where the row has
+ * moved on.
+ */
+static bool
+must_wait(const Layout *layout, const PatchState *state, const Edit *edit)
+{
+	const Row *row = &edit->row;
+	ListCell *cell;
+
+	if (edit->old_key == NULL)
+		return false;
+	foreach (cell, state->moves.outgoing)
+		if (version_compare(layout, row, ((Move *) lfirst(cell))->version) < 0 &&
+			lacks_what_counts(layout, &((Move *) lfirst(cell))->values, row))
+			return true;
+	return (layout->soft_delete >= 0
+				? state->tombstone == NULL || !is_erasure(layout, state->tombstone)
+				: !is_blocked(layout, state, row)) &&
+		   lacks_what_counts(layout, &state->patched, row);
+}
+
+/* A purged tombstone may have cleared a column that has no write, as well as a whole row. */
+static bool
+is_too_late(const Layout *layout, const Bounds *bounds, const PatchState *state, const Row *row)
+{
+	if (!is_at_or_below(layout, row, bounds->horizon) ||
+		(state->tombstone != NULL && is_erasure(layout, state->tombstone)))
+		return false;
+	for (int i = 0; i < layout->nmapped; i++)
+		if (state->patched.versions[layout->mapped[i]] == NULL &&
+			!row->unwritten[layout->mapped[i]])
+			return true;
+	return false;
+}
+
+static bool
+wrote(Outcome outcome)
+{
+	return outcome == OUTCOME_UPDATED || outcome == OUTCOME_TIE_WON;
+}
+
+static Outcome
+apply_upsert(const Layout *layout, PatchState *state, const Edit *edit)
+{
+	const Row *incoming = &edit->row;
+	bool was_live = patched_is_complete(layout, &state->patched) &&
+					(layout->soft_delete < 0 || state->tombstone == NULL);
+	bool blocked = is_blocked(layout, state, incoming);
+	Outcome outcome = OUTCOME_TOMBSTONED;
+	ListCell *cell;
+
+	/* The row that has moved on may not have had this write yet. */
+	foreach (cell, state->moves.outgoing)
+		if (version_compare(layout, incoming, ((Move *) lfirst(cell))->version) < 0)
+			state->changed |= wrote(fold(layout, &((Move *) lfirst(cell))->values, edit));
+
+	if (!blocked || (layout->soft_delete >= 0 && !is_erasure(layout, state->tombstone)))
+		outcome = fold(layout, &state->patched, edit);
+	state->changed |= wrote(outcome);
+	if (blocked || !wrote(outcome))
+		return blocked ? OUTCOME_TOMBSTONED : outcome;
+	if (layout->soft_delete >= 0)
+		state->tombstone = NULL;
+	if (!patched_is_complete(layout, &state->patched))
+		return OUTCOME_BUFFERED;
+	return was_live ? outcome : OUTCOME_INSERTED;
+}
+
+/* Returns whether any column had a write at or below the delete. */
+static bool
+clear_columns(const Layout *layout, PatchedRow *patched, const Row *delete)
+{
+	bool any = false;
+
+	for (int i = 0; patched->row != NULL && i < layout->nmapped; i++)
+	{
+		const Row *version = patched->versions[layout->mapped[i]];
+
+		if (version == NULL || version_compare(layout, delete, version) < 0)
+			continue;
+		clear_column(layout, patched, layout->mapped[i]);
+		any = true;
+	}
+	if (any && patched->versions[layout->keys[0].column] == NULL)
+		patched->row = NULL;
+	return any;
+}
+
+static Outcome
+apply_delete(const Layout *layout, PatchState *state, const Edit *edit)
+{
+	const Row *incoming = &edit->row;
+	PatchedRow *patched = &state->patched;
+	int order = state->tombstone ? tombstone_compare(layout, incoming, state->tombstone) : 1;
+	bool ends_row = patched->row == NULL || version_compare(layout, incoming, patched->row) >= 0;
+	bool is_soft = layout->soft_delete >= 0 && edit->action != ACTION_TRUNCATE;
+	bool cleared;
+
+	if (order > 0 && ends_row && edit->gives_up_row)
+	{
+		Move *move = palloc(sizeof(Move));
+
+		*move = (Move){incoming, patched_copy(layout, patched)};
+		state->moves.outgoing = lappend(state->moves.outgoing, move);
+	}
+	cleared = !is_soft && clear_columns(layout, patched, incoming);
+
+	/* The floor stands in for a truncate's tombstone. */
+	if (order > 0 && (ends_row || !is_soft) && edit->action != ACTION_TRUNCATE)
+	{
+		state->tombstone = incoming;
+		state->changed = true;
+	}
+	state->changed |= cleared;
+	if (cleared || (order > 0 && ends_row))
+		return OUTCOME_DELETED;
+	return order == 0 ? OUTCOME_DUPLICATE : OUTCOME_STALE;
+}
+
+/* Once every column has a write above the tombstone, those writes keep out all that it would. */
+static void
+drop_needless_tombstone(const Layout *layout, PatchState *state)
+{
+	for (int i = 0; i < layout->nmapped; i++)
+		if (state->patched.versions[layout->mapped[i]] == NULL)
+			return;
+	if (layout->soft_delete < 0 && state->tombstone != NULL &&
+		has_version(layout, state->patched.row) && !is_blocked(layout, state, state->patched.row))
+		state->tombstone = NULL;
+}
+
+/*
+ * An edit that waits is parked, where a later move from this key cannot see it.  So its version is
+ * noted with the key until it lands: see move_has_value().
+ */
+static void
+note_awaited(const Layout *layout, PatchState *state, const Edit *edit)
+{
+	const Row *row = &edit->row;
+	ListCell *cell;
+
+	foreach (cell, state->moves.awaited)
+	{
+		if (version_compare(layout, row, lfirst(cell)) != 0)
+			continue;
+		if (!edit->awaits_old_key)
+		{
+			state->moves.awaited = list_delete_cell(state->moves.awaited, cell);
+			state->changed = true;
+		}
+		return;
+	}
+	if (edit->awaits_old_key)
+	{
+		state->moves.awaited = lappend(state->moves.awaited, (Row *) row);
+		state->changed = true;
+	}
+}
+
+static Outcome
+apply_edit(const Layout *layout, const Bounds *bounds, PatchState *state, Edit *edit)
+{
+	Outcome outcome;
+
+	if (is_at_or_below(layout, &edit->row, bounds->floor))
+		return OUTCOME_STALE;
+	if (edit_deletes(edit))
+		outcome = apply_delete(layout, state, edit);
+	else if (is_too_late(layout, bounds, state, &edit->row) ||
+			 (edit->awaits_old_key = must_wait(layout, state, edit)))
+		return OUTCOME_PARKED;
+	else
+		outcome = apply_upsert(layout, state, edit);
+	drop_needless_tombstone(layout, state);
+	state->was_emptied |= !patched_is_complete(layout, &state->patched);
+	return outcome;
+}
+
+Outcome
+by_column_fold(const Layout *layout, const Bounds *bounds, PatchState *state, Edit *edit)
+{
+	Outcome outcome;
+
+	edit->awaits_old_key = false;
+	outcome = apply_edit(layout, bounds, state, edit);
+	if (edit->old_key != NULL)
+		note_awaited(layout, state, edit);
+	return outcome;
+}
+
+Move *
+moves_find(const Layout *layout, const Moves *moves, const Row *version)
+{
+	ListCell *cell;
+
+	foreach (cell, moves->outgoing)
+		if (version_compare(layout, version, ((Move *) lfirst(cell))->version) == 0)
+			return lfirst(cell);
+	return NULL;
+}
+
+bool
+move_has_value(const Layout *layout, const Moves *moves, const Move *move, int column)
+{
+	const Row *written = move->values.versions[column];
+	ListCell *cell;
+
+	if (written == NULL)
+		return false;
+	foreach (cell, moves->awaited)
+		if (version_compare(layout, lfirst(cell), move->version) < 0 &&
+			version_compare(layout, lfirst(cell), written) > 0)
+			return false;
+	return true;
+}

@@ -1,0 +1,230 @@
+/*
+ * patch_aside.c
+ *		Stores what a row cannot say about its patches, as jsonb.
+ *
+ * Writes are an object with a member for a column, which is one of
+ *
+ *		[]							it has had no write
+ *		[["7"]]						it was written at this version ([] for a row from before)
+ *		[["7"], "text"]				and with this value, where the table does not hold it
+ *
+ * For a row in the table only the columns are listed that are not at the row's version.  For
+ * one that waits aside all are.  "moved" is an array of such objects, each with the version of
+ * its move under the name "", and of [["7"]] for each row whose values are awaited.  All is in
+ * the types' text forms, so that it survives a dump.
+ */
+#include "postgres.h"
+
+#include "catalog/role.h"
+#include "map/row_text.h"
+#include "rule/upsert/patch_aside.h"
+
+typedef enum Extent
+{
+	VERSIONS_ONLY,
+	ALL_VALUES,
+	LONG_VALUES, /* only those that a source can leave out */
+} Extent;
+
+static void
+push_text(JsonbParseState **builder, JsonbIteratorToken token, char *text)
+{
+	pushJsonbValue(builder, token,
+				   text ? &(JsonbValue){.type = jbvString, .val.string = {strlen(text), text}}
+						: &(JsonbValue){.type = jbvNull});
+}
+
+static void
+push_write(JsonbParseState **builder, const Layout *layout, char *name, const Row *version,
+		   const Row *row, int column)
+{
+	ListCell *cell;
+
+	if (name != NULL)
+		push_text(builder, WJB_KEY, name);
+	pushJsonbValue(builder, WJB_BEGIN_ARRAY, NULL);
+	if (version != NULL)
+	{
+		pushJsonbValue(builder, WJB_BEGIN_ARRAY, NULL);
+		foreach (cell, version_to_texts(layout, version))
+			push_text(builder, WJB_ELEM, lfirst(cell));
+		pushJsonbValue(builder, WJB_END_ARRAY, NULL);
+	}
+	if (version != NULL && row != NULL && !row->omitted[column])
+		push_text(builder, WJB_ELEM, column_to_text(layout, row, column));
+	pushJsonbValue(builder, WJB_END_ARRAY, NULL);
+}
+
+static void
+push_writes(JsonbParseState **builder, const Layout *layout, const PatchedRow *patched,
+			Extent extent)
+{
+	for (int i = 0; i < layout->nmapped; i++)
+	{
+		int column = layout->mapped[i];
+		const Row *version = patched->versions[column];
+
+		if (extent == VERSIONS_ONLY
+				? version != NULL && version_compare(layout, patched->row, version) == 0
+				: version == NULL)
+			continue;
+		if (extent != LONG_VALUES || layout->columns[column].role != ROLE_CONTENT ||
+			layout_attribute(layout, column)->attlen == -1)
+			push_write(builder, layout, layout_name(layout, column), version,
+					   extent == VERSIONS_ONLY ? NULL : patched->row, column);
+	}
+}
+
+static JsonbContainer *
+find_write(JsonbContainer *writes, const char *name)
+{
+	JsonbValue *write = getKeyJsonValueFromContainer(writes, name, strlen(name), NULL);
+
+	return write != NULL && write->type == jbvBinary && JsonContainerIsArray(write->val.binary.data)
+			   ? write->val.binary.data
+			   : NULL;
+}
+
+static char *
+element_text(JsonbContainer *array, uint32 index)
+{
+	JsonbValue *element = getIthJsonbValueFromContainer(array, index);
+
+	return element != NULL && element->type == jbvString
+			   ? pnstrdup(element->val.string.val, element->val.string.len)
+			   : NULL;
+}
+
+static const Row *
+read_version(const Layout *layout, JsonbContainer *write)
+{
+	JsonbValue *version = write != NULL ? getIthJsonbValueFromContainer(write, 0) : NULL;
+	List *texts = NIL;
+
+	if (version == NULL || version->type != jbvBinary ||
+		!JsonContainerIsArray(version->val.binary.data))
+		return NULL;
+	for (uint32 i = 0; i < JsonContainerSize(version->val.binary.data); i++)
+		texts = lappend(texts, element_text(version->val.binary.data, i));
+	return version_from_texts(layout, texts);
+}
+
+/* Writes that list the key are those of a row that waits aside, and have all its values. */
+static PatchedRow
+read_writes(const Layout *layout, const Row *row, JsonbContainer *writes)
+{
+	bool is_aside =
+		writes != NULL &&
+		read_version(layout, find_write(writes, layout_name(layout, layout->keys[0].column))) !=
+			NULL;
+	PatchedRow patched = patched_create(layout, row != NULL ? row
+												: is_aside  ? row_create(layout)
+															: NULL);
+
+	if (writes == NULL || is_aside == (row != NULL))
+		return patched;
+	for (int i = 0; i < layout->nmapped; i++)
+	{
+		int column = layout->mapped[i];
+		JsonbContainer *write = find_write(writes, layout_name(layout, column));
+
+		if (write == NULL && !is_aside)
+			continue;
+		patched.versions[column] = read_version(layout, write);
+		if (write != NULL && JsonContainerSize(write) > 1)
+			column_from_text(layout, patched.row, column, element_text(write, 1));
+		else if (is_aside || patched.versions[column] == NULL)
+			row_set_unwritten(layout, patched.row, column);
+	}
+	return patched;
+}
+
+Moves
+moves_read(const Layout *layout, Jsonb *moved)
+{
+	int level = guc_pin_conversion();
+	Moves moves = {NIL, NIL};
+
+	for (uint32 i = 0; moved != NULL && JB_ROOT_IS_ARRAY(moved) && i < JB_ROOT_COUNT(moved); i++)
+	{
+		JsonbValue *element = getIthJsonbValueFromContainer(&moved->root, i);
+		JsonbContainer *entry = element->type == jbvBinary ? element->val.binary.data : NULL;
+		bool is_move = entry != NULL && JsonContainerIsObject(entry);
+		const Row *version = read_version(layout, is_move ? find_write(entry, "") : entry);
+		Move *move;
+
+		if (version == NULL || !has_version(layout, version))
+			continue;
+		if (!is_move)
+		{
+			moves.awaited = lappend(moves.awaited, (Row *) version);
+			continue;
+		}
+		move = palloc(sizeof(Move));
+		*move = (Move){version, read_writes(layout, NULL, entry)};
+		moves.outgoing = lappend(moves.outgoing, move);
+	}
+	guc_restore(level);
+	return moves;
+}
+
+Jsonb *
+moves_write(const Layout *layout, const Moves *moves)
+{
+	JsonbParseState *builder = NULL;
+	ListCell *cell;
+	int level;
+
+	if (moves->outgoing == NIL && moves->awaited == NIL)
+		return NULL;
+	level = guc_pin_conversion();
+	pushJsonbValue(&builder, WJB_BEGIN_ARRAY, NULL);
+	foreach (cell, moves->awaited)
+		push_write(&builder, layout, NULL, lfirst(cell), NULL, 0);
+	foreach (cell, moves->outgoing)
+	{
+		const Move *move = lfirst(cell);
+
+		pushJsonbValue(&builder, WJB_BEGIN_OBJECT, NULL);
+		push_write(&builder, layout, "", move->version, NULL, 0);
+		push_writes(&builder, layout, &move->values, LONG_VALUES);
+		pushJsonbValue(&builder, WJB_END_OBJECT, NULL);
+	}
+	guc_restore(level);
+	return JsonbValueToJsonb(pushJsonbValue(&builder, WJB_END_ARRAY, NULL));
+}
+
+PatchState
+patch_state_read(const Layout *layout, const Row *row, const Aside *aside)
+{
+	int level = guc_pin_conversion();
+	PatchState state = {
+		.patched = read_writes(layout, row,
+							   aside->partial != NULL && JB_ROOT_IS_OBJECT(aside->partial)
+								   ? &aside->partial->root
+								   : NULL),
+		.tombstone = aside->tombstone,
+		.moves = moves_read(layout, aside->moved),
+	};
+
+	guc_restore(level);
+	return state;
+}
+
+void
+patch_state_write(const Layout *layout, const PatchState *state, Aside *aside)
+{
+	int level = guc_pin_conversion();
+	JsonbParseState *builder = NULL;
+
+	aside->partial = NULL;
+	if (!patched_is_whole(layout, &state->patched))
+	{
+		pushJsonbValue(&builder, WJB_BEGIN_OBJECT, NULL);
+		push_writes(&builder, layout, &state->patched,
+					patched_is_complete(layout, &state->patched) ? VERSIONS_ONLY : ALL_VALUES);
+		aside->partial = JsonbValueToJsonb(pushJsonbValue(&builder, WJB_END_OBJECT, NULL));
+	}
+	aside->moved = moves_write(layout, &state->moves);
+	guc_restore(level);
+}

@@ -1,0 +1,20 @@
+/*
+ * patch_aside.h
+ *		Stores what a row cannot say about its patches, beside the key's tombstone.
+ */
+#ifndef LWW_PATCH_ASIDE_H
+#define LWW_PATCH_ASIDE_H
+
+#include "rule/upsert/by_column.h"
+#include "store/aside.h"
+
+/* "row" is the table's, or NULL. */
+extern PatchState patch_state_read(const Layout *layout, const Row *row, const Aside *aside);
+
+/* Sets the aside's "partial" and "moved", each to NULL if there is no need for it. */
+extern void patch_state_write(const Layout *layout, const PatchState *state, Aside *aside);
+
+extern Moves moves_read(const Layout *layout, Jsonb *moved);
+extern Jsonb *moves_write(const Layout *layout, const Moves *moves);
+
+#endif

@@ -1,0 +1,56 @@
+/*
+ * patches.c
+ *		Writes a run by the rule for partial rows.
+ */
+#include "postgres.h"
+
+#include "rule/upsert/patch_aside.h"
+#include "rule/upsert/patches.h"
+
+static bool
+changes_row(const Layout *layout, Outcome outcome)
+{
+	if (outcome == OUTCOME_TOMBSTONED)
+		return layout->soft_delete >= 0;
+	return outcome != OUTCOME_STALE && outcome != OUTCOME_DUPLICATE &&
+		   outcome != OUTCOME_TIE_LOST && outcome != OUTCOME_PARKED;
+}
+
+bool
+patches_write_run(Writer *writer, Run run, const Row *row, Aside aside)
+{
+	const Layout *layout = writer->layout;
+	PatchState state = patch_state_read(layout, row, &aside);
+	KeyState wanted;
+
+	/* A row that waits aside may have become complete by a change to the table. */
+	bool row_changed = state.changed = row == NULL && patched_is_complete(layout, &state.patched);
+
+	for (int i = 0; i < run.count; i++)
+	{
+		run.edits[i]->outcome = by_column_fold(layout, writer->bounds, &state, run.edits[i]);
+		row_changed |= changes_row(layout, run.edits[i]->outcome);
+		if (row_changed && i < run.count - 1 && patched_is_complete(layout, &state.patched))
+			writer_check_row(writer, &(KeyState){state.patched.row, state.tombstone},
+							 state.was_emptied ? NULL : row);
+	}
+	if (!state.changed)
+		return true;
+
+	wanted = (KeyState){!patched_is_complete(layout, &state.patched) ? NULL
+						: row_changed                                ? state.patched.row
+																	 : row,
+						state.tombstone};
+	if (!writer_write_row(writer, &(KeyState){row, aside.tombstone}, state.was_emptied ? NULL : row,
+						  &wanted))
+		return false;
+	if (writer->table->suppressed)
+		return true;
+
+	aside_set_tombstone(&aside, state.tombstone);
+	patch_state_write(layout, &state, &aside);
+	aside_replace(writer->aside, &aside);
+	if ((aside.partial != NULL || aside.moved != NULL) && !writer->bounds->any_partial)
+		bounds_note_partial(layout, writer->bounds);
+	return true;
+}
