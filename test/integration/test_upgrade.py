@@ -8,6 +8,7 @@ import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from pathlib import Path
 from typing import NamedTuple
 
 import psycopg
@@ -18,8 +19,9 @@ from harness.installation import CHECKOUT, VERSION, build_for, building, install
 from harness.load import running_load
 from harness.model import last_writer_wins
 from harness.polling import eventually, eventually_equals
-from harness.postgres import PRELOADED, running_postgres
-from harness.process import run
+from harness.postgres import PRELOADED, Postgres, running_postgres
+from harness.process import give_to_server_user, run, scratch_directory
+from harness.relay import running_relay
 from harness.verdict import expect_equal
 
 RELEASED_SCRIPTS = {
@@ -35,8 +37,8 @@ DEFAULT_PRIVILEGES = """
 class Old(NamedTuple):
     """A server that runs an earlier release."""
 
-    server: object
-    stage: object
+    server: Postgres
+    stage: Path
     brokers: str
 
     @contextmanager
@@ -251,6 +253,21 @@ def test_until_the_update_only_what_concerns_sinks_is_refused(old, topic):
         db.execute("ALTER TABLE orders RENAME version TO revision")
         versions = "SELECT version_columns FROM lww.sinks WHERE name = 'orders'"
         assert db.value(versions) == ["revision"]
+
+
+def test_a_relay_waits_for_the_update(old):
+    with old.new_database() as db, scratch_directory("records") as directory:
+        orders.create_sink(db)
+        old.install_this_version()
+        old.server.restart()
+        records = directory / "records.jsonl"
+        records.write_text('{"id": 1, "version": 1}\n')
+        give_to_server_user(directory)
+        arguments = [f"--dbname={db.name}", "--sink=orders", str(records)]
+        with running_relay(old.server, arguments, {}) as relay:
+            eventually(lambda: UPDATE in relay.log())
+            db.execute(UPDATE)
+            eventually_equals(lambda: db.rows("SELECT id FROM orders"), [(1,)])
 
 
 def test_the_extension_can_be_dropped_instead_of_updated(old):
