@@ -30,7 +30,7 @@ OPENED_PACKAGES = (
 )
 
 
-def signed_token(key: bytes) -> str:
+def signed_token(key: str) -> str:
     return jwt.encode({"sub": "relay"}, key, algorithm="HS256")
 
 
@@ -66,7 +66,7 @@ class Pulsar:
     def __init__(self, stack: ExitStack) -> None:
         self._directory = directory = stack.enter_context(scratch_directory("pulsar"))
         port, tls_port, self._web_port = (stack.enter_context(reserved_port()) for _ in range(3))
-        key = secrets.token_bytes(32)
+        key = secrets.token_hex(16)
         self.url = f"pulsar://127.0.0.1:{port}"
         self.tls_url = f"pulsar+ssl://127.0.0.1:{tls_port}"
         self.token = signed_token(key)
@@ -89,7 +89,7 @@ class Pulsar:
             "tlsKeyFilePath": identity.key,
             "authenticationEnabled": "true",
             "authenticationProviders": TOKEN_CHECKER,
-            "tokenSecretKey": f"data:;base64,{base64.b64encode(key).decode()}",
+            "tokenSecretKey": f"data:;base64,{base64.b64encode(key.encode()).decode()}",
             "brokerClientAuthenticationPlugin": TOKEN_SENDER,
             "brokerClientAuthenticationParameters": f"token:{self.token}",
             "diskUsageThreshold": 0.999,

@@ -61,7 +61,7 @@ def test_tls_and_tokens_work_and_their_faults_are_named(db, start_relay, pulsar)
         ("pulsar://127.0.0.1:65536", [], pulsar.token, "not of the form"),
         ("pulsar://me:secret@127.0.0.1:1", [], pulsar.token, "not of the form"),
         (pulsar.tls_url, [], pulsar.token, "certificate verify failed"),
-        (pulsar.tls_url, [trust], signed_token(secrets.token_bytes(32)), "wrong token"),
+        (pulsar.tls_url, [trust], signed_token(secrets.token_hex(16)), "wrong token"),
     ]:
         topic.arguments[-1] = url
         relay = start_relay(db, topic, "--until-empty", *options, LWW_RELAY_PASSWORD=token)
