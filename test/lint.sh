@@ -24,7 +24,7 @@ check_c_format() {
 
 # Builds a copy, since objects that are up to date would hide their warnings.
 check_warnings() {
-	find Makefile extension worker -ignore_readdir_race \( -name Makefile -o -name '*.[ch]' -o -name '*.cpp' -o -name '*.sql' -o -name 'lww_sink*' \) \
+	find Makefile extension worker -ignore_readdir_race \( -name Makefile -o -name '*.[ch]' -o -name '*.cpp' -o -name '*.sql' -o -name '*.awk' -o -name 'lww_sink*' \) \
 		-exec cp --parents --target-directory="$copy" {} + &&
 		make --silent -C "$copy" PG_CONFIG="$PG_CONFIG" --jobs="$(nproc)" COPT=-Werror
 }

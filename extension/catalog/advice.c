@@ -66,8 +66,8 @@ advise_on_table(const Layout *layout)
 
 	for (size_t i = 0; i < lengthof(topics); i++)
 	{
-		Rows rows = catalog_query(topics[i].query, arg_datum(REGCLASSOID, layout->relid),
-								  arg_datum(REGCLASSOID, layout->key_index));
+		QueryRows rows = catalog_query(topics[i].query, arg_datum(REGCLASSOID, layout->relid),
+									   arg_datum(REGCLASSOID, layout->key_index));
 		List *names = NIL;
 
 		for (uint64 row = 0; row < rows.count; row++)

@@ -14,9 +14,10 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-#include "catalog/layout.h"
 #include "catalog/offsets.h"
 #include "catalog/role.h"
+#include "catalog/settings.h"
+#include "catalog/tombstone_table.h"
 #include "catalog/version.h"
 
 PG_FUNCTION_INFO_V1(lww_follow_drop);
@@ -60,7 +61,7 @@ can_follow(FunctionCallInfo fcinfo, const char *concerned_targets)
 Datum
 lww_follow_drop(PG_FUNCTION_ARGS)
 {
-	Rows rows;
+	QueryRows rows;
 
 	if (!can_follow(fcinfo,
 					DROPPED_TABLES " SELECT FROM lww.target, dropped"
@@ -123,7 +124,7 @@ follow_owner(const Target *target)
 {
 	Oid owner = role_owner_of(target->relid);
 
-	if (!target_has_tombstone_table(target) || role_owner_of(target->tombstones) == owner)
+	if (!tombstone_table_exists(target) || role_owner_of(target->tombstones) == owner)
 		return;
 	LockRelationOid(target->tombstones, AccessExclusiveLock);
 	if (!has_privs_of_role(role_owner_of(target->tombstones), owner) &&
@@ -171,7 +172,7 @@ find_recomputed_column(const Target *target, Node *statement)
 static void
 follow_widening(const Target *target)
 {
-	Rows rows = catalog_query(
+	QueryRows rows = catalog_query(
 		"SELECT format('ALTER TABLE %s ALTER %I TYPE %s', $2, old.attname, new.atttypid::regtype) AS statement"
 		" FROM unnest($3) WITH ORDINALITY c(name, place), pg_attribute old, pg_attribute new"
 		" WHERE (old.attrelid, old.attnum, new.attrelid, new.attname) = ($2, place, $1, name)"
@@ -180,7 +181,7 @@ follow_widening(const Target *target)
 		arg_datum(REGCLASSOID, target->relid), arg_datum(REGCLASSOID, target->tombstones),
 		arg_strings(list_concat_copy(target->key_columns, target->version_columns)));
 
-	for (uint64 row = 0; row < rows.count && target_has_tombstone_table(target); row++)
+	for (uint64 row = 0; row < rows.count && tombstone_table_exists(target); row++)
 		owner_run(target->tombstones, rows_text(rows, row, "statement"));
 }
 
@@ -201,7 +202,7 @@ rename_in_tombstones(const Target *target, const char *old_name, const char *new
 	char *name = psprintf("text %s", quote_literal_cstr(old_name));
 	const char *table;
 
-	if (!target_has_tombstone_table(target))
+	if (!tombstone_table_exists(target))
 		return;
 	table = table_to_sql(target->tombstones);
 	owner_run(target->tombstones,
@@ -229,7 +230,6 @@ follow_dropped_columns(const Target *target, const AlterTableStmt *alter)
 	}
 }
 
-/* A column that was matched by name goes on reading the field of its old name. */
 static void
 follow_rename(const Target *target, const RenameStmt *rename)
 {
@@ -242,33 +242,17 @@ follow_rename(const Target *target, const RenameStmt *rename)
 	catalog_run("UPDATE lww.queue SET key = key - $2 || jsonb_build_object($3, key -> $2)"
 				" WHERE key ? $2 AND sink_id IN (SELECT id FROM lww.sink WHERE target_id = $1)",
 				args, lengthof(args));
-	catalog_run(
-		"UPDATE lww.sink SET exclude = array_replace(exclude, $2, $3),"
-		" soft_delete = CASE soft_delete WHEN $2 THEN $3 ELSE soft_delete END,"
-		" columns = CASE WHEN $2 = ANY (exclude || soft_delete) THEN columns"
-		"  ELSE coalesce(columns - $2, '{}') || jsonb_build_object($3, CASE"
-		"   WHEN jsonb_typeof(columns -> $2) <> 'object' OR columns -> $2 ?| '{path,field}' THEN columns -> $2"
-		"   ELSE coalesce(columns -> $2, '{}') || jsonb_build_object('field', $2) END) END"
-		" WHERE target_id = $1",
-		args, lengthof(args));
+	settings_follow_rename(target, rename->subname, rename->newname);
 }
 
-/* Settings forget a column that has been dropped, or that records can no longer set. */
+/* The fields that no column has taken are listed afresh, since some may have one now. */
 static void
 follow_columns(const Target *target)
 {
+	settings_follow_drop(target);
 	catalog_query(
-		"WITH a AS (SELECT attname::text AS name, attgenerated = ''"
-		"  AND (attidentity <> 'a' OR attname = ANY ($3)) AS is_mapped"
-		"  FROM pg_attribute WHERE attrelid = $2 AND NOT attisdropped),"
-		" forgotten AS (DELETE FROM lww.sink_field WHERE sink_id IN (SELECT id FROM lww.sink WHERE target_id = $1))"
-		" UPDATE lww.sink SET"
-		"  exclude = (SELECT array_agg(e) FROM unnest(exclude) e WHERE e IN (SELECT name FROM a)),"
-		"  columns = (SELECT jsonb_object_agg(key, value) FROM jsonb_each(columns)"
-		"   WHERE key IN (SELECT name FROM a WHERE is_mapped))"
-		" WHERE target_id = $1 AND (NOT exclude <@ ARRAY(SELECT name FROM a) OR"
-		"  NOT ARRAY(SELECT jsonb_object_keys(columns)) <@ ARRAY(SELECT name FROM a WHERE is_mapped))",
-		arg_int4(target->id), arg_datum(OIDOID, target->relid), arg_strings(target->key_columns));
+		"DELETE FROM lww.sink_field WHERE sink_id IN (SELECT id FROM lww.sink WHERE target_id = $1)",
+		arg_int4(target->id));
 }
 
 /*
@@ -301,7 +285,7 @@ Datum
 lww_follow_alter(PG_FUNCTION_ARGS)
 {
 	Node *statement;
-	Rows rows;
+	QueryRows rows;
 
 	if (!can_follow(fcinfo,
 					ALTERED_TABLES " SELECT FROM lww.target WHERE relation IN (TABLE altered)"))

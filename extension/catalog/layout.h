@@ -14,6 +14,7 @@
 #include "utils/sortsupport.h"
 
 #include "catalog/sink.h"
+#include "catalog/sql_text.h"
 
 /* A key or version column, with the order by which it compares. */
 typedef struct SortColumn
@@ -73,16 +74,8 @@ typedef struct Layout
 #define column_is_mapped(layout, column) ((layout)->columns[column].role <= ROLE_CONTENT)
 #define column_is_written(layout, column) ((layout)->columns[column].role <= ROLE_SOFT_DELETE)
 
-/* Each of these raises an error with a hint if the table cannot serve. */
+/* Raises, with a hint, if that kind of table cannot be a target. */
 extern void layout_check_table(Relation table);
-extern List *layout_primary_key(Relation table);
-
-/* The primary key of a log, unless it has none or the table makes its own values for it. */
-extern List *layout_event_key(Relation table);
-
-/* Resolves the key and the version only. */
-extern Layout *layout_identify(Relation table, const Target *target);
-extern Layout *layout_build(Relation table, const Sink *sink);
 
 /* "setting" is the argument of create_sink that gave the name. */
 extern int layout_find_column(const Layout *layout, const char *name, const char *setting);
@@ -101,15 +94,12 @@ typedef enum TombstoneColumn
 
 /* The key columns and then the version columns, which is their order in a tombstone. */
 static inline const SortColumn *
-layout_sort_column(const Layout *layout, int position)
+layout_sort_column(const Layout *layout, int index)
 {
-	return position < layout->nkeys ? &layout->keys[position]
-									: &layout->versions[position - layout->nkeys];
+	return index < layout->nkeys ? &layout->keys[index] : &layout->versions[index - layout->nkeys];
 }
 
-/* These write SQL. */
+/* Its type as a tombstone table has it, in SQL. */
 extern char *sort_column_type_sql(const SortColumn *column);
-extern char *names_to_sql(List *names);
-extern char *table_to_sql(Oid relid);
 
 #endif

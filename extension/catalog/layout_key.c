@@ -13,7 +13,7 @@
 #include "utils/rel.h"
 #include "utils/typcache.h"
 
-#include "catalog/layout.h"
+#include "catalog/layout_key.h"
 #include "catalog/role.h"
 #include "compat.h"
 

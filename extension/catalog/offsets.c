@@ -58,7 +58,7 @@ partition_offset_make(const char *topic, int32 partition, int64 next_offset)
 List *
 offsets_load(int32 sink_id, int worker)
 {
-	Rows rows = catalog_query(
+	QueryRows rows = catalog_query(
 		"SELECT DISTINCT ON (topic, partition) * FROM lww.sink_offset"
 		" WHERE sink_id = $1 AND $2 IN (worker, -1) ORDER BY topic, partition, next_offset",
 		arg_int4(sink_id), arg_int4(worker));
@@ -126,7 +126,7 @@ offsets_level(const Sink *sink)
 void
 offsets_advance(int32 sink_id, int worker, const PartitionOffset *to, int64 from)
 {
-	Rows moved = catalog_query(
+	QueryRows moved = catalog_query(
 		"UPDATE lww.sink_offset SET next_offset = $4, anchor_offset = $5, anchor_hash = $6,"
 		" last_offset = $7, last_hash = $8, unread_since = $9, anchor_epoch = $10, last_epoch = $11, topic_id = $12"
 		" WHERE sink_id = $1 AND topic = $2 AND partition = $3 AND next_offset = $13 AND worker = $14",

@@ -78,7 +78,7 @@ parked_discard(const Sink *sink, Arg ids)
 void
 parked_check_limit(const Sink *sink)
 {
-	Rows rows =
+	QueryRows rows =
 		catalog_query("SELECT reason FROM lww.parked_record WHERE sink_id = $1 AND kind = 'bad'"
 					  " ORDER BY id OFFSET $2 LIMIT 1",
 					  arg_int4(sink->id), arg_int8(sink->max_parked));
@@ -101,7 +101,7 @@ parked_last_id(void)
  * Each kind is read in the order of its index, so a call costs only as much as it returns.  A
  * record that has not said which keys it waits for may be waiting for any.
  */
-static Rows
+static QueryRows
 select_batch(const ParkedScan *scan, int limit)
 {
 	List *kinds = NIL;
@@ -128,7 +128,7 @@ select_batch(const ParkedScan *scan, int limit)
 List *
 parked_next(ParkedScan *scan, int limit)
 {
-	Rows rows = select_batch(scan, limit);
+	QueryRows rows = select_batch(scan, limit);
 	List *batch = NIL;
 
 	for (uint64 row = 0; row < rows.count; row++)

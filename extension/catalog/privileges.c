@@ -124,7 +124,7 @@ relations_granted_on(const GrantStmt *grant)
 			relids = lappend_oid(relids, RangeVarGetRelid(lfirst(cell), NoLock, true));
 		else if (strcmp(strVal(lfirst(cell)), "lww") == 0)
 		{
-			Rows rows = catalog_run(
+			QueryRows rows = catalog_run(
 				"SELECT oid FROM pg_class WHERE relnamespace = 'lww'::regnamespace ORDER BY relname",
 				NULL, 0);
 

@@ -99,11 +99,11 @@ plan_for(const char *sql, Oid *types, int nargs)
 }
 
 /* Toasted values are fetched now, while a snapshot protects them. */
-static Rows
+static QueryRows
 copy_result(MemoryContext context)
 {
 	MemoryContext outer = MemoryContextSwitchTo(context);
-	Rows rows = {.count = SPI_processed};
+	QueryRows rows = {.count = SPI_processed};
 
 	if (SPI_tuptable != NULL)
 	{
@@ -121,7 +121,7 @@ copy_result(MemoryContext context)
 	return rows;
 }
 
-static Rows
+static QueryRows
 run(const char *sql, const Arg *args, int nargs, int options)
 {
 	MemoryContext caller = CurrentMemoryContext;
@@ -129,7 +129,7 @@ run(const char *sql, const Arg *args, int nargs, int options)
 	Datum values[MAX_ARGS];
 	char nulls[MAX_ARGS];
 	RoleSwitch outer;
-	Rows rows;
+	QueryRows rows;
 
 	Assert(nargs <= MAX_ARGS);
 	for (int i = 0; i < nargs; i++)
@@ -153,19 +153,19 @@ run(const char *sql, const Arg *args, int nargs, int options)
 	return rows;
 }
 
-Rows
+QueryRows
 catalog_run(const char *sql, const Arg *args, int nargs)
 {
 	return run(sql, args, nargs, 0);
 }
 
-Rows
+QueryRows
 catalog_read(const char *sql, Arg arg)
 {
 	return run(sql, &arg, 1, RUN_AT_ACTIVE_SNAPSHOT);
 }
 
-Rows
+QueryRows
 catalog_read_any_version(const char *sql, const Arg *args, int nargs)
 {
 	return run(sql, args, nargs, RUN_ON_ANY_VERSION);
@@ -229,7 +229,7 @@ arg_strings(List *strings)
 }
 
 NullableDatum
-rows_datum(Rows rows, uint64 row, const char *column)
+rows_datum(QueryRows rows, uint64 row, const char *column)
 {
 	int attno = SPI_fnumber(rows.desc, column);
 	NullableDatum datum;
@@ -241,7 +241,7 @@ rows_datum(Rows rows, uint64 row, const char *column)
 }
 
 int64
-rows_int8(Rows rows, uint64 row, const char *column)
+rows_int8(QueryRows rows, uint64 row, const char *column)
 {
 	NullableDatum datum = rows_datum(rows, row, column);
 
@@ -249,7 +249,7 @@ rows_int8(Rows rows, uint64 row, const char *column)
 }
 
 char *
-rows_text(Rows rows, uint64 row, const char *column)
+rows_text(QueryRows rows, uint64 row, const char *column)
 {
 	NullableDatum datum = rows_datum(rows, row, column);
 
@@ -257,7 +257,7 @@ rows_text(Rows rows, uint64 row, const char *column)
 }
 
 List *
-rows_strings(Rows rows, uint64 row, const char *column)
+rows_strings(QueryRows rows, uint64 row, const char *column)
 {
 	return strings_from_array(rows_datum(rows, row, column), column);
 }

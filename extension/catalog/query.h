@@ -20,27 +20,27 @@ typedef struct Arg
 } Arg;
 
 /* A result, in the caller's memory context. */
-typedef struct Rows
+typedef struct QueryRows
 {
 	uint64 count; /* rows returned; or written, if the query returns none */
 	HeapTuple *tuples;
 	TupleDesc desc;
-} Rows;
+} QueryRows;
 
 /* Plans are kept, so the set of texts must be finite. */
-extern Rows catalog_run(const char *sql, const Arg *args, int nargs);
+extern QueryRows catalog_run(const char *sql, const Arg *args, int nargs);
 #define catalog_query(sql, ...)                                                                    \
 	catalog_run(sql, (Arg[]){__VA_ARGS__}, lengthof(((Arg[]){__VA_ARGS__})))
 
 /* Reads with the active snapshot instead, so that the result agrees with a scan of a user's table.
  */
-extern Rows catalog_read(const char *sql, Arg arg);
+extern QueryRows catalog_read(const char *sql, Arg arg);
 
 /*
  * The two above raise an error while the catalog is of another version than the library.  This
  * one does not, so its query must write nothing, and name only what every release has had.
  */
-extern Rows catalog_read_any_version(const char *sql, const Arg *args, int nargs);
+extern QueryRows catalog_read_any_version(const char *sql, const Arg *args, int nargs);
 
 /*
  * Runs a statement as the current user, with the session's search_path.  For one on a table that
@@ -63,13 +63,13 @@ extern Arg arg_strings(List *strings);
 extern Arg arg_array(Oid element_type, Datum *elements, int count);
 
 /* A null is returned as 0, NULL or NIL. */
-extern NullableDatum rows_datum(Rows rows, uint64 row, const char *column);
+extern NullableDatum rows_datum(QueryRows rows, uint64 row, const char *column);
 #define rows_bool(rows, row, column) DatumGetBool(rows_datum(rows, row, column).value)
 #define rows_int4(rows, row, column) DatumGetInt32(rows_datum(rows, row, column).value)
 #define rows_oid(rows, row, column) DatumGetObjectId(rows_datum(rows, row, column).value)
-extern int64 rows_int8(Rows rows, uint64 row, const char *column);
-extern char *rows_text(Rows rows, uint64 row, const char *column);
-extern List *rows_strings(Rows rows, uint64 row, const char *column);
+extern int64 rows_int8(QueryRows rows, uint64 row, const char *column);
+extern char *rows_text(QueryRows rows, uint64 row, const char *column);
+extern List *rows_strings(QueryRows rows, uint64 row, const char *column);
 
 /* A text[] as a List of C strings; "what" names it if it holds a null. */
 extern List *strings_from_array(NullableDatum array, const char *what);

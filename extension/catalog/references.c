@@ -14,7 +14,7 @@
 #include "utils/lsyscache.h"
 #include "utils/varlena.h"
 
-#include "catalog/layout.h"
+#include "catalog/sql_text.h"
 
 PG_FUNCTION_INFO_V1(lww_table_ref_in);
 PG_FUNCTION_INFO_V1(lww_table_ref_out);

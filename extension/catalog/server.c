@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_collation.h"
 #include "catalog/pg_foreign_server.h"
 #include "commands/defrem.h"
 #include "foreign/foreign.h"
@@ -12,6 +13,7 @@
 #include "utils/builtins.h"
 #include "utils/syscache.h"
 
+#include "catalog/query.h"
 #include "catalog/server.h"
 #include "compat.h"
 
@@ -107,4 +109,19 @@ server_check_secret_in_clear(const char *server, List *options, const char *secr
 				   secret_option, url_option),
 			errhint(
 				"Give an https:// URL. Secrets go over http:// only to loopback, or if \"security.protocol\" is plaintext or sasl_plaintext."));
+}
+
+List *
+server_split_value(const char *value, const char *separator)
+{
+	Datum array =
+		DirectFunctionCall2Coll(regexp_split_to_array_no_flags, C_COLLATION_OID,
+								CStringGetTextDatum(value), CStringGetTextDatum(separator));
+	List *items = strings_from_array((NullableDatum){array}, "an option");
+	ListCell *cell;
+
+	foreach (cell, items)
+		if (*(char *) lfirst(cell) == '\0')
+			items = foreach_delete_current(items, cell);
+	return items;
 }

@@ -23,7 +23,7 @@
 void (*sink_changed_hook)(Oid owner);
 
 static Jsonb *
-read_jsonb(Rows rows, uint64 row, const char *name)
+read_jsonb(QueryRows rows, uint64 row, const char *name)
 {
 	NullableDatum datum = rows_datum(rows, row, name);
 
@@ -32,7 +32,7 @@ read_jsonb(Rows rows, uint64 row, const char *name)
 
 /* It has not been checked yet while the sink is being made, so it may be of any size. */
 static int64
-read_microseconds(Rows rows, uint64 row, const char *name)
+read_microseconds(QueryRows rows, uint64 row, const char *name)
 {
 	NullableDatum datum = rows_datum(rows, row, name);
 	double seconds = datum.isnull ? 0
@@ -43,7 +43,7 @@ read_microseconds(Rows rows, uint64 row, const char *name)
 }
 
 static int
-read_choice(Rows rows, uint64 row, Setting setting)
+read_choice(QueryRows rows, uint64 row, Setting setting)
 {
 	return setting_choice(setting.name, setting.choices, rows_text(rows, row, setting.name));
 }
@@ -58,7 +58,7 @@ read_choice(Rows rows, uint64 row, Setting setting)
 #define READ_CHOICE(...) read_choice(rows, row, (Setting){__VA_ARGS__})
 
 static Sink *
-sink_from_row(Rows rows, uint64 row)
+sink_from_row(QueryRows rows, uint64 row)
 {
 	Sink *sink = palloc(sizeof(Sink));
 
@@ -80,7 +80,7 @@ sink_from_row(Rows rows, uint64 row)
 Sink *
 sink_by_id(int32 id, LOCKMODE mode)
 {
-	Rows rows;
+	QueryRows rows;
 
 	if (mode != NoLock)
 		lock_until_commit(LOCK_CLASS_SINK, id, 0, mode);
@@ -92,7 +92,7 @@ Sink *
 sink_named_in_call(FunctionCallInfo fcinfo)
 {
 	char *name;
-	Rows rows;
+	QueryRows rows;
 
 	if (PG_ARGISNULL(0))
 		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
@@ -130,7 +130,7 @@ sink_from_call(FunctionCallInfo fcinfo, LOCKMODE mode)
 }
 
 static List *
-sinks_from_rows(Rows rows)
+sinks_from_rows(QueryRows rows)
 {
 	List *sinks = NIL;
 

@@ -33,7 +33,7 @@ record_to_args(const Record *record, Arg *args)
 }
 
 Record
-record_from_row(Rows rows, uint64 row)
+record_from_row(QueryRows rows, uint64 row)
 {
 	NullableDatum attributes[RECORD_NATTS];
 

@@ -16,6 +16,6 @@
 
 /* Fills in $1 to $7, which are for those columns. */
 extern void record_to_args(const Record *record, Arg *args);
-extern Record record_from_row(Rows rows, uint64 row);
+extern Record record_from_row(QueryRows rows, uint64 row);
 
 #endif

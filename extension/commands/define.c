@@ -10,9 +10,11 @@
 #include "utils/lsyscache.h"
 
 #include "catalog/call.h"
-#include "catalog/layout.h"
 #include "catalog/offsets.h"
+#include "catalog/role.h"
 #include "catalog/settings.h"
+#include "catalog/sql_text.h"
+#include "catalog/target_define.h"
 #include "commands/define.h"
 #include "compat.h"
 #include "envelope/envelopes.h"
@@ -54,8 +56,9 @@ default_version_columns(FunctionCallInfo fcinfo, Oid relid)
 				errhint("Add a bigint[] of another name, and give that in version_columns."));
 	if (existing == InvalidAttrNumber)
 	{
-		run_as_caller(psprintf("ALTER TABLE %s ADD COLUMN %s pg_catalog.int8[]",
-							   table_to_sql(relid), POSITION_COLUMN));
+		target_check_owned(relid);
+		owner_run(relid, psprintf("ALTER TABLE %s ADD COLUMN %s pg_catalog.int8[]",
+								  table_to_sql(relid), POSITION_COLUMN));
 		ereport(NOTICE, errmsg("added column \"%s\" to table \"%s\"", POSITION_COLUMN,
 							   get_rel_name(relid)));
 	}
@@ -84,7 +87,7 @@ sink_define(FunctionCallInfo fcinfo)
 	const Rule *rule = rule_named(TextDatumGetCString(call_required(fcinfo, "mode")));
 	int32 target_id;
 	Sink *sink;
-	Rows rows;
+	QueryRows rows;
 
 	if (name == NULL || name[0] == '\0' || strlen(name) >= NAMEDATALEN)
 		ereport(ERROR, errcode(ERRCODE_INVALID_NAME),

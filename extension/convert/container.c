@@ -19,7 +19,7 @@
 #include "convert/json_text.h"
 #include "convert/text.h"
 #include "convert/time_text.h"
-#include "path/field.h"
+#include "decode/field.h"
 
 typedef struct ArrayParts
 {

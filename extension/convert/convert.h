@@ -15,9 +15,6 @@
 #include "convert/time_text.h"
 #include "decode/decode.h"
 
-/* The name by which map/ knows them. */
-typedef ConvertOptions Reading;
-
 /* Makes a converter for convert(), in the current memory context.  "options" may be NULL. */
 extern Converter *converter_create(Oid type, int32 typmod, const ConvertOptions *options);
 

@@ -225,7 +225,7 @@ avro_fields(const WriterSchema *schema, const Frame *frame, List *path)
 	return avro_schema_fields(((const AvroSchema *) schema)->root, path);
 }
 
-const WriterSchema *
+static const WriterSchema *
 avro_compile(List *texts)
 {
 	AvroSchema *avro = palloc(sizeof(AvroSchema));

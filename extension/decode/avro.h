@@ -9,7 +9,4 @@
 
 extern const Format avro_format;
 
-/* As a Format's "compile". */
-extern const WriterSchema *avro_compile(List *texts);
-
 #endif

@@ -12,10 +12,10 @@
 #include "decode/json.h"
 
 /* Finds the schema that a record names, or raises.  The result is good for that record. */
-typedef struct SchemaSource
+typedef struct SchemaFinder
 {
-	const WriterSchema *(*find)(struct SchemaSource *source, const SchemaId *id);
-} SchemaSource;
+	const WriterSchema *(*find)(struct SchemaFinder *finder, const SchemaId *id);
+} SchemaFinder;
 
 /* How a sink reads its values, or its keys. */
 typedef struct Decoder
@@ -24,7 +24,7 @@ typedef struct Decoder
 	bool is_key;
 
 	/* These are set for a format that has schemas, and for keys that borrow them. */
-	SchemaSource *schemas;
+	SchemaFinder *schemas;
 	const WriterSchema *bare; /* the one schema of records that name none */
 	Bytes bare_message;       /* which of that schema's messages they are */
 } Decoder;

@@ -355,7 +355,7 @@ protobuf_fields(const WriterSchema *schema, const Frame *frame, List *path)
 								   path);
 }
 
-const WriterSchema *
+static const WriterSchema *
 protobuf_compile(List *texts)
 {
 	ProtoSchema *schema = palloc(sizeof(ProtoSchema));

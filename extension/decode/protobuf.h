@@ -9,7 +9,4 @@
 
 extern const Format protobuf_format;
 
-/* As a Format's "compile". */
-extern const WriterSchema *protobuf_compile(List *texts);
-
 #endif

@@ -9,9 +9,9 @@
 #include "utils/lsyscache.h"
 
 #include "compat.h"
-#include "map/combine.h"
 #include "convert/encoding.h"
 #include "map/column_map.h"
+#include "map/combine.h"
 
 /* One column's entry in "columns". */
 typedef struct Entry
@@ -20,7 +20,7 @@ typedef struct Entry
 	char *field; /* the name to look for, where that is not the column's */
 	char *expr;
 	char *combine;
-	Reading reading;
+	ConvertOptions options;
 } Entry;
 
 pg_noreturn static void
@@ -88,12 +88,12 @@ read_option(Entry *entry, Paths *paths, const char *option, const JsonbValue *va
 	else if (strcmp(option, "combine") == 0 && string != NULL)
 		entry->combine = strcmp(string, "last") != 0 ? string : NULL;
 	else if (strcmp(option, "as") == 0 && string != NULL)
-		entry->reading.encoding = encoding_by_name(string);
+		entry->options.encoding = encoding_by_name(string);
 	else if (strcmp(option, "scale") == 0 && value->type == jbvNumeric)
-		entry->reading.scale =
+		entry->options.scale =
 			DatumGetInt16(DirectFunctionCall1(numeric_int2, NumericGetDatum(value->val.numeric)));
 	else if (strcmp(option, "strip_nul") == 0 && value->type == jbvBool)
-		entry->reading.strips_nul = value->val.boolean;
+		entry->options.strips_nul = value->val.boolean;
 	else
 		report_bad_entry(name);
 }
@@ -103,8 +103,8 @@ read_entry(Jsonb *columns, Paths *paths, const char *name)
 {
 	JsonbValue *given =
 		columns ? getKeyJsonValueFromContainer(&columns->root, name, strlen(name), NULL) : NULL;
-	Entry entry = {.reading.scale = SCALE_UNKNOWN};
-	JsonbIterator *options;
+	Entry entry = {.options.scale = SCALE_UNKNOWN};
+	JsonbIterator *members;
 	JsonbValue value;
 	char *option = NULL;
 
@@ -115,14 +115,14 @@ read_entry(Jsonb *columns, Paths *paths, const char *name)
 		entry.fields = compile_paths(paths, given, name);
 		return entry;
 	}
-	options = JsonbIteratorInit(given->val.binary.data);
-	while (next_member(&options, &option, &value))
+	members = JsonbIteratorInit(given->val.binary.data);
+	while (next_member(&members, &option, &value))
 		read_option(&entry, paths, option, &value, name);
 
 	if (entry.fields != NIL && entry.field != NULL)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("the entry for \"%s\" in columns has both \"path\" and \"field\"", name));
-	if ((entry.reading.encoding == ENCODING_DECIMAL) != (entry.reading.scale != SCALE_UNKNOWN))
+	if ((entry.options.encoding == ENCODING_DECIMAL) != (entry.options.scale != SCALE_UNKNOWN))
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg(
@@ -183,18 +183,18 @@ is_field_of_any(const Entry *entries, int count, const char *name)
 static void
 compile_conversion(ColumnMap *map, Entry *entry, Form_pg_attribute attribute)
 {
-	Oid parameter_type = encoding_natural_type(entry->reading.encoding);
+	Oid parameter_type = encoding_natural_type(entry->options.encoding);
 
-	if (entry->reading.encoding == ENCODING_BITS && attribute->atttypid == BITOID &&
+	if (entry->options.encoding == ENCODING_BITS && attribute->atttypid == BITOID &&
 		attribute->atttypmod <= PG_INT16_MAX)
-		entry->reading.scale = attribute->atttypmod;
+		entry->options.scale = attribute->atttypmod;
 	if (entry->expr == NULL)
 	{
 		map->converter =
-			converter_create(attribute->atttypid, attribute->atttypmod, &entry->reading);
+			converter_create(attribute->atttypid, attribute->atttypmod, &entry->options);
 		return;
 	}
-	map->converter = converter_create(parameter_type, -1, &entry->reading);
+	map->converter = converter_create(parameter_type, -1, &entry->options);
 	map->expression = expression_compile(entry->expr, parameter_type, attribute);
 }
 
@@ -209,7 +209,7 @@ compile_combine(ColumnMap *map, Entry *entry, const Layout *layout)
 									 ATTRIBUTE_FIXED_PART_SIZE);
 
 	map->combine = combine_compile(layout, map->column, entry->combine);
-	entry->reading.takes_one_element = strcmp(entry->combine, "append") == 0;
+	entry->options.takes_one_element = strcmp(entry->combine, "append") == 0;
 	delta->atttypid = getBaseType(delta->atttypid);
 	delta->atttypmod = -1;
 	return delta;
@@ -247,7 +247,7 @@ column_maps_compile(const Layout *layout, const Sink *sink, Paths *paths, const 
 				ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("column \"%s\" cannot have \"combine\"", name),
 				errdetail("That is for mode \"sequence\", and not for the key or the version."));
-		entry->reading.types_are_hidden = envelope->hides_types && entry->fields == NIL;
+		entry->options.types_are_hidden = envelope->hides_types && entry->fields == NIL;
 		compile_conversion(map, entry,
 						   entry->combine != NULL ? compile_combine(map, entry, layout)
 												  : layout_attribute(layout, map->column));

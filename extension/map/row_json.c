@@ -11,8 +11,8 @@
 
 #include "catalog/role.h"
 #include "convert/convert.h"
+#include "decode/field.h"
 #include "map/row_json.h"
-#include "path/field.h"
 
 /* to_jsonb learns its argument's type from the expression that calls it, so we make one up. */
 static JsonbValue

@@ -7,7 +7,6 @@
 #include "lib/stringinfo.h"
 
 #include "compat.h"
-#include "convert/encoding.h"
 #include "path/path.h"
 
 #define PATH_DELIMITERS ".[]\"' \t\r\n=<>!(),"
@@ -54,28 +53,45 @@ load_partition(void *paths)
 	return partition < 0 ? NULL : value_from_integer(partition, ENCODING_NONE);
 }
 
-/* Other brokers' sequence numbers can outgrow a bigint.  Then the relay sends them in a header. */
-static const Value *
-load_offset(void *arg)
+static const Header *
+find_header(const Record *record, const char *name)
 {
-	Paths *paths = arg;
-	const Record *record = paths->record;
-
-	if (record->offset >= 0)
-		return value_from_integer(record->offset, ENCODING_NONE);
 	for (int i = record->nheaders - 1; i >= 0; i--)
-		if (bytes_equal_text(record->headers[i].name, "lww.offset") &&
+		if (bytes_equal_text(record->headers[i].name, name) &&
 			record->headers[i].value.data != NULL)
-			return json_decode(record->headers[i].value, "header \"lww.offset\"");
+			return &record->headers[i];
 	return NULL;
 }
 
+/* Other brokers' sequence numbers can outgrow a bigint.  Then the relay sends them in a header. */
+static const Value *
+load_offset(void *paths)
+{
+	const Record *record = ((Paths *) paths)->record;
+	const Header *header;
+
+	if (record->offset >= 0)
+		return value_from_integer(record->offset, ENCODING_NONE);
+	header = find_header(record, "lww.offset");
+	return header != NULL ? json_decode(header->value, "header \"lww.offset\"") : NULL;
+}
+
+/* A number that cannot be a time is left in a header by the relay, and must not pass for no time.
+ */
 static const Value *
 load_timestamp(void *paths)
 {
-	TimestampTz time = ((Paths *) paths)->record->time;
+	const Record *record = ((Paths *) paths)->record;
+	const Header *rejected;
 
-	return TIMESTAMP_NOT_FINITE(time) ? NULL : value_from_timestamp(time);
+	if (!TIMESTAMP_NOT_FINITE(record->time))
+		return value_from_timestamp(record->time);
+	if ((rejected = find_header(record, "lww.timestamp")) != NULL)
+		ereport(ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE),
+				errmsg("record's timestamp is out of range: %s",
+					   excerpt(rejected->value.data, rejected->value.len)),
+				errhint("If the producer counts milliseconds, give the relay --time-unit=ms."));
+	return NULL;
 }
 
 static const struct

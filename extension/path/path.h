@@ -5,7 +5,7 @@
 #ifndef LWW_PATH_H
 #define LWW_PATH_H
 
-#include "path/field.h"
+#include "decode/field.h"
 
 typedef enum Part
 {

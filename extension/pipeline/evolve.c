@@ -6,7 +6,9 @@
 
 #include "utils/builtins.h"
 
+#include "catalog/role.h"
 #include "pipeline/evolve.h"
+#include "pipeline/plan_cache.h"
 
 static void
 list_field(const Sink *sink, const NewField *field)
@@ -21,9 +23,9 @@ list_field(const Sink *sink, const NewField *field)
 static void
 add_column(const Layout *layout, const NewField *field)
 {
-	run_as_caller(psprintf("ALTER TABLE %s ADD COLUMN IF NOT EXISTS %s %s",
-						   table_to_sql(layout->relid), quote_identifier(field->name),
-						   format_type_be_qualified(field->type)));
+	owner_run(layout->relid,
+			  psprintf("ALTER TABLE %s ADD COLUMN IF NOT EXISTS %s %s", table_to_sql(layout->relid),
+					   quote_identifier(field->name), format_type_be_qualified(field->type)));
 }
 
 /* Of several spellings of a name, the first gets the column and the others then match it. */

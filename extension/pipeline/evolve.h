@@ -5,7 +5,7 @@
 #ifndef LWW_EVOLVE_H
 #define LWW_EVOLVE_H
 
-#include "pipeline/plan_cache.h"
+#include "rule/plan.h"
 
 /* Returns whether it has added columns.  Then the plan is new, and records must be mapped again. */
 extern bool evolve_table(SinkPlan *plan);

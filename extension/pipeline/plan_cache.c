@@ -20,6 +20,7 @@
 #include "utils/rel.h"
 #include "utils/syscache.h"
 
+#include "catalog/layout_build.h"
 #include "catalog/role.h"
 #include "pipeline/plan_cache.h"
 #include "rule/rules.h"
@@ -94,7 +95,7 @@ take_idle_plan(const Sink *sink)
 static void
 find_deferrable_constraints(CachedPlan *cached)
 {
-	Rows rows = catalog_query(
+	QueryRows rows = catalog_query(
 		"SELECT string_agg(name, ', ') AS deferrable,"
 		" string_agg(name, ', ') FILTER (WHERE condeferred) AS deferred"
 		" FROM pg_constraint, format('%s.%I', connamespace::regnamespace, conname) name"
@@ -111,14 +112,15 @@ compile_stages(SinkPlan *plan, const Sink *sink, Relation table)
 {
 	const Rule *rule = plan->rule = rule_named(sink->mode);
 	MappingNeeds needs = rule->mapping;
-	int level = guc_pin_conversion();
+	RoleSwitch outer = owner_enter(RelationGetRelid(table));
 
+	guc_pin_conversion();
 	plan->layout = layout_build(table, sink);
 	if (rule->check_table != NULL)
 		rule->check_table(plan->layout);
 	needs.arg = plan;
 	plan->mapping = mapping_compile(plan->layout, sink, needs);
-	guc_restore(level);
+	owner_leave(outer);
 	plan->store = store_choose(table, plan->layout, rule->store_use);
 	plan->shard = shard_compile(plan->layout, sink->shard);
 }

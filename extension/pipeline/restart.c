@@ -66,7 +66,7 @@ restart_watch(const SinkPlan *plan, const BatchItem *items, int count)
 	Row *highest = row_create(layout);
 	int column;
 	Watch watch;
-	Rows rows;
+	QueryRows rows;
 
 	if (!mapping_versions_by_position(plan->mapping))
 		return;

@@ -15,9 +15,7 @@
 #include "utils/memutils.h"
 
 #include "catalog/server.h"
-#include "decode/avro.h"
 #include "decode/decode.h"
-#include "decode/protobuf.h"
 #include "registry/cache.h"
 #include "registry/registry.h"
 
@@ -46,21 +44,6 @@ struct SchemaCache
 };
 
 static List *caches;
-
-static const Value *
-decode_json(const WriterSchema *schema, const Frame *frame)
-{
-	return json_decode(frame->payload, frame->what);
-}
-
-static List *
-no_fields(const WriterSchema *schema, const Frame *frame, List *path)
-{
-	return NIL;
-}
-
-/* JSON needs no schema to be read. */
-static const WriterSchema json_schema = {"json", decode_json, no_fields};
 
 /*
  * The record that is being decoded may still point into a schema.  So the entries are not freed
@@ -123,22 +106,6 @@ cache_for(const char *server, Oid role)
 	return cache;
 }
 
-/*
- * Confluent gives no type for Avro, and Apicurio sometimes gives none at all.  An Avro schema is
- * JSON and a Protobuf schema is not, which tells them apart.
- */
-static const WriterSchema *
-compile(FetchedSchema fetched)
-{
-	const Bytes *own = llast(fetched.texts);
-
-	if (fetched.type != NULL && strcmp(fetched.type, "JSON") == 0)
-		return &json_schema;
-	if (fetched.type != NULL ? strcmp(fetched.type, "PROTOBUF") == 0 : json_try_parse(*own) == NULL)
-		return protobuf_compile(fetched.texts);
-	return avro_compile(fetched.texts);
-}
-
 /* The schema's memory joins the cache only once it has compiled, so that an error leaks nothing. */
 static void
 fill(SchemaCache *cache, Entry *entry)
@@ -154,7 +121,7 @@ fill(SchemaCache *cache, Entry *entry)
 	}
 	context = AllocSetContextCreate(CurrentMemoryContext, "lww schema", ALLOCSET_START_SMALL_SIZES);
 	outer = MemoryContextSwitchTo(context);
-	entry->schema = compile(fetched);
+	entry->schema = format_compile_registered(fetched.type, fetched.texts);
 	MemoryContextSwitchTo(outer);
 	MemoryContextSetParent(context, cache->entries_context);
 	cache->bytes += MemoryContextMemAllocated(context, false);

@@ -8,7 +8,6 @@
 #include "miscadmin.h"
 #include "utils/guc.h"
 #include "utils/timestamp.h"
-#include "utils/varlena.h"
 
 #include "catalog/query.h"
 #include "catalog/server.h"
@@ -60,10 +59,10 @@ split_urls(const char *value)
 {
 	const char *form =
 		"Give http:// or https://, a host, and any port and path. Separate several URLs with commas.";
-	List *urls;
+	List *urls = server_split_value(value, "[, ]");
 	ListCell *cell;
 
-	if (!SplitGUCList(pstrdup(value), ',', &urls) || urls == NIL)
+	if (urls == NIL)
 		server_refuse_value(REGISTRY_OPTION("url"), form);
 	foreach (cell, urls)
 	{

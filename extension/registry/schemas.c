@@ -9,8 +9,6 @@
  */
 #include "postgres.h"
 
-#include "decode/avro.h"
-#include "decode/protobuf.h"
 #include "registry/cache.h"
 #include "registry/schemas.h"
 
@@ -22,16 +20,16 @@ typedef struct GivenSchema
 
 typedef struct SinkSchemas
 {
-	SchemaSource source;
+	SchemaFinder finder;
 	List *given;
 	SchemaCache *cache;
 	bool guesses_keys;
 } SinkSchemas;
 
 static const WriterSchema *
-find_schema(SchemaSource *source, const SchemaId *id)
+find_schema(SchemaFinder *finder, const SchemaId *id)
 {
-	const SinkSchemas *schemas = (SinkSchemas *) source;
+	const SinkSchemas *schemas = (SinkSchemas *) finder;
 	const char *text = schemas->given != NIL ? schema_id_text(id) : NULL;
 	const WriterSchema *schema;
 	ListCell *cell;
@@ -85,7 +83,7 @@ add_error_context(void *name)
 }
 
 static const WriterSchema *
-compile_given(const Value *all, const Value *member, const char *format)
+compile_given(const Value *all, const Value *member, const Format *format)
 {
 	ErrorContextCallback context = {error_context_stack, add_error_context,
 									excerpt(member->name, member->name_len)};
@@ -93,17 +91,16 @@ compile_given(const Value *all, const Value *member, const char *format)
 	List *imports = NIL;
 
 	for_each_child (other, all)
-		if (is_import(pnstrdup(other->name, other->name_len)))
+		if (format->imports_files && is_import(pnstrdup(other->name, other->name_len)))
 			imports = lappend(imports, text_of(other));
 	error_context_stack = &context;
-	schema = strcmp(format, "avro") == 0 ? avro_compile(list_make1(text_of(member)))
-										 : protobuf_compile(lappend(imports, text_of(member)));
+	schema = format->compile(lappend(imports, text_of(member)));
 	error_context_stack = context.previous;
 	return schema;
 }
 
 static void
-take_given(Decoder *decoder, SinkSchemas *schemas, const Value *all, const char *format)
+take_given(Decoder *decoder, SinkSchemas *schemas, const Value *all, const Format *format)
 {
 	const Value *message = value_member(all, decoder->is_key ? "key_message" : "value_message");
 
@@ -122,12 +119,6 @@ take_given(Decoder *decoder, SinkSchemas *schemas, const Value *all, const char 
 	}
 	if (message != NULL && !value_is_container(message))
 		decoder->bare_message = (Bytes){message->text, message->len};
-}
-
-static bool
-has_schemas(const char *format)
-{
-	return strcmp(format, "avro") == 0 || strcmp(format, "protobuf") == 0;
 }
 
 static const Value *
@@ -151,7 +142,8 @@ read_setting(const Sink *sink)
 			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("invalid schemas"),
 			errhint(
 				"Write it as {\"value\": schema}. It can also have \"key\", ids, files that end in .proto, \"value_message\" and \"key_message\"."));
-	if (all->span > 1 && !has_schemas(sink->format) && !has_schemas(sink->key_format))
+	if (all->span > 1 && !format_needs_schemas(format_by_name(sink->format, false)) &&
+		!format_needs_schemas(format_by_name(sink->key_format, true)))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("schemas needs the format \"avro\" or \"protobuf\""));
 	return all;
@@ -161,25 +153,25 @@ read_setting(const Sink *sink)
 Decoder *
 sink_decoder(const Sink *sink, bool is_key)
 {
-	bool is_auto = is_key && strcmp(sink->key_format, "auto") == 0;
-	const char *format = is_key && !is_auto ? sink->key_format : sink->format;
 	Decoder *decoder = decoder_create(is_key ? sink->key_format : sink->format, is_key);
+	bool borrows = decoder->format->borrows_schemas;
+	const Format *format = borrows ? format_by_name(sink->format, false) : decoder->format;
 	const Value *given = read_setting(sink);
 	SinkSchemas *schemas;
 
-	if (!has_schemas(format))
+	if (!format_needs_schemas(format))
 		return decoder;
 	schemas = palloc(sizeof(SinkSchemas));
-	*schemas = (SinkSchemas){{find_schema}, .guesses_keys = is_auto};
+	*schemas = (SinkSchemas){{find_schema}, .guesses_keys = borrows};
 	take_given(decoder, schemas, given, format);
 	if (decoder->bare == NULL && sink->server != NULL)
 		schemas->cache = cache_for(sink->server, sink->owner);
 	if (decoder->bare != NULL || schemas->given != NIL || schemas->cache != NULL)
-		decoder->schemas = &schemas->source;
-	else if (!is_auto)
+		decoder->schemas = &schemas->finder;
+	else if (!borrows)
 		ereport(
 			ERROR, errcode(ERRCODE_FDW_OPTION_NAME_NOT_FOUND),
-			errmsg("%s \"%s\" needs a schema", is_key ? "key_format" : "format", format),
+			errmsg("%s \"%s\" needs a schema", is_key ? "key_format" : "format", format->name),
 			errhint(
 				"Give the sink a server with the option \"schema.registry.url\", or schemas => '{\"%s\": ...}'.",
 				is_key ? "key" : "value"));

@@ -2,7 +2,7 @@
  * aside.h
  *		What is kept aside for a key, because its row cannot hold it.
  *
- * That is one row of the target's tombstone table, which catalog/target.c makes.
+ * That is one row of the target's tombstone table, which catalog/tombstone_table.c makes.
  */
 #ifndef LWW_ASIDE_H
 #define LWW_ASIDE_H

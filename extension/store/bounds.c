@@ -13,7 +13,7 @@
 Bounds
 bounds_load(const Layout *layout)
 {
-	Rows rows =
+	QueryRows rows =
 		catalog_query("SELECT floor, horizon, any_partial FROM lww.target WHERE relation = $1",
 					  arg_datum(REGCLASSOID, layout->relid));
 	List *floor = rows_strings(rows, 0, "floor");

@@ -6,13 +6,13 @@ from functools import cached_property
 
 from psycopg.conninfo import make_conninfo
 
-from bench.release import optimized_release
 from harness.connect import Connect, running_connect
 from harness.installation import staged_installation
 from harness.kafka import running_kafka
 from harness.postgres import PRELOADED, Postgres, Settings, running_postgres
 from harness.process import reserved_port
 from harness.rabbitmq import RabbitMQ, running_rabbitmq
+from harness.release import staged_release
 from harness.topic import Topic
 
 PARTITIONS = 6
@@ -40,7 +40,7 @@ class Lab:
     @cached_property
     def postgres_with_0_1(self) -> Postgres:
         """A second server, with the same settings and release 0.1.  Started at its first use."""
-        bindir = self._stack.enter_context(optimized_release("0.1"))
+        _, bindir = self._stack.enter_context(staged_release("0.1", optimized=True))
         return self._stack.enter_context(running_postgres(bindir, POSTGRES_SETTINGS))
 
     @cached_property

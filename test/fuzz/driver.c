@@ -191,7 +191,7 @@ lww_fuzz(PG_FUNCTION_ARGS)
 	List *arguments = lcons("fuzz", strings_from_array(fcinfo->args[0], "arguments"));
 	int argc = list_length(arguments);
 	char **argv = palloc0((argc + 1) * sizeof(char *));
-	Rows sinks = catalog_run("SELECT id FROM lww.sink ORDER BY id", NULL, 0);
+	QueryRows sinks = catalog_run("SELECT id FROM lww.sink ORDER BY id", NULL, 0);
 	ListCell *cell;
 
 	foreach (cell, arguments)

@@ -19,10 +19,10 @@ def is_in_history(version: str) -> bool:
     return subprocess.run(command, cwd=CHECKOUT, capture_output=True, check=False).returncode == 0
 
 
-def _unpacked(version: str) -> Build:
+def _unpacked(version: str, options: tuple[str, ...]) -> Build:
     """The release's sources stay in the cache, and so does what is built from them."""
     pg_config = build_for().pg_config
-    inputs = f"{COMMITS[version]} {pg_config} {run([pg_config, '--version'])}"
+    inputs = f"{COMMITS[version]} {pg_config} {run([pg_config])} {options}"
     name = f"release-{version}-{hashlib.sha256(inputs.encode()).hexdigest()[:12]}"
     build = Build(pg_config, CACHE / name)
     archive, complete = build.directory / "sources.tar", build.directory / "unpacked"
@@ -36,8 +36,12 @@ def _unpacked(version: str) -> Build:
 
 
 @contextmanager
-def staged_release(version: str) -> Iterator[tuple[Path, Path]]:
-    """Yields the root of the installation, and the directory of its programs."""
+def staged_release(version: str, optimized: bool = False) -> Iterator[tuple[Path, Path]]:
+    """Yields the root of the installation, and the directory of its programs.
+
+    Unless it is to be measured, it is built without optimisation, which is quicker.
+    """
+    options = () if optimized else ("COPT=-O0 -g0",)
     with staged_for(build_for()) as (stage, bindir):
-        install(_unpacked(version), stage, "COPT=-O0 -g0")
+        install(_unpacked(version, options), stage, *options)
         yield stage, bindir

@@ -9,13 +9,12 @@ from pathlib import Path
 
 import pytest
 
-from bench.release import optimized_release
 from harness import orders
 from harness.installation import CHECKOUT
 from harness.model import Change
 from harness.polling import eventually_equals
 from harness.process import scratch_directory
-from harness.release import is_in_history
+from harness.release import is_in_history, staged_release
 
 COMMAND_SECONDS = 180
 
@@ -110,7 +109,7 @@ def test_the_benchmark_checks_its_tables_and_prints_a_ratio_for_each_workload():
 
 @pytest.mark.skipif(not is_in_history("0.1"), reason="the history lacks release 0.1")
 def test_the_benchmark_measures_release_0_1_beside_the_checkout():
-    with optimized_release("0.1"):  # the first build must not count against the command's deadline
+    with staged_release("0.1", optimized=True):  # its first build must not count against a deadline
         pass
     output = make("bench", "RECORDS=100000", "REPEATS=1", "ONLY=churn", "PEERS=lww-1,v0.1-1")
 

@@ -213,7 +213,7 @@ def test_a_sink_whose_owner_is_dropped_says_so(own_server, topic, new_owner):
     assert_catches_up(db, placed(1))
 
 
-def test_a_chore_that_cannot_be_done_fails_a_sink_without_topics(db):
+def test_a_timed_task_that_cannot_be_done_fails_a_sink_without_topics(db):
     orders.create_sink(db)
     db.execute("CREATE UNIQUE INDEX ON orders (status)")
     assert orders.apply_batch(db, "orders", map(orders.as_record, placed(1, 2)))["parked"] == 1

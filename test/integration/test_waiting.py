@@ -21,7 +21,7 @@ def parked(db):
 
 def test_children_read_before_their_parents_land_by_themselves_and_are_not_bad(db, kafka):
     parents, children = kafka.create_topic(), kafka.create_topic()
-    count = 1200  # several of the sweeper's chunks
+    count = 1200  # several of the chunks in which waiting records are retried
     children.produce(Record({"id": it, "ver": 1, "parent": it}) for it in range(count))
     children.produce([Record({"id": -1, "ver": 1})])
     create_family(db)

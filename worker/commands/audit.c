@@ -15,14 +15,14 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
-#include "fault.h"
 #include "catalog/call.h"
 #include "catalog/role.h"
+#include "convert/json_text.h"
+#include "fault.h"
 #include "kafka/topic_scan.h"
 #include "kafka/topics.h"
-#include "path/condition.h"
-#include "convert/json_text.h"
 #include "map/order.h"
+#include "path/condition.h"
 #include "registry/schemas.h"
 
 PG_FUNCTION_INFO_V1(lww_audit_read);

@@ -7,10 +7,10 @@
 #include "catalog/pg_type.h"
 #include "utils/timestamp.h"
 
-#include "pipeline/plan_cache.h"
 #include "catalog/call.h"
 #include "catalog/role.h"
 #include "kafka/start.h"
+#include "pipeline/plan_cache.h"
 
 PG_FUNCTION_INFO_V1(lww_new_epoch);
 

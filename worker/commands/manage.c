@@ -11,6 +11,7 @@
 
 #include "catalog/advice.h"
 #include "catalog/call.h"
+#include "catalog/tombstone_table.h"
 #include "commands/define.h"
 #include "kafka/start.h"
 #include "kafka/topics.h"
@@ -142,7 +143,7 @@ lww_resume(PG_FUNCTION_ARGS)
 {
 	Sink *sink = sink_from_call(fcinfo, ExclusiveLock);
 
-	target_restore_dependencies(&sink->target);
+	tombstone_table_restore_dependencies(&sink->target);
 
 	/*
 	 * Keys may belong to other workers now: their hashes change with their type, and those of an

@@ -20,11 +20,11 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
-#include "fault.h"
 #include "catalog/call.h"
 #include "catalog/role.h"
 #include "commands/mirror_topic.h"
 #include "compat.h"
+#include "fault.h"
 #include "kafka/topics.h"
 
 PG_FUNCTION_INFO_V1(lww_mirror);
@@ -47,7 +47,7 @@ typedef struct Mirror
 static bool
 find_existing(Mirror *mirror)
 {
-	Rows rows = catalog_query(
+	QueryRows rows = catalog_query(
 		"SELECT s.name, s.topics, t.relation FROM lww.sink s JOIN lww.target t ON t.id = s.target_id"
 		" JOIN pg_class c ON c.oid = t.relation WHERE s.server = $1 AND c.relnamespace = $2"
 		" AND pg_has_role($3, s.owner, 'USAGE') ORDER BY s.id",

@@ -9,12 +9,12 @@
 #include "miscadmin.h"
 #include "utils/builtins.h"
 
-#include "fault.h"
 #include "catalog/layout.h"
 #include "commands/mirror_topic.h"
 #include "compat.h"
-#include "kafka/topic_scan.h"
 #include "envelope/envelopes.h"
+#include "fault.h"
+#include "kafka/topic_scan.h"
 #include "registry/schemas.h"
 
 /*

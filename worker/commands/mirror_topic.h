@@ -6,8 +6,8 @@
 #define LWW_MIRROR_TOPIC_H
 
 #include "catalog/sink.h"
-#include "kafka/options.h"
 #include "kafka/metadata.h"
+#include "kafka/options.h"
 
 typedef struct Blueprint
 {

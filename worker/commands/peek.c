@@ -12,8 +12,8 @@
 #include "utils/memutils.h"
 
 #include "catalog/call.h"
-#include "kafka/topic_scan.h"
 #include "kafka/start.h"
+#include "kafka/topic_scan.h"
 #include "kafka/topics.h"
 #include "map/row_json.h"
 #include "pipeline/pipeline.h"

@@ -59,11 +59,11 @@ find_partition(List *offsets, const char *topic, int32 partition)
 static void
 check_none_is_behind(const Sink *sink, const PartitionOffset *to)
 {
-	Rows rows = catalog_query("SELECT min(next_offset) AS slowest FROM lww.sink_offset"
-							  " WHERE (sink_id, topic, partition) = ($1, $2, $3)"
-							  " HAVING min(next_offset) < least(max(next_offset), $4 - 1)",
-							  arg_int4(sink->id), arg_text(to->topic), arg_int4(to->partition),
-							  arg_int8(to->next_offset));
+	QueryRows rows = catalog_query("SELECT min(next_offset) AS slowest FROM lww.sink_offset"
+								   " WHERE (sink_id, topic, partition) = ($1, $2, $3)"
+								   " HAVING min(next_offset) < least(max(next_offset), $4 - 1)",
+								   arg_int4(sink->id), arg_text(to->topic), arg_int4(to->partition),
+								   arg_int8(to->next_offset));
 
 	if (rows.count > 0)
 		ereport(

@@ -57,7 +57,7 @@ static bool
 read_health_of_any_version(int32 id, Health *health)
 {
 	Arg arg = arg_int4(id);
-	Rows rows = catalog_read_any_version(
+	QueryRows rows = catalog_read_any_version(
 		"SELECT owner, CASE WHEN sink_id IS NULL THEN 'paused' WHEN failure IS NULL THEN 'starting'"
 		" ELSE 'failed' END AS state FROM lww.sink LEFT JOIN lww.sink_run ON sink_id = id WHERE id = $1",
 		&arg, 1);

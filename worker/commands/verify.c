@@ -26,7 +26,7 @@ PG_FUNCTION_INFO_V1(lww_verify);
 static TopicScan **
 open_committed(const Sink *sink)
 {
-	Rows stored =
+	QueryRows stored =
 		catalog_read("SELECT * FROM lww.sink_offset WHERE sink_id = $1", arg_int4(sink->id));
 	KafkaOptions *options = options_load(sink->server, sink->owner);
 	Metadata *metadata = topics_fetch_metadata(options, sink->topics);
@@ -63,9 +63,10 @@ compare_places(const void *left, const void *right)
 static Record *
 load_parked(const Sink *sink, uint64 *count)
 {
-	Rows rows = catalog_read("SELECT topic, partition, kafka_offset FROM lww.parked_record"
-							 " WHERE sink_id = $1 AND (topic, partition, kafka_offset) IS NOT NULL",
-							 arg_int4(sink->id));
+	QueryRows rows =
+		catalog_read("SELECT topic, partition, kafka_offset FROM lww.parked_record"
+					 " WHERE sink_id = $1 AND (topic, partition, kafka_offset) IS NOT NULL",
+					 arg_int4(sink->id));
 	Record *places = MemoryContextAllocHuge(CurrentMemoryContext, rows.count * sizeof(Record));
 
 	for (uint64 row = 0; row < rows.count; row++)

@@ -106,7 +106,7 @@ has_read_record(const Sink *sink, const PartitionOffset *record)
 {
 	Arg args[] = {arg_int4(sink->id), arg_text(record->topic), arg_int4(record->partition),
 				  arg_int8(record->next_offset)};
-	Rows parked;
+	QueryRows parked;
 
 	if (catalog_run(
 			"SELECT FROM lww.sink_offset WHERE (sink_id, topic, partition) = ($1, $2, $3) HAVING min(next_offset) > $4",

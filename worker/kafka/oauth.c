@@ -11,7 +11,6 @@
 #include "utils/guc.h"
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
-#include "utils/varlena.h"
 
 #include "catalog/server.h"
 #include "decode/decode.h"
@@ -40,10 +39,9 @@ unix_time_ms(void)
 static List *
 split_extensions(const char *text)
 {
-	List *pairs;
+	List *pairs = server_split_value(text != NULL ? text : "", "(^|,) *");
 	List *parts = NIL;
-	bool is_valid = SplitGUCList(pstrdup(text != NULL ? text : ""), ',', &pairs) &&
-					list_length(pairs) <= MAX_EXTENSIONS;
+	bool is_valid = list_length(pairs) <= MAX_EXTENSIONS;
 	ListCell *cell;
 
 	foreach (cell, pairs)
@@ -57,8 +55,7 @@ split_extensions(const char *text)
 	if (!is_valid)
 		server_refuse_value(
 			OAUTH_OPTION("extensions"),
-			"Write up to " CppAsString2(
-				MAX_EXTENSIONS) " of them as name=value,name=value. Put a pair that has a space in double quotes.");
+			"Write up to " CppAsString2(MAX_EXTENSIONS) " of them as name=value,name=value.");
 	return parts;
 }
 

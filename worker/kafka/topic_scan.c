@@ -7,10 +7,10 @@
 #include "miscadmin.h"
 #include "utils/timestamp.h"
 
-#include "catalog/stored_record.h"
 #include "catalog/offsets.h"
-#include "kafka/topic_scan.h"
+#include "catalog/stored_record.h"
 #include "kafka/threads.h"
+#include "kafka/topic_scan.h"
 
 #define SILENCE_LIMIT_MS 30000
 

@@ -8,6 +8,7 @@
  */
 #include "postgres.h"
 
+#include "catalog/tombstone_table.h"
 #include "kafka/topics.h"
 #include "reader/loss.h"
 #include "reader/offset_versions.h"
@@ -81,7 +82,7 @@ load_topics(void *arg)
 	if (served_sink_lock(reader->served, ShareLock) == NULL)
 		return;
 	if (worker_number == 0)
-		target_restore_dependencies(&sink->target);
+		tombstone_table_restore_dependencies(&sink->target);
 	foreach (cell, topics_expand(sink->topics, NULL))
 		find_or_add_topic(reader, lfirst(cell));
 	foreach (cell, offsets_load(sink->id, worker_number))

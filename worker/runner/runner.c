@@ -9,8 +9,8 @@
 #include "pgstat.h"
 #include "utils/memutils.h"
 
-#include "fault.h"
 #include "committer/committer.h"
+#include "fault.h"
 #include "gate/gate.h"
 #include "reader/refresh.h"
 #include "runner/report.h"

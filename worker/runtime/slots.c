@@ -7,8 +7,8 @@
 #include <signal.h>
 
 #include "access/xact.h"
-#include "common/string.h"
 #include "access/xlog.h"
+#include "common/string.h"
 #include "miscadmin.h"
 #include "storage/ipc.h"
 #include "utils/memutils.h"

@@ -25,11 +25,11 @@ typedef struct Task
 static const TaskKind *const kinds[] = {&retry_waiting_task, &gap_timeout_task};
 static List *tasks;
 
-static Rows
+static QueryRows
 sinks_that_need(const TaskKind *kind)
 {
 	if (!catalog_exists())
-		return (Rows){0};
+		return (QueryRows){0};
 	return catalog_run(
 		psprintf("SELECT id, owner FROM lww.sink s JOIN lww.sink_run r ON r.sink_id = s.id"
 				 " WHERE failure IS NULL AND %s",
@@ -44,7 +44,7 @@ tasks_owners(void)
 
 	for (size_t i = 0; i < lengthof(kinds); i++)
 	{
-		Rows rows = sinks_that_need(kinds[i]);
+		QueryRows rows = sinks_that_need(kinds[i]);
 
 		for (uint64 row = 0; row < rows.count; row++)
 			owners = list_append_unique_oid(owners, rows_oid(rows, row, "owner"));
@@ -70,7 +70,7 @@ renew(const TaskKind *kind, int32 sink_id)
 bool
 tasks_reload(Oid owner)
 {
-	Rows needs[lengthof(kinds)];
+	QueryRows needs[lengthof(kinds)];
 	List *renewed = NIL;
 	MemoryContext outer;
 

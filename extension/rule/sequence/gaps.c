@@ -48,7 +48,7 @@ queues_with_waiting_record(const SinkPlan *plan)
 	return arg_array(INT8OID, queues->dvalues, queues->nelems);
 }
 
-static Rows
+static QueryRows
 find_overdue(const Sink *sink, TimestampTz at, Arg except, int limit)
 {
 	return catalog_query("SELECT key, position FROM lww.queue WHERE sink_id = $1 AND id IN ("
@@ -68,7 +68,7 @@ gaps_any_overdue(const Sink *sink, TimestampTz at)
 List *
 gaps_overdue(const SinkPlan *plan, TimestampTz at, int limit)
 {
-	Rows rows = find_overdue(plan->sink, at, queues_with_waiting_record(plan), limit);
+	QueryRows rows = find_overdue(plan->sink, at, queues_with_waiting_record(plan), limit);
 	List *gaps = NIL;
 
 	for (uint64 row = 0; row < rows.count; row++)

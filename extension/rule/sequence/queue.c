@@ -57,7 +57,7 @@ Outcome
 queue_add(const Queue *queue, int64 number, const Record *record)
 {
 	Arg args[] = {[RECORD_NATTS] = QUEUE_ARGS(queue), arg_int8(number)};
-	Rows rows;
+	QueryRows rows;
 
 	record_to_args(record, args);
 	rows = catalog_run(
@@ -78,7 +78,7 @@ queue_add(const Queue *queue, int64 number, const Record *record)
 List *
 queue_peek(const Queue *queue)
 {
-	Rows rows = catalog_query(
+	QueryRows rows = catalog_query(
 		"WITH RECURSIVE chain (sequence, follows, count, bytes) AS ("
 		"  SELECT NULL::int8, NULL::int8, 0, 0::int8"
 		"  UNION ALL SELECT next.sequence, coalesce(c.sequence, least($3, next.sequence - 1)), c.count + 1, c.bytes + next.bytes"

@@ -9,7 +9,7 @@
 #include "utils/builtins.h"
 
 #include "compat.h"
-#include "path/field.h"
+#include "decode/field.h"
 
 /* Longer names match only exactly. */
 #define MAX_FOLDED_NAME 128

@@ -1,0 +1,157 @@
+/*
+ * layout_build.c
+ *		Resolves a sink's settings against its table: what each column is for, and its default.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "catalog/pg_type.h"
+#include "executor/executor.h"
+#include "optimizer/optimizer.h"
+#include "rewrite/rewriteHandler.h"
+#include "utils/builtins.h"
+#include "utils/datum.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/syscache.h"
+
+#include "catalog/layout_build.h"
+#include "catalog/layout_key.h"
+#include "catalog/tombstone_table.h"
+#include "compat.h"
+
+static void
+resolve_default(Column *column, Relation table, Form_pg_attribute attribute)
+{
+	Expr *expression = (Expr *) build_column_default(table, attribute->attnum);
+	EState *estate;
+	Datum value;
+
+	if (expression == NULL)
+		return;
+	expression = expression_planner(expression);
+	if (contain_mutable_functions((Node *) expression))
+	{
+		column->fill = expression;
+		return;
+	}
+	estate = CreateExecutorState();
+	value = ExecEvalExprSwitchContext(ExecPrepareExpr(expression, estate),
+									  GetPerTupleExprContext(estate), &column->constant.isnull);
+	if (!column->constant.isnull)
+		column->constant.value = datumCopy(value, attribute->attbyval, attribute->attlen);
+	FreeExecutorState(estate);
+}
+
+static int
+compare_column_names(const void *a, const void *b, void *layout)
+{
+	return strcmp(layout_name((Layout *) layout, *(const int *) a),
+				  layout_name((Layout *) layout, *(const int *) b));
+}
+
+static bool
+is_not_null_domain(Oid type)
+{
+	HeapTuple tuple = SearchSysCache1(TYPEOID, ObjectIdGetDatum(type));
+	Form_pg_type form;
+	Oid base;
+	bool not_null;
+
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for type %u", type);
+	form = (Form_pg_type) GETSTRUCT(tuple);
+	base = form->typbasetype;
+	not_null = form->typnotnull;
+	ReleaseSysCache(tuple);
+	return not_null || (OidIsValid(base) && is_not_null_domain(base));
+}
+
+static int
+set_role(Layout *layout, const char *name, const char *setting, ColumnRole role)
+{
+	int column = layout_find_column(layout, name, setting);
+
+	if (layout->columns[column].role != ROLE_CONTENT)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("column \"%s\" in %s has another use already", name, setting));
+	layout->columns[column].role = role;
+	return column;
+}
+
+static void
+resolve_soft_delete(Layout *layout, const char *name)
+{
+	Form_pg_attribute attribute;
+
+	layout->soft_delete = set_role(layout, name, "soft_delete", ROLE_SOFT_DELETE);
+	attribute = layout_attribute(layout, layout->soft_delete);
+	if (attribute->attgenerated ||
+		(attribute->atttypid != BOOLOID &&
+		 (attribute->atttypid != TIMESTAMPTZOID || attribute->attnotnull)))
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("column \"%s\" cannot mark a soft delete", name),
+				errhint("It must be a boolean, or a timestamptz that allows nulls."));
+}
+
+/* An excluded column is inserted with its default, so without one it must take a null. */
+static void
+check_local_column(const Layout *layout, Relation table, int position)
+{
+	Form_pg_attribute attribute = layout_attribute(layout, position);
+	const Column *column = &layout->columns[position];
+
+	if (column->fill != NULL || !column->constant.isnull)
+		return;
+	/* A trigger may fill the column, but a domain has its say before that. */
+	if ((attribute->attnotnull && table->trigdesc == NULL) ||
+		is_not_null_domain(attribute->atttypid))
+		ereport(ERROR, errcode(ERRCODE_NOT_NULL_VIOLATION),
+				errmsg("excluded column \"%s\" is NOT NULL, and has no default",
+					   layout_name(layout, position)),
+				errhint("No row could be inserted. Give it a default."));
+	if (column->has_domain)
+		domain_check(0, true, attribute->atttypid, NULL, NULL);
+}
+
+Layout *
+layout_build(Relation table, const Sink *sink)
+{
+	Layout *layout;
+	ListCell *cell;
+
+	layout_check_table(table);
+	target_check_alone(table);
+	layout = layout_identify(table, &sink->target);
+	layout->tombstones = sink->target.tombstones;
+	if (layout->nversions > 0)
+		tombstone_table_check(layout);
+	foreach (cell, sink->exclude)
+		set_role(layout, lfirst(cell), "exclude", ROLE_LOCAL);
+	if (sink->soft_delete != NULL)
+		resolve_soft_delete(layout, sink->soft_delete);
+
+	layout->mapped = palloc(layout->ncolumns * sizeof(int));
+	for (int i = 0; i < layout->ncolumns; i++)
+	{
+		Form_pg_attribute attribute = layout_attribute(layout, i);
+		Column *column = &layout->columns[i];
+
+		if (attribute->attisdropped || attribute->attgenerated)
+			column->role = ROLE_NONE;
+		if (column->role == ROLE_CONTENT && attribute->attidentity == ATTRIBUTE_IDENTITY_ALWAYS)
+			column->role = ROLE_LOCAL;
+		if (column->role == ROLE_CONTENT || column->role == ROLE_LOCAL)
+			resolve_default(column, table, attribute);
+		column->has_domain = get_typtype(attribute->atttypid) == TYPTYPE_DOMAIN;
+		if (column->role == ROLE_LOCAL)
+			check_local_column(layout, table, i);
+		column->is_required = column->role != ROLE_NONE &&
+							  (attribute->attnotnull || is_not_null_domain(attribute->atttypid)) &&
+							  (table->trigdesc == NULL || !table->trigdesc->trig_insert_before_row);
+		if (column_is_mapped(layout, i))
+			layout->mapped[layout->nmapped++] = i;
+	}
+	qsort_arg(layout->mapped, layout->nmapped, sizeof(int), compare_column_names, layout);
+	return layout;
+}
