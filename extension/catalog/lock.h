@@ -6,7 +6,7 @@
  * need no preloading.  Each is an advisory lock in a class (objsubid) that SQL's advisory lock
  * functions cannot name, and is held until the transaction ends.
  *
- * The order is: the sink, the target table, its buckets by number.
+ * The order is: the sink, the target table, the lock on all its buckets, its buckets by number.
  */
 #ifndef LWW_LOCK_H
 #define LWW_LOCK_H
@@ -14,10 +14,12 @@
 #include "miscadmin.h"
 #include "storage/lock.h"
 
+#include "compat.h"
+
 typedef enum LockClass
 {
 	LOCK_CLASS_SINK = 0x4C57, /* shared to use a sink, exclusive to change it */
-	LOCK_CLASS_BUCKET,        /* exclusive, to write the keys that hash to one bucket */
+	LOCK_CLASS_BUCKET,        /* see store/buckets.c */
 } LockClass;
 
 static inline void
@@ -27,6 +29,15 @@ lock_until_commit(LockClass class, uint32 object, uint32 part, LOCKMODE mode)
 
 	SET_LOCKTAG_ADVISORY(tag, MyDatabaseId, object, part, class);
 	LockAcquire(&tag, mode, false, false);
+}
+
+static inline bool
+lock_is_held(LockClass class, uint32 object, uint32 part, LOCKMODE mode)
+{
+	LOCKTAG tag;
+
+	SET_LOCKTAG_ADVISORY(tag, MyDatabaseId, object, part, class);
+	return LockHeldByMe(&tag, mode, false);
 }
 
 #endif

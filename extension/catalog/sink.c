@@ -189,10 +189,7 @@ sink_call_worker(const Sink *sink)
 bool
 sink_is_uncommitted(const Sink *sink)
 {
-	LOCKTAG tag;
-
-	SET_LOCKTAG_ADVISORY(tag, MyDatabaseId, sink->id, 0, LOCK_CLASS_SINK);
-	return LockHeldByMe(&tag, ExclusiveLock, false);
+	return lock_is_held(LOCK_CLASS_SINK, sink->id, 0, ExclusiveLock);
 }
 
 void

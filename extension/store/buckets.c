@@ -6,6 +6,10 @@
  * nothing in PostgreSQL makes one wait for the other: each would miss the other's write, and
  * the row would outlive its delete.  A lock for each key would overflow the lock table, so keys
  * share a fixed set of locks by their hash.
+ *
+ * A large batch needs all of those, and a transaction may write many tables.  So one more lock
+ *stands for all of a table's buckets.  Whoever takes single buckets first takes that one in share
+ *mode.
  */
 #include "postgres.h"
 
@@ -14,6 +18,9 @@
 
 #include "catalog/lock.h"
 #include "store/buckets.h"
+
+/* The number of the lock that stands for all buckets. */
+#define WHOLE_TABLE BUCKET_COUNT
 
 /* The hash is mixed again, so that the keys of one hash partition still spread over all buckets. */
 int
@@ -43,6 +50,18 @@ buckets_lock(const Layout *layout, BucketSet buckets)
 				errmsg("a sink can only be written at isolation level READ COMMITTED"),
 				errdetail("At a higher level it could miss a delete that has just committed."));
 
+	if (buckets == 0 || lock_is_held(LOCK_CLASS_BUCKET, layout->relid, WHOLE_TABLE, ExclusiveLock))
+		return;
+
+	/* A share lock is not upgraded: that would deadlock with anyone who waits for one of our
+	 * buckets. */
+	if (buckets == ALL_BUCKETS &&
+		!lock_is_held(LOCK_CLASS_BUCKET, layout->relid, WHOLE_TABLE, ShareLock))
+	{
+		lock_until_commit(LOCK_CLASS_BUCKET, layout->relid, WHOLE_TABLE, ExclusiveLock);
+		return;
+	}
+	lock_until_commit(LOCK_CLASS_BUCKET, layout->relid, WHOLE_TABLE, ShareLock);
 	for (int bucket = 0; bucket < BUCKET_COUNT; bucket++)
 		if (buckets & (UINT64CONST(1) << bucket))
 			lock_until_commit(LOCK_CLASS_BUCKET, layout->relid, bucket, ExclusiveLock);
