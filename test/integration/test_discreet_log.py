@@ -119,6 +119,13 @@ def test_a_statement_that_fails_is_logged_with_its_cause_and_without_its_passwor
         assert (cause in str(error), cause in log, "sesame" in log) == (True, True, False), log
 
 
+def test_a_warning_from_a_query_that_names_a_password_is_logged_once_and_without_it(postgres, db):
+    start = len(postgres.log())
+    db.execute("DO $$ BEGIN PERFORM now()::timestamptz(9), 'sasl.password sesame'; END $$")
+    log = postgres.log()[start:]
+    assert (log.count("precision reduced"), "sesame" in log) == (1, False), log
+
+
 @pytest.mark.usefixtures("mapping")
 def test_a_password_is_not_logged_from_an_aborted_transaction(postgres, db):
     failure_and_log(postgres, db, "BEGIN; SELECT 1 / 0")

@@ -93,14 +93,19 @@ replace_if_quoting(ErrorData *entry)
 {
 	bool quotes_text = entry->sqlerrcode == ERRCODE_SYNTAX_ERROR &&
 					   (entry->cursorpos > 0 || entry->internalpos > 0);
+	ErrorContextCallback *callbacks = error_context_stack;
 
 	if (!quotes_text && entry->internalquery == NULL)
 		return;
 	entry->output_to_server = false;
+
+	/* After a warning they are still set, and would give the new entry the same query to hide. */
+	error_context_stack = NULL;
 	ereport(LOG_SERVER_ONLY, errcode(entry->sqlerrcode),
 			errmsg_internal("%s", quotes_text ? "syntax error" : entry->message),
 			errdetail("The statement is not shown, since it may hold a password."),
 			errhidestmt(true), errhidecontext(true));
+	error_context_stack = callbacks;
 }
 
 static void
