@@ -20,7 +20,8 @@ CREATE EVENT TRIGGER regress_lww_rewrite ON table_rewrite EXECUTE FUNCTION tell_
 SET ROLE regress_lww_builder;
 SELECT lww.create_sink('house', 'house', version_columns => '{ver}');
 
--- The superuser's statement fires them as usual.  The one that widens the tombstones is the owner's.
+-- The superuser's statement fires them as usual.  Widening the tombstones only shows as a rewrite, by their owner.
+-- So a trigger that keeps a log of statements, in a table that the owner may not write, is not in the way.
 RESET ROLE;
 ALTER TABLE house ALTER id TYPE bigint;
 

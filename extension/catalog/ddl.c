@@ -182,7 +182,7 @@ follow_widening(const Target *target)
 		arg_strings(list_concat_copy(target->key_columns, target->version_columns)));
 
 	for (uint64 row = 0; row < rows.count && tombstone_table_exists(target); row++)
-		owner_run(target->tombstones, rows_text(rows, row, "statement"));
+		tombstone_table_alter(target->tombstones, rows_text(rows, row, "statement"));
 }
 
 /* SQL for a jsonb value with one member renamed, or without it if the new name is NULL. */

@@ -144,20 +144,52 @@ is_private(Oid relid)
 		   get_rel_namespace(relid) == get_namespace_oid("lww", false);
 }
 
-/* An error would stop a restore, so a GRANT is undone with a warning instead. */
-Datum
-lww_keep_private(PG_FUNCTION_ARGS)
+/* An error would stop a restore. */
+static void
+warn_not_granted(Oid relid)
 {
-	Node *statement;
+	ereport(
+		WARNING, errcode(ERRCODE_WARNING_PRIVILEGE_NOT_GRANTED),
+		errmsg("no privileges were granted for \"%s\", which is internal to lww_sink",
+			   get_rel_name(relid)),
+		errhint(
+			"Use the views in the schema lww, and the function lww.tombstones. A role that makes dumps needs pg_read_all_data."));
+}
+
+/*
+ * A dump can have one role pass on what another has given it.  If the first GRANT were only undone,
+ * the second would fail, so both leave our tables out before they run.
+ */
+static void
+leave_out_private(GrantStmt *grant)
+{
+	ListCell *cell;
+
+	if (grant->targtype != ACL_TARGET_OBJECT ||
+		(grant->objtype != OBJECT_TABLE && grant->objtype != OBJECT_SEQUENCE))
+		return;
+	foreach (cell, grant->objects)
+	{
+		Oid relid = RangeVarGetRelid(lfirst(cell), NoLock, true);
+
+		if (!is_private(relid))
+			continue;
+		warn_not_granted(relid);
+		grant->objects = foreach_delete_current(grant->objects, cell);
+	}
+
+	/* A list of tables must not be empty, but one of schemas can be. */
+	if (grant->objects == NIL)
+		grant->targtype = ACL_TARGET_ALL_IN_SCHEMA;
+}
+
+/* After a CREATE TABLE, a REVOKE, or a GRANT on the whole schema. */
+static void
+take_back(Node *statement)
+{
 	List *relids = NIL;
 	ListCell *cell;
 
-	if (!CALLED_AS_EVENT_TRIGGER(fcinfo))
-		elog(ERROR, "not called as an event trigger");
-	if (version_script_is_running() || !version_is_current())
-		PG_RETURN_VOID();
-
-	statement = ((EventTriggerData *) fcinfo->context)->parsetree;
 	if (IsA(statement, CreateStmt))
 		relids =
 			list_make1_oid(RangeVarGetRelid(((CreateStmt *) statement)->relation, NoLock, true));
@@ -167,11 +199,21 @@ lww_keep_private(PG_FUNCTION_ARGS)
 	foreach (cell, relids)
 		if (is_private(lfirst_oid(cell)) && privileges_reset(lfirst_oid(cell)) &&
 			IsA(statement, GrantStmt) && ((GrantStmt *) statement)->is_grant)
-			ereport(
-				WARNING, errcode(ERRCODE_WARNING_PRIVILEGE_NOT_GRANTED),
-				errmsg("no privileges were granted for \"%s\", which is internal to lww_sink",
-					   get_rel_name(lfirst_oid(cell))),
-				errhint(
-					"Use the views in the schema lww, and the function lww.tombstones. A role that makes dumps needs pg_read_all_data."));
+			warn_not_granted(lfirst_oid(cell));
+}
+
+Datum
+lww_keep_private(PG_FUNCTION_ARGS)
+{
+	const EventTriggerData *trigger = (EventTriggerData *) fcinfo->context;
+
+	if (!CALLED_AS_EVENT_TRIGGER(fcinfo))
+		elog(ERROR, "not called as an event trigger");
+	if (version_script_is_running() || !version_is_current())
+		PG_RETURN_VOID();
+	if (strcmp(trigger->event, "ddl_command_start") != 0)
+		take_back(trigger->parsetree);
+	else if (IsA(trigger->parsetree, GrantStmt))
+		leave_out_private((GrantStmt *) trigger->parsetree);
 	PG_RETURN_VOID();
 }

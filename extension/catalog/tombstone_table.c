@@ -1,6 +1,6 @@
 /*
  * tombstone_table.c
- *		Makes, checks and copies the table that holds a target's tombstones.
+ *		Makes, alters, checks and copies the table that holds a target's tombstones.
  *
  * The tombstones are in an ordinary table in our schema, owned by the target's owner:
  *
@@ -24,11 +24,13 @@
 #include "catalog/toasting.h"
 #include "commands/comment.h"
 #include "commands/defrem.h"
+#include "commands/event_trigger.h"
 #include "commands/tablecmds.h"
 #include "miscadmin.h"
 #include "parser/parse_utilcmd.h"
 #include "parser/parser.h"
 #include "storage/lmgr.h"
+#include "tcop/utility.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
@@ -117,6 +119,28 @@ tombstone_table_create(Relation target, const Layout *layout)
 	CreateComments(relid, RelationRelationId, 0, "internal: see lww.tombstones");
 	privileges_reset(relid);
 	return relid;
+}
+
+/*
+ * As its owner, since that runs any code which has been put on it.  But not as a statement: the
+ * owner need not have the use of our schema, nor of whatever the database's event triggers write
+ * to.
+ */
+void
+tombstone_table_alter(Oid relid, const char *sql)
+{
+	RawStmt *parsed = linitial(raw_parser(sql, RAW_PARSE_DEFAULT));
+	AlterTableUtilityContext context = {
+		.pstmt = makeNode(PlannedStmt), .queryString = sql, .relid = relid};
+	RoleSwitch outer;
+
+	LockRelationOid(relid, AccessExclusiveLock);
+	outer = owner_enter(relid);
+	EventTriggerInhibitCommandCollection();
+	AlterTable(castNode(AlterTableStmt, parsed->stmt), AccessExclusiveLock, &context);
+	EventTriggerUndoInhibitCommandCollection();
+	CommandCounterIncrement();
+	owner_leave(outer);
 }
 
 bool

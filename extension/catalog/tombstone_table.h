@@ -1,6 +1,6 @@
 /*
  * tombstone_table.h
- *		Makes, checks and copies the table that holds a target's tombstones.
+ *		Makes, alters, checks and copies the table that holds a target's tombstones.
  */
 #ifndef LWW_TOMBSTONE_TABLE_H
 #define LWW_TOMBSTONE_TABLE_H
@@ -19,6 +19,9 @@ extern void tombstone_table_check(Layout *layout);
 /* Its owner can drop it, or turn it into a view.  If it is a table, a lock now keeps it one. */
 extern bool tombstone_table_exists(const Target *target);
 extern bool tombstone_table_has_rows(const Target *target);
+
+/* Carries out an ALTER TABLE of it, from within an event trigger. */
+extern void tombstone_table_alter(Oid relid, const char *sql);
 
 /* The copy goes into a table of the same shape that has just been made. */
 extern bool tombstone_tables_match(Oid left, Oid right);

@@ -28,6 +28,12 @@ CREATE EVENT TRIGGER lww_keep_private ON ddl_command_end WHEN tag IN ('CREATE TA
 COMMENT ON EVENT TRIGGER lww_keep_private IS 'takes back privileges on the tables in the schema lww';
 ALTER EVENT TRIGGER lww_keep_private ENABLE ALWAYS;
 
+-- since 0.2
+CREATE EVENT TRIGGER lww_skip_private ON ddl_command_start WHEN tag IN ('GRANT')
+	EXECUTE FUNCTION lww.keep_private();
+COMMENT ON EVENT TRIGGER lww_skip_private IS 'leaves the tables in the schema lww out of a GRANT';
+ALTER EVENT TRIGGER lww_skip_private ENABLE ALWAYS;
+
 CREATE FUNCTION lww.complete_signatures() RETURNS event_trigger
 	LANGUAGE c AS 'MODULE_PATHNAME', 'lww_complete_signatures';
 COMMENT ON FUNCTION lww.complete_signatures IS 'internal: lets an older dump name a function that has gained arguments';

@@ -6,7 +6,7 @@
 -- of the list at our last GRANT, and come back by set_privileges, which records nothing.
 
 -- Tables and sequences are for their owners alone.
-SELECT lww.set_privileges(oid, NULL) FROM pg_class
+SELECT lww.set_privileges(oid::regclass, NULL::aclitem[], '{}'::aclitem[]) FROM pg_class
 WHERE relkind IN ('r', 'S') AND (relnamespace = 'lww'::regnamespace OR oid IN (SELECT tombstones FROM lww.target));
 
 -- Everyone may read the views, unless a user has said otherwise since an earlier script.
@@ -22,12 +22,12 @@ BEGIN
 		LEFT JOIN pg_init_privs i ON (i.classoid, i.objoid, i.objsubid) = (c.tableoid, c.oid, 0)
 		WHERE c.relkind = 'v'
 	LOOP
-		PERFORM lww.set_privileges(v.name, NULL);
+		PERFORM lww.set_privileges(v.name, NULL::aclitem[], '{}'::aclitem[]);
 		EXECUTE format('GRANT SELECT ON %s TO PUBLIC', v.name);
 		-- A view without initial privileges is new, so no user has granted anything on it.
 		CONTINUE WHEN v.initprivs IS NULL;
 		-- An initial privilege that we did not give came from default privileges.
-		PERFORM lww.set_privileges(v.name, v.relacl, but_not => ARRAY(
+		PERFORM lww.set_privileges(v.name, v.relacl, ARRAY(
 			SELECT makeaclitem(grantee, v.relowner, privilege_type, true) FROM aclexplode(v.initprivs)
 			WHERE grantee <> grantor AND (grantee, privilege_type) <> (0, 'SELECT')));
 	END LOOP;

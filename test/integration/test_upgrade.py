@@ -255,6 +255,39 @@ def test_until_the_update_only_what_concerns_sinks_is_refused(old, topic):
         assert db.value(versions) == ["revision"]
 
 
+def test_the_update_calls_no_function_that_a_user_has_put_in_our_schema(old):
+    with old.new_database() as db:
+        db.execute("""
+            GRANT CREATE ON SCHEMA lww TO makers;
+            SET ROLE makers;
+            CREATE FUNCTION lww.set_privileges(oid, aclitem[]) RETURNS void LANGUAGE plpgsql
+            AS $$ BEGIN RAISE 'ran as %', current_user; END $$;
+            RESET ROLE""")
+        old.install_this_version()
+        old.server.restart()
+        with pytest.raises(psycopg.DatabaseError, match="is not part of the extension"):
+            db.execute(UPDATE)
+        db.execute("ALTER FUNCTION lww.set_privileges SET SCHEMA public")
+        db.execute(UPDATE)
+
+
+def test_a_dump_in_which_grants_on_our_tables_were_passed_on_restores(old):
+    with old.new_database() as db:
+        orders.create_sink(db)
+        db.execute("""
+            GRANT SELECT ON ALL TABLES IN SCHEMA lww TO reporting WITH GRANT OPTION;
+            SET ROLE reporting;
+            GRANT SELECT ON lww.orders_tombstones, lww.parked_record, lww.status TO makers;
+            RESET ROLE""")
+        dump = old.server.client("pg_dump", db.name)
+    old.install_this_version()
+    old.server.restart()
+    with old.restored(dump) as restored:
+        granted = """SELECT relname FROM pg_class, aclexplode(relacl)
+                     WHERE grantee = 'makers'::regrole"""
+        assert restored.rows(granted) == [("status",)]
+
+
 def test_a_relay_waits_for_the_update(old):
     with old.new_database() as db, scratch_directory("records") as directory:
         orders.create_sink(db)

@@ -24,7 +24,7 @@ function add(kind, object, item,    word) {
 	else if (kind == "TYPE")
 		print "ALTER TYPE " object " ADD ATTRIBUTE " item ";"
 	else if (kind != "VIEW")
-		print "SELECT lww.add_argument('" object "', '" word[1] "', '" word[2] "');"
+		print "SELECT lww.add_argument('" object "'::regproc, '" word[1] "'::text, '" word[2] "'::regtype);"
 }
 
 {
