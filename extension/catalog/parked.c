@@ -110,15 +110,17 @@ select_batch(const ParkedScan *scan, int limit)
 		if (kind == FAULT_WAITING || !scan->only_waiting)
 			kinds = lappend(kinds, (char *) kind_names[kind]);
 	return catalog_query(
-		"SELECT * FROM lww.parked_record WHERE id = ANY (ARRAY("
-		" SELECT id FROM (SELECT id, sum(bytes) OVER (ORDER BY id) - bytes AS bytes_before"
-		"  FROM unnest($6) wanted, LATERAL ("
-		"   SELECT id, coalesce(octet_length(value), 0) + coalesce(octet_length(key), 0) AS bytes"
-		"   FROM lww.parked_record WHERE sink_id = $1 AND kind = wanted AND id > $2 AND ($8 = 0 OR id <= $8)"
-		"   AND ($3 IS NULL OR id = ANY ($3))"
-		"   AND ($7 = '{}' OR awaited_keys IS NULL OR EXISTS (SELECT FROM unnest(awaited_keys) k WHERE k IN (SELECT unnest($7))))"
-		"   ORDER BY id LIMIT $4) candidates) sized"
-		" WHERE bytes_before < $5 ORDER BY id LIMIT $4)) ORDER BY id FOR UPDATE",
+		psprintf(
+			"SELECT * FROM lww.parked_record WHERE id = ANY (ARRAY("
+			" SELECT id FROM (SELECT id, sum(bytes) OVER (ORDER BY id) - bytes AS bytes_before"
+			"  FROM unnest($6) wanted, LATERAL ("
+			"   SELECT id, coalesce(octet_length(value), 0) + coalesce(octet_length(key), 0) AS bytes"
+			"   FROM lww.parked_record WHERE sink_id = $1 AND kind = wanted AND id > $2 AND ($8 = 0 OR id <= $8)"
+			"   AND ($3 IS NULL OR id = ANY ($3))"
+			"   AND ($7 = '{}' OR awaited_keys IS NULL OR EXISTS (SELECT FROM unnest(awaited_keys) k WHERE k IN (SELECT unnest($7))))"
+			"   ORDER BY id LIMIT $4) candidates) sized"
+			" WHERE bytes_before < $5 ORDER BY id LIMIT $4)) ORDER BY id %s",
+			scan->only_reads ? "" : "FOR UPDATE"),
 		arg_int4(scan->sink->id), arg_int8(scan->after),
 		scan->ids != NULL ? *scan->ids : (Arg){INT8ARRAYOID, {0, true}}, arg_int8(limit),
 		arg_int8(BATCH_MAX_BYTES), arg_strings(kinds), arg_hashes(scan->changed_keys),

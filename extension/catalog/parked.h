@@ -43,13 +43,14 @@ typedef struct ParkedScan
 	bool only_waiting;
 	List *changed_keys; /* only those that wait for one of these, as in parked_add() */
 	int64 last_id;
-	int64 after; /* the id that the scan has come to */
+	bool only_reads; /* it locks no rows */
+	int64 after;     /* the id that the scan has come to */
 } ParkedScan;
 
 /*
- * The next batch, as a List of Parked in the order of their ids, or NIL at the end.  Their rows are
- * locked.  A writer takes its buckets before it touches a parked row, so the caller must hold them
- * all.
+ * The next batch, as a List of Parked in the order of their ids, or NIL at the end.  Unless the
+ * scan only reads, their rows are locked.  A writer takes its buckets before it touches a parked
+ * row, so the caller must hold them all.
  */
 extern List *parked_next(ParkedScan *scan, int limit);
 

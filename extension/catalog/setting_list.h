@@ -3,8 +3,8 @@
  *		Declares each setting of a sink.
  *
  * A setting is a line here, and an argument of lww.create_sink that has its SQL type and its
- *default. All else follows from those two: its field in a Sink, its check, its column in lww.sink,
- *how it follows DDL, its argument of lww.alter_sink and its column in lww.sinks.
+ * default.  All else follows from those two.  The setting gets a field in a Sink, is checked and
+ * stored, and follows DDL.  lww.alter_sink can change it, and the view lww.sinks shows it.
  *
  * A line has the name, the kind of field (see sink.h), and then any members of a Setting.  Whoever
  * includes this file defines SETTING first, so it has no guard.  schema/settings.awk reads it too.

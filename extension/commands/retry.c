@@ -1,7 +1,7 @@
 /*
  * retry.c
  *		lww.retry, lww.discard and lww.skip_gap: what a user does about records that have not
- *landed.
+ *		landed.
  */
 #include "postgres.h"
 

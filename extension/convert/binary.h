@@ -3,7 +3,7 @@
  *		Bytes that are written as text, and the numbers and bit strings that they can hold.
  *
  * All but binary_from_hex() take base64, or the bytes of a binary format, and raise on anything
- *else.
+ * else.
  */
 #ifndef LWW_BINARY_H
 #define LWW_BINARY_H

@@ -3,7 +3,7 @@
  *		Converts arrays, composites and hstore, part by part.
  *
  * A string in place of an array or an object is read as PostgreSQL's literal, such as {1,2} or
- *(1,x).
+ * (1,x).
  */
 #include "postgres.h"
 

@@ -1,7 +1,7 @@
 /*
  * scalar.c
  *		Converts the simple types whose input functions would misread what producers send, or are
- *slow.
+ *		slow.
  */
 #include "postgres.h"
 

@@ -42,7 +42,8 @@ struct Envelope
 	 */
 	Opened (*open)(Envelope *envelope, int number);
 
-	/* Where the fields of that edit's row are.  It is reset before each edit. */
+	/* Where the fields of that edit's row are.  It is reset before each edit, and may be read after
+	 * any result of "open", so it must never show the row of an earlier record. */
 	Field *root;
 
 	/* The edit's position as a bigint[], and its time at the source, or DT_NOBEGIN. */

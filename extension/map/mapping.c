@@ -226,7 +226,7 @@ make_edit(Mapping *mapping, Action action)
 }
 
 static bool
-has_key(const Mapping *mapping)
+shows_key(const Mapping *mapping)
 {
 	const Field *unused;
 
@@ -248,7 +248,7 @@ map_old_key(Mapping *mapping, Bytes bytes)
 
 	*only_key = (Record){.key = bytes, .partition = -1, .offset = -1, .time = DT_NOBEGIN};
 	begin_record(mapping, only_key, mapping->old_key_decoder);
-	if (has_key(mapping))
+	if (shows_key(mapping))
 	{
 		key = make_edit(mapping, ACTION_DELETE);
 		map_columns(mapping, key, ROLE_KEY, ROLE_KEY);
@@ -283,16 +283,13 @@ map_upsert(Mapping *mapping, Edit *edit, ColumnRole first_role, Bytes old_key)
 		edit->old_key = map_old_key(mapping, old_key);
 }
 
-/*
- * Returns NULL if the edit is skipped.  A record's only edit is given up as soon as the filter has
- * refused its key.  One of several is converted first, so that every worker finds the same records
- * bad, whichever of their keys it has.
- */
+/* Returns NULL if the edit is skipped, or the filter refuses its key. */
 static Edit *
 map_edit(Mapping *mapping, const Opened *opened, bool is_only)
 {
-	const KeyFilter *filter = opened->action != ACTION_TRUNCATE ? mapping->filter : NULL;
-	ColumnRole first_role = opened->action != ACTION_TRUNCATE ? ROLE_KEY : ROLE_VERSION;
+	const KeyFilter *filter = mapping->filter;
+	bool has_key = opened->action != ACTION_TRUNCATE;
+	ColumnRole first_role = has_key ? ROLE_KEY : ROLE_VERSION;
 	Edit *edit;
 
 	if (is_skipped(mapping, opened->action))
@@ -303,10 +300,10 @@ map_edit(Mapping *mapping, const Opened *opened, bool is_only)
 	if (edit->action == ACTION_UPSERT && mapping->deleted_when != NULL &&
 		condition_holds(mapping->deleted_when, NULL))
 		edit->action = ACTION_DELETE;
-	if (filter != NULL && is_only)
+	if (filter != NULL)
 	{
-		map_columns(mapping, edit, ROLE_KEY, ROLE_KEY);
-		if (!filter->is_wanted(&edit->row, filter->arg))
+		map_columns(mapping, edit, first_role, ROLE_KEY);
+		if (!filter->is_wanted(has_key ? &edit->row : NULL, filter->arg))
 			return NULL;
 		first_role = ROLE_VERSION;
 	}
@@ -314,7 +311,7 @@ map_edit(Mapping *mapping, const Opened *opened, bool is_only)
 		map_columns(mapping, edit, first_role, ROLE_VERSION);
 	else
 		map_upsert(mapping, edit, first_role, opened->old_key);
-	return filter == NULL || is_only || filter->is_wanted(&edit->row, filter->arg) ? edit : NULL;
+	return edit;
 }
 
 /* A null that the envelope would skip still has a key, which is why a lone edit is always tried. */

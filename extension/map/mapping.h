@@ -26,7 +26,7 @@ typedef struct MappingNeeds
 /* Lives in the current memory context.  Raises if the sink's settings do not fit the table. */
 extern Mapping *mapping_compile(const Layout *layout, const Sink *sink, MappingNeeds needs);
 
-/* Chooses edits by their keys, if possible before anything else of them has been converted. */
+/* Chooses edits by their keys, before anything else is converted.  A truncate's key is NULL. */
 typedef struct KeyFilter
 {
 	bool (*is_wanted)(const Row *key, void *arg);

@@ -3,7 +3,7 @@
  *		Records that go through the stages together, and the errors that they meet there.
  *
  * There is no subtransaction for each record.  A stage runs in one for as long as all goes well,
- *and then has to find out which record an error was about.
+ * and then has to find out which record an error was about.
  */
 #ifndef LWW_BATCH_H
 #define LWW_BATCH_H

@@ -14,33 +14,24 @@
 typedef struct MapStage
 {
 	Batch *batch;
-	bool has_seen_key; /* of the current record */
+	bool has_seen_edit; /* of the current record */
 } MapStage;
 
-/* The worker that has a record's first key is the one that counts it. */
+/*
+ * A record must be written whole, so it belongs to one worker: the one that has the key of its
+ * first edit, or the first worker if that is a truncate.
+ */
 static bool
 is_wanted(const Row *key, void *arg)
 {
 	MapStage *stage = arg;
 	const Job *job = stage->batch->job;
-	bool is_ours = job_has_key(job, key);
+	BatchItem *item = stage->batch->current;
 
-	if (!stage->has_seen_key)
-		stage->batch->current->is_uncounted = !is_ours;
-	stage->has_seen_key = true;
-	return is_ours && shard_has(job->plan->shard, key);
-}
-
-/* What has no key, such as a truncate, is left to the first worker. */
-static Edit *
-without_truncates(Edit *edits)
-{
-	for (Edit **link = &edits; *link != NULL;)
-		if ((*link)->action == ACTION_TRUNCATE)
-			*link = (*link)->next;
-		else
-			link = &(*link)->next;
-	return edits;
+	if (!stage->has_seen_edit && key != NULL)
+		item->is_uncounted = !job_has_key(job, key);
+	stage->has_seen_edit = true;
+	return !item->is_uncounted && (key == NULL || shard_has(job->plan->shard, key));
 }
 
 static void
@@ -60,10 +51,8 @@ map_remaining(void *arg)
 		CHECK_FOR_INTERRUPTS();
 		*item = (BatchItem){item->record, .parked_id = item->parked_id,
 							.is_uncounted = !is_first_worker};
-		stage->has_seen_key = false;
+		stage->has_seen_edit = false;
 		item->edits = mapping_edits(job->plan->mapping, item->record, takes_all ? NULL : &filter);
-		if (!is_first_worker)
-			item->edits = without_truncates(item->edits);
 	}
 }
 

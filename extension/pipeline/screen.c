@@ -2,9 +2,9 @@
  * screen.c
  *		Finds the records that break a constraint by themselves, without writing them.
  *
- * Each record at fault that is found by writing undoes the writes before it in its slice. Screening
- * finds most of them for far less.  It only suspects: a record that is stale is never written, and
- *so breaks nothing.
+ * Each record at fault that is found by writing undoes the writes before it in its slice.
+ * Screening finds most of them for far less.  It only suspects: a record that is stale is never
+ * written, and so breaks nothing.
  */
 #include "postgres.h"
 

@@ -1,11 +1,11 @@
 /*
  * streak.h
  *		Counts new keys in a row, to tell when a batch should expect only new ones, as in a
- *snapshot.
+ *		snapshot.
  *
  * Such a batch is inserted without probes: see rule/probes.h.  If it has an old key after all, it
- *is rolled back and can leave dead tuples.  So each time that happens, the next streak must be much
- *longer.
+ * is rolled back and can leave dead tuples.  So each time that happens, the next streak must be
+ * much longer.
  */
 #ifndef LWW_STREAK_H
 #define LWW_STREAK_H

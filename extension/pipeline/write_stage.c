@@ -3,8 +3,8 @@
  *		Takes a batch's edits through the rule and the store, and finds the records at fault.
  *
  * Nearly always the whole batch is written at the first attempt.  If not, the error may not say
- *which record it is about, since an index entry or a foreign key is checked later.  The batch is
- *then written in slices, until each record at fault has failed alone.
+ * which record it is about, since an index entry or a foreign key is checked later.  The batch is
+ * then written in slices, until each record at fault has failed alone.
  */
 #include "postgres.h"
 

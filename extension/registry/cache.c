@@ -5,7 +5,7 @@
  * An id's schema never changes, so entries are dropped only when there are too many, or when the
  * server's options change.  An unknown id is remembered only until the statement ends: that saves
  * asking for each record of a batch, and still lets lww.retry find a schema that is registered
- *later.
+ * later.
  */
 #include "postgres.h"
 

@@ -48,8 +48,11 @@ key_forget(const SinkPlan *plan, const Row *key, bool block)
 	Writer *writer = writer_open_key(plan, NULL, key);
 	bool found = delete_row(writer);
 
-	found |= !aside_is_empty(aside_fetch(writer->aside, 0));
-	writer_write_tombstone(writer, &(Aside){key}, block ? key : NULL);
+	if (writer->aside != NULL)
+	{
+		found |= !aside_is_empty(aside_fetch(writer->aside, 0));
+		writer_write_tombstone(writer, &(Aside){key}, block ? key : NULL);
+	}
 	writer_close(writer);
 	return found;
 }

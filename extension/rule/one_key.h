@@ -1,6 +1,6 @@
 /*
  * one_key.h
- *		Looks at or removes what one key has, under any rule that has versions.
+ *		Looks at or removes what one key has, under any rule.
  */
 #ifndef LWW_ONE_KEY_H
 #define LWW_ONE_KEY_H

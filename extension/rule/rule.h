@@ -3,8 +3,8 @@
  *		Who wins: what a mode asks of its table, and how it folds the edits of a key.
  *
  * Each mode is a Rule, in a folder of its own and with a line in rules.c.  All sinks of a table
- *have the same one.  No other code asks which rule it has; it asks the Rule for what it needs to
- *know.
+ * have the same one.  No other code asks which rule it has; it asks the Rule for what it needs to
+ * know.
  */
 #ifndef LWW_RULE_H
 #define LWW_RULE_H
@@ -18,7 +18,7 @@
 typedef enum Command
 {
 	COMMAND_BACKFILL = 0x01,
-	COMMAND_FORGET = 0x02,
+	COMMAND_FORGET = 0x02,    /* needs "write" to keep out a key that has an erasure */
 	COMMAND_OVERWRITE = 0x04, /* lww.seek with overwrite => true */
 	COMMAND_PURGE = 0x08,
 	COMMAND_SET_FLOOR = 0x10, /* needs "clear_through" */
@@ -46,7 +46,7 @@ typedef struct Rule
 	const char *upsert_name; /* what lww.preview calls an upsert */
 
 	/* What it asks of the table and of the sink's settings. */
-	bool has_versions;                /* and so version columns and a tombstone table */
+	bool has_versions;                /* and so a key and tombstones; else it may have no key */
 	bool versions_can_be_global;      /* they may compare across keys, as positions and times do */
 	const SettingCheck *checks;       /* for a sink in this mode */
 	const SettingCheck *other_checks; /* for a sink in any other, which must not use our settings */

@@ -112,7 +112,7 @@ runs_write(const SinkPlan *plan, Bounds *bounds, Edit **edits, int count, RunOrd
 		run_write(writer, (Run){edits + first, end - first, first}, write, arg);
 
 		/* The key may come again. */
-		if (!by_key)
+		if (!by_key && writer->aside != NULL)
 			aside_refresh(writer->aside);
 		writer_next_key(writer);
 	}

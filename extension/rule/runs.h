@@ -25,7 +25,8 @@ typedef enum RunOrder
 
 /*
  * Where nothing can observe the writes, the edits are sorted by key, so that runs are long and the
- * index is read in order.  Elsewhere each edit is a run of its own, in the order of arrival.
+ * index is read in order.  Elsewhere each edit is a run of its own, in the order of arrival.  The
+ * table must have a key.
  */
 extern void runs_write(const SinkPlan *plan, Bounds *bounds, Edit **edits, int count,
 					   RunOrder order, RunWriter write, void *arg);

@@ -3,7 +3,7 @@
  *		What all rules need in order to write: the tables, open for a batch of keys.
  *
  * A rule reads what is stored for a key once, folds the key's edits into that in memory, and has
- *the writer turn what is stored into the result.
+ * the writer turn what is stored into the result.
  */
 #ifndef LWW_WRITER_H
 #define LWW_WRITER_H

@@ -8,8 +8,8 @@
  * share a fixed set of locks by their hash.
  *
  * A large batch needs all of those, and a transaction may write many tables.  So one more lock
- *stands for all of a table's buckets.  Whoever takes single buckets first takes that one in share
- *mode.
+ * stands for all of a table's buckets.  Whoever takes single buckets first takes that one in share
+ * mode.
  */
 #include "postgres.h"
 

@@ -1,7 +1,7 @@
 /*
  * database.c
  *		Calls lww.apply_batch without blocking, so that the relay can fetch and send heartbeats
- *meanwhile.
+ *		meanwhile.
  */
 #include "postgres_fe.h"
 
@@ -23,7 +23,8 @@
 	" WHERE pg_catalog.current_setting('synchronous_commit')" EQUALS "'off';"                      \
 	" SELECT pg_catalog.to_regtype('lww.record')::pg_catalog.oid"
 
-#define TAKES_REPEATS "NOT (mode" EQUALS "'append' AND key_columns" EQUALS "'{}')"
+/* Only a key can tell that a message which is delivered again is a repeat. */
+#define TAKES_REPEATS "NOT key_columns" EQUALS "'{}'"
 #define FROM_SINK " FROM lww.sinks WHERE name" EQUALS "$1"
 #define CHECK_SINK "SELECT " TAKES_REPEATS FROM_SINK
 

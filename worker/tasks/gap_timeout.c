@@ -3,7 +3,7 @@
  *		The timed task that does what on_gap says about gaps that have lasted for gap_timeout.
  *
  * A gap may be old only because the sink is behind, or was stopped.  So when one is overdue we make
- *a request of the workers, and act only once they have read all that was in the topics then.
+ * a request of the workers, and act only once they have read all that was in the topics then.
  */
 #include "postgres.h"
 

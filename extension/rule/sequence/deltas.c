@@ -4,8 +4,8 @@
  *
  * How far a key has come is the version of its row, or of its tombstone.  An edit whose turn it is
  * not gets OUTCOME_BUFFERED, and release.c then queues its record.  So do all edits of a key that
- *has a queue, until they are let out of it.  The queue's id is kept aside with the key, in
- *"partial", as [id].
+ * has a queue, until they are let out of it.  The queue's id is kept aside with the key, in
+ * "partial", as [id].
  */
 #include "postgres.h"
 

@@ -23,7 +23,7 @@ queues_with_waiting_record(const SinkPlan *plan)
 	MemoryContext outer = CurrentMemoryContext;
 	MemoryContext context = AllocSetContextCreate(outer, "lww waiting", ALLOCSET_DEFAULT_SIZES);
 	ArrayBuildState *queues = initArrayResult(INT8OID, outer, false);
-	ParkedScan scan = {plan->sink, .only_waiting = true};
+	ParkedScan scan = {plan->sink, .only_waiting = true, .only_reads = true};
 	ListCell *cell;
 
 	MemoryContextSwitchTo(context);

@@ -3,7 +3,7 @@
  *		The second half of a change of key, which takes over values from the old key.
  *
  * The upsert of the new key lacks the large values that have not changed.  The delete of the old
- *key puts its row's values aside.  Until it has, that row may not be up to date, and is not used.
+ * key puts its row's values aside.  Until it has, that row may not be up to date, and is not used.
  * docs/design.md describes the whole exchange.
  */
 #include "postgres.h"

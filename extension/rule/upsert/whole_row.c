@@ -1,7 +1,7 @@
 /*
  * whole_row.c
  *		The rule for whole rows: for each key, keep the greatest edit by (version, is a delete,
- *content).
+ *		content).
  */
 #include "postgres.h"
 
@@ -21,15 +21,15 @@ static Outcome
 apply_delete(const Layout *layout, KeyState *state, const Row *incoming)
 {
 	int order = state->tombstone ? tombstone_compare(layout, incoming, state->tombstone) : 1;
-	bool regives_up_row = state->row != NULL && layout->soft_delete < 0;
+	bool removes_row = state->row != NULL && layout->soft_delete < 0;
 
 	if (state->row != NULL && version_compare(layout, incoming, state->row) < 0)
 		return OUTCOME_STALE;
-	if (order <= 0 && !regives_up_row)
+	if (order <= 0 && !removes_row)
 		return order == 0 ? OUTCOME_DUPLICATE : OUTCOME_STALE;
 	if (order > 0)
 		state->tombstone = incoming;
-	if (regives_up_row)
+	if (removes_row)
 		state->row = NULL;
 	return OUTCOME_DELETED;
 }

@@ -1,7 +1,7 @@
 /*
  * whole_row.h
  *		The rule for whole rows: for each key, keep the greatest edit by (version, is a delete,
- *content).
+ *		content).
  *
  * Nothing here reads or writes a table.  docs/design.md argues why this is enough.
  */
