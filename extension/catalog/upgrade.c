@@ -9,6 +9,7 @@
 #include "nodes/makefuncs.h"
 #include "parser/parse_type.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
 
 #include "catalog/sink.h"
 
@@ -43,16 +44,21 @@ complete_signature(ObjectWithArgs *name)
 	int given = list_length(name->objargs);
 	FuncCandidateList function =
 		FuncnameGetCandidates(name->objname, given, NIL, false, true, false, true);
+	MemoryContext outer;
 
 	while (function != NULL && !begins_with_types(function, name->objargs))
 		function = function->next;
 	if (function == NULL || !OidIsValid(function->oid))
 		return;
+
+	/* An event trigger's memory is freed as it returns, before the statement reads the types. */
+	outer = MemoryContextSwitchTo(GetMemoryChunkContext(name));
 	for (int i = given; i < function->nargs; i++)
 	{
 		name->objargs = lappend(name->objargs, makeTypeNameFromOid(function->args[i], -1));
 		name->objfuncargs = NIL;
 	}
+	MemoryContextSwitchTo(outer);
 }
 
 /*
