@@ -44,10 +44,10 @@ map_remaining(void *arg)
 	bool takes_all = !job_is_shared(job) && job->plan->shard == NULL;
 	bool is_first_worker = !job_is_shared(job) || job->worker == 0;
 
-	for (; batch->current < batch->items + batch->count; batch->current++)
+	/* The current item never passes the last, since any message, as of the commit, describes it. */
+	for (BatchItem *item = batch->current; item < batch->items + batch->count; item++)
 	{
-		BatchItem *item = batch->current;
-
+		batch->current = item;
 		CHECK_FOR_INTERRUPTS();
 		*item = (BatchItem){item->record, .parked_id = item->parked_id,
 							.is_uncounted = !is_first_worker};
@@ -73,16 +73,21 @@ batch_map(Batch *batch)
 {
 	MapStage stage = {batch};
 	int level = guc_pin_conversion();
-	ErrorData *error;
 
 	batch->is_mapping = true;
-	for (batch->current = batch->items;
-		 (error = batch_attempt(batch, map_remaining, &stage)) != NULL; batch->current++)
+	for (BatchItem *next = batch->items; next < batch->items + batch->count;
+		 next = batch->current + 1)
 	{
+		ErrorData *error;
+
+		batch->current = next;
+		if ((error = batch_attempt(batch, map_remaining, &stage)) == NULL)
+			break;
 		if (!batch->current->is_uncounted || others_may_find_key(batch, error))
 			batch_blame_current(batch, error);
 		FreeErrorData(error);
 	}
+	batch->current = NULL;
 	batch->is_mapping = false;
 	guc_restore(level);
 }

@@ -1,5 +1,7 @@
 """A bad record is set aside or stops the sink.  It is never lost, nor are its neighbours."""
 
+import re
+
 import psycopg
 import pytest
 
@@ -185,3 +187,17 @@ def test_a_replay_does_not_park_a_record_twice(db, topic):
 
     assert counters(db)["duplicate"] == 1
     assert len(parked_ids(db)) == 1
+
+
+def test_debugging_messages_name_only_records_that_exist(db, postgres, topic):
+    """PostgreSQL reports the end of each subtransaction, when a batch has no record left."""
+    orders.create_sink(db, topic)
+    start = len(postgres.log())
+    db.execute("SET log_min_messages = debug5")
+    for key in range(1, 9):
+        send_and_wait(db, topic, placed(key))
+        assert db.call("verify", "orders") == []
+    named = re.findall(r'CONTEXT:  sink "orders", (.*)', postgres.log()[start:])
+    assert named
+    for place in named:
+        assert re.fullmatch(rf'topic "{topic.name}", partition \d, offset [0-7]', place)
