@@ -4,7 +4,6 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_collation.h"
 #include "catalog/pg_foreign_server.h"
 #include "commands/defrem.h"
 #include "foreign/foreign.h"
@@ -111,17 +110,17 @@ server_check_secret_in_clear(const char *server, List *options, const char *secr
 				"Give an https:// URL. Secrets go over http:// only to loopback, or if \"security.protocol\" is plaintext or sasl_plaintext."));
 }
 
+/*
+ * SplitGUCList would refuse empty items and inner spaces, which stored options may have.  The
+ * functions of SQL need a transaction, which a worker that renews a token is not in.
+ */
 List *
-server_split_value(const char *value, const char *separator)
+server_split_value(const char *value, const char *separators)
 {
-	Datum array =
-		DirectFunctionCall2Coll(regexp_split_to_array_no_flags, C_COLLATION_OID,
-								CStringGetTextDatum(value), CStringGetTextDatum(separator));
-	List *items = strings_from_array((NullableDatum){array}, "an option");
-	ListCell *cell;
+	List *items = NIL;
+	char *rest = pstrdup(value);
 
-	foreach (cell, items)
-		if (*(char *) lfirst(cell) == '\0')
-			items = foreach_delete_current(items, cell);
+	for (char *item; (item = strtok_r(rest, separators, &rest)) != NULL;)
+		items = lappend(items, item);
 	return items;
 }

@@ -35,7 +35,7 @@ extern void server_refuse_both(const char *server, List *options, const char *a,
 extern void server_check_secret_in_clear(const char *server, List *options,
 										 const char *secret_option, const char *url_option);
 
-/* The items of a list, which a regular expression separates.  Empty ones are left out. */
-extern List *server_split_value(const char *value, const char *separator);
+/* The items of a list, split at each of these characters.  Empty ones are left out. */
+extern List *server_split_value(const char *value, const char *separators);
 
 #endif

@@ -59,7 +59,7 @@ split_urls(const char *value)
 {
 	const char *form =
 		"Give http:// or https://, a host, and any port and path. Separate several URLs with commas.";
-	List *urls = server_split_value(value, "[, ]");
+	List *urls = server_split_value(value, ", ");
 	ListCell *cell;
 
 	if (urls == NIL)

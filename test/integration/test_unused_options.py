@@ -110,9 +110,21 @@ def test_a_malformed_url_or_list_is_refused_when_it_is_given(db):
     urls += ["http://me@127.0.0.1", "http://127.0.0.1/a b"]
     for name, values in {
         ENDPOINT: urls,
-        "schema.registry.url": [*urls, "http://127.0.0.1/?a=b", "http://127.0.0.1,,"],
-        "sasl.oauthbearer.extensions": ["a", "a=b,,c=d", ",".join(["a=b"] * 17)],
+        "schema.registry.url": [*urls, "http://127.0.0.1/?a=b", ","],
+        "sasl.oauthbearer.extensions": ["a", "a=b,c", ",".join(["a=b"] * 17)],
     }.items():
         for value in values:
             with pytest.raises(psycopg.DatabaseError, match=f'invalid value for option "{name}"'):
                 db.execute(f'ALTER SERVER kafka OPTIONS (ADD "{name}" %s)', value)
+
+
+def test_empty_items_of_a_list_are_left_out(db):
+    """Release 0.1 has stored such lists of URLs, so its dumps have them."""
+    lists = {
+        "schema.registry.url": "http://127.0.0.1:1,, http://127.0.0.1:2,",
+        "sasl.oauthbearer.extensions": "a=b,, c=d e,",
+    }
+    for name, value in lists.items():
+        db.execute(f'ALTER SERVER kafka OPTIONS (ADD "{name}" %s)', value)
+    stored = db.rows("SELECT o.* FROM pg_foreign_server, pg_options_to_table(srvoptions) o")
+    assert lists.items() <= set(stored)

@@ -39,7 +39,7 @@ unix_time_ms(void)
 static List *
 split_extensions(const char *text)
 {
-	List *pairs = server_split_value(text != NULL ? text : "", "(^|,) *");
+	List *pairs = server_split_value(text != NULL ? text : "", ",");
 	List *parts = NIL;
 	bool is_valid = list_length(pairs) <= MAX_EXTENSIONS;
 	ListCell *cell;
@@ -50,7 +50,7 @@ split_extensions(const char *text)
 		char *name = strsep(&value, "=");
 
 		is_valid &= value != NULL;
-		parts = lappend(lappend(parts, name), value);
+		parts = lappend(lappend(parts, name + strspn(name, " ")), value);
 	}
 	if (!is_valid)
 		server_refuse_value(
