@@ -242,19 +242,12 @@ open_target(const StorePlan *plan, Keys keys)
 }
 
 static bool
-can_serve(Relation table, const Layout *layout, StoreUse use)
-{
-	return true;
-}
-
-static bool
 is_unobserved(int nkeys)
 {
 	return false;
 }
 
 const StoreKind statement_store = {
-	.can_serve = can_serve,
 	.prepare = prepare,
 	.open = open_target,
 	.is_unobserved = is_unobserved,

@@ -61,6 +61,7 @@ typedef struct StorePlan StorePlan;
 
 typedef struct StoreKind
 {
+	/* The last store in the list serves any table, and has none. */
 	bool (*can_serve)(Relation table, const Layout *layout, StoreUse use);
 
 	/* If set, makes what it keeps from batch to batch, in the current memory context. */
