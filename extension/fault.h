@@ -11,6 +11,7 @@ typedef enum FaultKind
 	FAULT_BAD,      /* something in it is wrong */
 	FAULT_WAITING,  /* it needs another row, or a partition, and is tried again by itself */
 	FAULT_TOO_LATE, /* what would decide about it has been purged or skipped */
+	FAULT_TIE,      /* another record has its key and version, and nothing tells which is right */
 
 	/* The record is not to blame. */
 	FAULT_PASSING, /* it may well be gone in a moment, so the batch is tried again */

@@ -9,8 +9,11 @@
 #include "catalog/parked.h"
 #include "catalog/stored_record.h"
 
-static const char *const kind_names[] = {
-	[FAULT_BAD] = "bad", [FAULT_WAITING] = "waiting", [FAULT_TOO_LATE] = "too_late", NULL};
+static const char *const kind_names[] = {[FAULT_BAD] = "bad",
+										 [FAULT_WAITING] = "waiting",
+										 [FAULT_TOO_LATE] = "too_late",
+										 [FAULT_TIE] = "tie",
+										 NULL};
 
 static Arg
 arg_hashes(List *hashes)

@@ -39,4 +39,6 @@ SETTING(on_gap,          CHOICE,   CHOICES([GAP_WAIT] = "wait", [GAP_SKIP] = "sk
 SETTING(max_buffered,    BIGINT,   .check = {"max_buffered >= 0", "max_buffered must not be negative"})
 SETTING(merge_by,        TEXT,     .empty = "")
 SETTING(merge_wait,      INTERVAL, .check = {"merge_wait BETWEEN '0' AND '1 day'", "merge_wait must be between 0 and 1 day"})
+SETTING(ignore_fields,   TEXTS,    .empty = "{}")
+SETTING(max_future,      INTERVAL, .check = {"max_future BETWEEN '0' AND '1000 years'", "max_future must be between 0 and 1000 years"})
 /* clang-format on */

@@ -75,7 +75,9 @@ CREATE FUNCTION lww.create_sink(
 	on_gap text DEFAULT 'wait',
 	max_buffered bigint DEFAULT 100000,
 	merge_by text DEFAULT NULL,
-	merge_wait interval DEFAULT '1 s'
+	merge_wait interval DEFAULT '1 s',
+	ignore_fields text[] DEFAULT NULL, -- since 0.2
+	max_future interval DEFAULT '1 day' -- since 0.2
 ) RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'lww_create_sink';
 COMMENT ON FUNCTION lww.create_sink IS 'make a sink that keeps the newest record of each key in a table';
 
