@@ -407,6 +407,18 @@ mapping_combines(const Mapping *mapping)
 	return combines;
 }
 
+const ColumnMap *
+mapping_column_maps(const Mapping *mapping)
+{
+	return mapping->maps;
+}
+
+const Paths *
+mapping_paths(const Mapping *mapping)
+{
+	return mapping->paths;
+}
+
 bool
 mapping_makes_patches(const Mapping *mapping)
 {

@@ -52,6 +52,10 @@ extern char *mapping_culprit(const Mapping *mapping);
 /* By column: how a delta joins the old value, or NULL if it replaces that. */
 extern Expression **mapping_combines(const Mapping *mapping);
 
+/* One for each mapped column, in the Layout's order; and the Paths that their fields are in. */
+extern const struct ColumnMap *mapping_column_maps(const Mapping *mapping);
+extern const Paths *mapping_paths(const Mapping *mapping);
+
 /* The fields without a column that it has met since it was compiled. */
 extern NewFields *mapping_new_fields(Mapping *mapping);
 
