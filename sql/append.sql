@@ -59,4 +59,4 @@ SELECT lww.alter_sink('journal', version_columns => '{line}');
 SELECT lww.alter_sink('journal', merge_by => 'value.at or so');
 SELECT lww.forget('happenings', '"aaaaaaaa-0000-0000-0000-000000000000"');
 SELECT count(*) FROM lww.tombstones('happenings');
-SELECT lww.drop_sink('journal');
+SELECT lww.drop_sink('journal', force => true);

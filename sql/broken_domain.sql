@@ -22,4 +22,4 @@ SELECT parked_now FROM lww.status WHERE sink = 'painted';
 ALTER FUNCTION is_colour SET search_path = public;
 SELECT * FROM lww.apply_batch('painted', records('{"id":1,"ver":1,"v":"red"}', '{"id":2,"ver":1,"v":"loud"}'));
 SELECT sqlstate FROM lww.parked WHERE sink = 'painted';
-SELECT lww.drop_sink('painted');
+SELECT lww.drop_sink('painted', force => true);

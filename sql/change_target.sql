@@ -18,12 +18,18 @@ SELECT lww.alter_sink('moving', target => 'misfit');
 SELECT lww.forget('moving', '3');
 SELECT lww.alter_sink('moving', target => 'misfit');
 
+-- Nor to one that has a history of its own, as the old table still does.
+SELECT lww.apply('moving', '{"id":4,"ver":20,"deleted":true}');
+SELECT lww.alter_sink('moving', target => 'moving');
+SELECT lww.forget_table('moving');
+
 -- A table that keeps another sink keeps its tombstones too.
 SELECT lww.create_sink('staying', 'moved', version_columns => '{ver}');
-SELECT lww.apply('moving', '{"id":4,"ver":20,"deleted":true}');
 SELECT lww.alter_sink('moving', target => 'moving');
 SELECT sink, lww.apply(sink, '{"id":4,"ver":19}') FROM unnest('{moving,staying}'::text[]) sink;
 
--- A table that has a sink already has a history of its own, and takes over none.
+-- A table that has a sink could not be told of the deletes, so only a sink that has read none can join it.
 SELECT lww.alter_sink('moving', target => 'moved');
-SELECT lww.drop_sink('moving');
+CALL new_sink('joining');
+SELECT lww.alter_sink('joining', target => 'moved');
+SELECT lww.apply('joining', '{"id":4,"ver":19}');

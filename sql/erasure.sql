@@ -31,4 +31,4 @@ CREATE FUNCTION keep_row() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NUL
 CREATE TRIGGER keep_row BEFORE DELETE ON erased FOR EACH ROW EXECUTE FUNCTION keep_row();
 SELECT lww.forget('erased', '6', block => true);
 SELECT key FROM lww.tombstones('erased');
-SELECT lww.drop_sink('erased too'), lww.drop_sink('erased');
+SELECT lww.drop_sink('erased too', force => true), lww.drop_sink('erased', force => true);

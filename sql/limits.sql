@@ -37,4 +37,4 @@ SELECT id FROM limited ORDER BY id;
 SELECT * FROM lww.apply_batch('limited',
 	ARRAY[(repeat(' ', 64 * 1024 * 1024 + 1)::bytea, '8', NULL, NULL, NULL, NULL, NULL)::lww.record]);
 SELECT lww.forget('limited', '8');
-SELECT lww.drop_sink('limited');
+SELECT lww.drop_sink('limited', force => true);

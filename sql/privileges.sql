@@ -65,6 +65,6 @@ SELECT try('mine', '{"id":4,"ver":1}');
 
 RESET ROLE;
 SET client_min_messages = warning;
-SELECT lww.drop_sink('mine');
+SELECT lww.drop_sink('mine', force => true);
 DROP OWNED BY regress_lww_owner, regress_lww_other CASCADE;
 DROP ROLE regress_lww_owner, regress_lww_other;

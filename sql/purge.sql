@@ -40,4 +40,4 @@ SELECT horizon, (SELECT count(*) FROM lww.tombstones('purged')) FROM lww.sinks W
 SELECT lww.alter_sink('purged', on_error => 'stop', max_parked => 0);
 SELECT * FROM lww.apply_batch('purged', records('{"id":10,"ver":1}', '{"id":11,"ver":30}'));
 SELECT * FROM lww.purge_tombstones('purged', NULL);
-SELECT lww.drop_sink('purged');
+SELECT lww.drop_sink('purged', force => true);

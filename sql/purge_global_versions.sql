@@ -28,4 +28,4 @@ FROM generate_series(2, 3) n;
 -- Unless the sink says otherwise.
 SELECT lww.alter_sink('timed', global_versions => false);
 SELECT key FROM lww.purge_tombstones('timed', '0');
-SELECT lww.drop_sink('timed');
+SELECT lww.drop_sink('timed', force => true);

@@ -12,8 +12,8 @@ SELECT key, version, deleted_at <= now() AS dated FROM lww.tombstones('undead');
 SELECT lww.create_sink('undead too', 'undead', version_columns => '{ver}');
 SELECT lww.apply('undead too', '{"id":1,"ver":1,"v":"alive"}');
 
--- They stay until the last sink goes.
-SELECT lww.drop_sink('undead');
+-- They stay when that one is forced out, since the table has another.
+SELECT lww.drop_sink('undead', force => true);
 SELECT count(*) FROM lww.tombstones('undead too');
-SELECT lww.drop_sink('undead too');
+SELECT lww.drop_sink('undead too', force => true);
 SELECT to_regclass('lww.undead_tombstones');

@@ -18,4 +18,4 @@ SELECT kind, convert_from(value, 'UTF8') AS value FROM lww.parked WHERE sink = '
 
 -- The horizon itself stays.
 SELECT lww.apply('forced', '{"id":5,"ver":5}');
-SELECT lww.drop_sink('forced');
+SELECT lww.drop_sink('forced', force => true);

@@ -34,4 +34,4 @@ CREATE FUNCTION many(r lww.record) RETURNS SETOF lww.record LANGUAGE sql AS 'SEL
 SELECT * FROM lww.retry('mended', rewrite => 'many');
 SELECT * FROM lww.retry('mended', rewrite => 'initcap');
 SELECT * FROM lww.retry('mended', rewrite => 1::oid);
-SELECT lww.drop_sink('mended');
+SELECT lww.drop_sink('mended', force => true);

@@ -50,6 +50,6 @@ CALL lww.backfill('trap', 'SELECT id, revision AS ver FROM lww.sink');
 RESET ROLE;
 
 SET client_min_messages = warning;
-SELECT lww.drop_sink('trap');
+SELECT lww.drop_sink('trap', force => true);
 DROP OWNED BY regress_lww_author CASCADE;
 DROP ROLE regress_lww_author;

@@ -32,7 +32,7 @@ SELECT lww.set_floor('shaded', '1', delete_rows => true), lww.forget('shaded', '
 ALTER TABLE shaded ADD note text;
 SELECT lww.alter_sink('shaded', target => 'shaded_anew');
 DROP TABLE shaded;
-SELECT lww.drop_sink('shaded');
+SELECT lww.drop_sink('shaded', force => true);
 
 RESET search_path;
 RESET ROLE;

@@ -7,4 +7,4 @@ SELECT parked_bytes, tombstone_bytes < 32768 FROM lww.status WHERE sink = 'sized
 SELECT * FROM lww.apply_batch('sized', records(VARIADIC ARRAY(
 	SELECT json_build_object('id', n, 'ver', 1, 'deleted', true)::text FROM generate_series(1, 2000) n) || repeat('?', 100)));
 SELECT parked_bytes, tombstone_bytes > 100000 FROM lww.status WHERE sink = 'sized';
-SELECT lww.drop_sink('sized');
+SELECT lww.drop_sink('sized', force => true);

@@ -14,9 +14,10 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-#include "catalog/offsets.h"
+#include "catalog/former_sinks.h"
 #include "catalog/role.h"
 #include "catalog/settings.h"
+#include "catalog/target_define.h"
 #include "catalog/tombstone_table.h"
 #include "catalog/version.h"
 
@@ -54,6 +55,24 @@ can_follow(FunctionCallInfo fcinfo, const char *concerned_targets)
 	return true;
 }
 
+/* What a table remembers goes with it.  A restore that lacks the table leaves such an entry too. */
+static void
+remove_abandoned_targets(void)
+{
+	QueryRows rows =
+		catalog_run("SELECT id AS target_id, * FROM lww.target t WHERE relation = 0::oid"
+					" AND NOT EXISTS (SELECT FROM lww.sink WHERE target_id = t.id)"
+					" FOR UPDATE SKIP LOCKED",
+					NULL, 0);
+
+	for (uint64 row = 0; row < rows.count; row++)
+	{
+		Target target = target_from_row(rows, row);
+
+		target_remove(&target);
+	}
+}
+
 /*
  * Clears the OIDs of dropped tables, which could come to mean other tables, and fails their sinks.
  * To lock the sinks now would invert the lock order, and the table's lock already stops them.
@@ -86,12 +105,13 @@ lww_follow_drop(PG_FUNCTION_ARGS)
 		sink_set_failed(
 			sink,
 			OidIsValid(sink->target.relid)
-				? "the tombstone table has been dropped. Drop the sink, and create it again."
+				? "the tombstone table has been dropped. Drop the sink with force => true, and create it again."
 				: "the target table has been dropped. Drop the sink, or give it another target.");
 		ereport(NOTICE, OidIsValid(sink->target.relid)
 							? errmsg("sink \"%s\" has lost its tombstones, and stops", sink->name)
 							: errmsg("sink \"%s\" has lost its table, and stops", sink->name));
 	}
+	remove_abandoned_targets();
 	PG_RETURN_VOID();
 }
 
@@ -240,7 +260,7 @@ follow_rename(const Target *target, const RenameStmt *rename)
 				" version_columns = array_replace(version_columns, $2, $3) WHERE id = $1",
 				args, lengthof(args));
 	catalog_run("UPDATE lww.queue SET key = key - $2 || jsonb_build_object($3, key -> $2)"
-				" WHERE key ? $2 AND sink_id IN (SELECT id FROM lww.sink WHERE target_id = $1)",
+				" WHERE key ? $2 AND sink_id IN (" PAST_AND_PRESENT_SINKS ")",
 				args, lengthof(args));
 	settings_follow_rename(target, rename->subname, rename->newname);
 }

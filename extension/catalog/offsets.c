@@ -55,6 +55,30 @@ partition_offset_make(const char *topic, int32 partition, int64 next_offset)
 	return stored;
 }
 
+PartitionOffset *
+offsets_find(List *offsets, const char *topic, int32 partition)
+{
+	ListCell *cell;
+
+	foreach (cell, offsets)
+		if (((PartitionOffset *) lfirst(cell))->partition == partition &&
+			strcmp(((PartitionOffset *) lfirst(cell))->topic, topic) == 0)
+			return lfirst(cell);
+	return NULL;
+}
+
+List *
+offsets_of_topic(List *offsets, const char *topic)
+{
+	List *found = NIL;
+	ListCell *cell;
+
+	foreach (cell, offsets)
+		if (strcmp(((PartitionOffset *) lfirst(cell))->topic, topic) == 0)
+			found = lappend(found, lfirst(cell));
+	return found;
+}
+
 List *
 offsets_load(int32 sink_id, int worker)
 {
@@ -121,6 +145,16 @@ offsets_level(const Sink *sink)
 		"  min(repair_from) OVER peers, repair_until FROM old"
 		"  WINDOW peers AS (PARTITION BY topic, partition) ORDER BY topic, partition, next_offset) slowest",
 		arg_int4(sink->id), arg_int4(sink->workers));
+}
+
+/* What has expired below read_until is no loss, so the worker moves on to where each log starts. */
+void
+offsets_rewind(const Sink *sink)
+{
+	catalog_query(
+		"UPDATE lww.sink_offset SET read_until = greatest(read_until, next_offset),"
+		" next_offset = 0, repair_from = CASE WHEN repair_from IS NOT NULL THEN 0 END WHERE sink_id = $1",
+		arg_int4(sink->id));
 }
 
 void

@@ -55,6 +55,10 @@ extern bool fingerprints_disagree(Fingerprint a, Fingerprint b);
 extern PartitionOffset *partition_offset_make(const char *topic, int32 partition,
 											  int64 next_offset);
 
+/* These search a List of PartitionOffsets. */
+extern PartitionOffset *offsets_find(List *offsets, const char *topic, int32 partition);
+extern List *offsets_of_topic(List *offsets, const char *topic);
+
 /*
  * A List of PartitionOffsets, sorted by topic and partition.  They are one worker's; or, for
  * SLOWEST_WORKER, the lowest in each partition.
@@ -70,6 +74,9 @@ extern void offsets_store(const Sink *sink, List *offsets, bool replace);
  * another worker.  The caller holds the sink's lock, or its table's, exclusively.
  */
 extern void offsets_level(const Sink *sink);
+
+/* Sends the sink back to the first records that its partitions still have.  Needs no broker. */
+extern void offsets_rewind(const Sink *sink);
 
 /* Raises unless "from" is what is stored, which shuts out any second writer. */
 extern void offsets_advance(int32 sink_id, int worker, const PartitionOffset *to, int64 from);

@@ -24,6 +24,24 @@ static const SettingCheck sinks_agree = {
 	"the sinks of one table must agree on mode and soft_delete",
 };
 
+/* An object's members join those that are stored, and a null removes one. */
+static Arg
+merge_members(const Setting *setting, int32 sink_id, Arg given)
+{
+	Jsonb *members = DatumGetJsonbP(given.datum.value);
+	QueryRows rows;
+
+	if (!JB_ROOT_IS_OBJECT(members) || JB_ROOT_COUNT(members) == 0)
+		return given;
+	rows = catalog_query(
+		psprintf(
+			"SELECT coalesce(jsonb_object_agg(key, value), '{}') AS merged"
+			" FROM lww.sink, jsonb_each(coalesce(%s, '{}') || $2) WHERE id = $1 AND value <> 'null'",
+			quote_identifier(setting->name)),
+		arg_int4(sink_id), given);
+	return (Arg){JSONBOID, rows_datum(rows, 0, "merged")};
+}
+
 void
 settings_store(FunctionCallInfo fcinfo, int32 sink_id, bool is_new)
 {
@@ -37,6 +55,8 @@ settings_store(FunctionCallInfo fcinfo, int32 sink_id, bool is_new)
 					errhint("Leave it out to get its default."));
 		if (value.datum.isnull)
 			continue;
+		if (value.type == JSONBOID && !is_new)
+			value = merge_members(setting, sink_id, value);
 		if (setting->choices != NULL)
 			setting_choice(setting->name, setting->choices, TextDatumGetCString(value.datum.value));
 		catalog_query(psprintf("UPDATE lww.sink SET %s = nullif($2, %s) WHERE id = $1",
@@ -99,6 +119,9 @@ settings_follow_rename(const Target *target, const char *old_name, const char *n
 		"  ELSE coalesce(columns -> $2, '{}') || jsonb_build_object('field', $2) END)"
 		" WHERE target_id = $1 AND array_position(exclude || soft_delete, $2) IS NULL",
 		args, lengthof(args));
+	catalog_run(
+		"UPDATE lww.target SET last_soft_delete = $3 WHERE id = $1 AND last_soft_delete = $2", args,
+		lengthof(args));
 	for (const Setting *setting = settings; setting < SETTINGS_END; setting++)
 		if (setting->names_column || setting->names_columns)
 			catalog_run(

@@ -7,7 +7,10 @@
 
 #include "catalog/sink.h"
 
-/* Stores those that the call gives.  A new sink must be given all that are required. */
+/*
+ * Stores those that the call gives.  A new sink must be given all that are required.  For any
+ * other, a JSON object is merged with the one that it has.
+ */
 extern void settings_store(FunctionCallInfo fcinfo, int32 sink_id, bool is_new);
 
 /* Raises if a stored setting is out of range, or if two that every mode has do not go together. */

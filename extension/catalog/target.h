@@ -28,5 +28,6 @@ extern Target target_from_row(QueryRows rows, uint64 row);
  * sinks would write the same rows, but have tombstones and buckets of their own.
  */
 extern void target_check_alone(Relation table);
+extern bool targets_share_rows(const Target *a, const Target *b);
 
 #endif

@@ -26,6 +26,7 @@
 #include "commands/defrem.h"
 #include "commands/event_trigger.h"
 #include "commands/tablecmds.h"
+#include "executor/spi.h"
 #include "miscadmin.h"
 #include "parser/parse_utilcmd.h"
 #include "parser/parser.h"
@@ -34,6 +35,7 @@
 #include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
@@ -121,6 +123,16 @@ tombstone_table_create(Relation target, const Layout *layout)
 	return relid;
 }
 
+void
+tombstone_table_drop(const Target *target)
+{
+	ObjectAddress tombstones;
+
+	ObjectAddressSet(tombstones, RelationRelationId, target->tombstones);
+	if (get_rel_name(target->tombstones) != NULL)
+		performDeletion(&tombstones, DROP_RESTRICT, PERFORM_DELETION_INTERNAL);
+}
+
 /*
  * As its owner, since that runs any code which has been put on it.  But not as a statement: the
  * owner need not have the use of our schema, nor of whatever the database's event triggers write
@@ -152,27 +164,81 @@ tombstone_table_exists(const Target *target)
 	return get_rel_relkind(target->tombstones) == RELKIND_RELATION;
 }
 
+/* A heap scan runs none of the code that the table's owner may have put on it. */
 bool
-tombstone_table_has_rows(const Target *target)
+tombstone_table_scan(const Target *target, TombstoneVisitor visit, void *arg)
 {
 	Relation tombstones;
 	TableScanDesc scan;
 	TupleTableSlot *slot;
 	Snapshot snapshot;
-	bool found;
+	MemoryContext context;
+	bool stopped = false;
 
 	if (!tombstone_table_exists(target))
 		return false;
+	context = AllocSetContextCreate(CurrentMemoryContext, "lww tombstone", ALLOCSET_DEFAULT_SIZES);
 	tombstones = table_open(target->tombstones, NoLock);
 	snapshot = RegisterSnapshot(GetLatestSnapshot());
 	slot = table_slot_create(tombstones, NULL);
 	scan = table_beginscan(tombstones, snapshot, 0, NULL);
-	found = table_scan_getnextslot(scan, ForwardScanDirection, slot);
+	while (!stopped && table_scan_getnextslot(scan, ForwardScanDirection, slot))
+	{
+		MemoryContext outer = MemoryContextSwitchTo(context);
+
+		CHECK_FOR_INTERRUPTS();
+		stopped = visit(slot, arg);
+		MemoryContextSwitchTo(outer);
+		MemoryContextReset(context);
+	}
 	table_endscan(scan);
 	ExecDropSingleTupleTableSlot(slot);
 	UnregisterSnapshot(snapshot);
 	table_close(tombstones, NoLock);
-	return found;
+	MemoryContextDelete(context);
+	return stopped;
+}
+
+Jsonb *
+tombstone_row_jsonb(TupleTableSlot *row, const char *column)
+{
+	AttrNumber attnum = SPI_fnumber(row->tts_tupleDescriptor, column);
+	bool isnull = true;
+	Datum value = 0;
+
+	if (attnum > 0 && SPI_gettypeid(row->tts_tupleDescriptor, attnum) == JSONBOID)
+		value = slot_getattr(row, attnum, &isnull);
+	return isnull ? NULL : DatumGetJsonbP(value);
+}
+
+static bool
+is_any_row(TupleTableSlot *row, void *arg)
+{
+	return true;
+}
+
+bool
+tombstone_table_has_rows(const Target *target)
+{
+	return tombstone_table_scan(target, is_any_row, NULL);
+}
+
+/* Only the writes of a row that is not in the table list its key: see rule/upsert/patch_aside.c. */
+static bool
+is_waiting_patch(TupleTableSlot *row, void *key_column)
+{
+	Jsonb *writes = tombstone_row_jsonb(row, "partial");
+
+	return writes != NULL && JB_ROOT_IS_OBJECT(writes) &&
+		   getKeyJsonValueFromContainer(&writes->root, key_column, strlen(key_column), NULL) !=
+			   NULL;
+}
+
+bool
+tombstone_table_has_waiting_patches(const Target *target)
+{
+	return target->key_columns != NIL &&
+		   tombstone_table_scan(target, is_waiting_patch, linitial(target->key_columns));
 }
 
 bool
@@ -256,10 +322,12 @@ tombstone_table_check(Layout *layout)
 	for (int i = 0; intact && i < layout->nkeys; i++)
 		intact = index->rd_index->indkey.values[i] == i + 1;
 	if (!intact)
-		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("the tombstone table of \"%s\" has been dropped or altered",
-					   get_rel_name(layout->relid)),
-				errhint("Drop the table's sinks, and create them again."));
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("the tombstone table of \"%s\" has been dropped or altered",
+				   get_rel_name(layout->relid)),
+			errhint(
+				"Undo the change. Or drop the table's sinks with force => true, which gives up its tombstones, and create them again."));
 
 	/* Its owner could add a constraint or an index, whose code would run as the table's owner. */
 	if (!has_privs_of_role(table->rd_rel->relowner, role_owner_of(layout->relid)))

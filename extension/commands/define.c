@@ -1,6 +1,6 @@
 /*
  * define.c
- *		Stores the arguments of create_sink and alter_sink, and undoes that.
+ *		Stores the arguments of create_sink and alter_sink.
  */
 #include "postgres.h"
 
@@ -10,12 +10,13 @@
 #include "utils/lsyscache.h"
 
 #include "catalog/call.h"
-#include "catalog/offsets.h"
+#include "catalog/former_sinks.h"
 #include "catalog/role.h"
 #include "catalog/settings.h"
 #include "catalog/sql_text.h"
 #include "catalog/target_define.h"
 #include "commands/define.h"
+#include "commands/move.h"
 #include "compat.h"
 #include "envelope/envelopes.h"
 #include "rule/rules.h"
@@ -78,6 +79,35 @@ check_versions(List *version_columns, const Rule *rule)
 				errmsg("mode \"%s\" has no version_columns", rule->name));
 }
 
+static bool
+modes_store_alike(const char *a, const char *b)
+{
+	return strcmp(a, b) == 0 || rule_named(a) == rule_named(b)->alternative;
+}
+
+/* A sink that finds its table without sinks takes over what that remembers, if it fits. */
+static void
+succeed_last_sink(const Sink *sink)
+{
+	QueryRows last =
+		catalog_query("SELECT * FROM lww.target WHERE id = $1", arg_int4(sink->target.id));
+	char *mode = rows_text(last, 0, "last_mode");
+	int64 first_sequence = rows_int8(last, 0, "last_first_sequence");
+
+	if (mode == NULL || target_has_other_sinks(&sink->target, sink->id))
+		return;
+	if (!modes_store_alike(sink->mode, mode) && target_remembers_deletes(&sink->target))
+		target_refuse_heir(&sink->target, psprintf("mode \"%s\"", sink->mode),
+						   psprintf("Its last sink had mode \"%s\".", mode));
+	if (sink->first_sequence != first_sequence && target_remembers_deletes(&sink->target))
+		target_refuse_heir(&sink->target, "another first_sequence",
+						   psprintf("That of its last sink was " INT64_FORMAT ".", first_sequence));
+	former_sink_take_queues(sink);
+	catalog_query("UPDATE lww.target SET (last_mode, last_soft_delete, last_first_sequence)"
+				  " = (NULL, NULL, NULL) WHERE id = $1",
+				  arg_int4(sink->target.id));
+}
+
 Sink *
 sink_define(FunctionCallInfo fcinfo)
 {
@@ -106,6 +136,7 @@ sink_define(FunctionCallInfo fcinfo)
 				errhint("Change it with lww.alter_sink, or choose another name."));
 
 	sink = store_settings(fcinfo, rows_int4(rows, 0, "id"), true);
+	succeed_last_sink(sink);
 	catalog_query("INSERT INTO lww.sink_source VALUES ($1)", arg_int4(sink->id));
 
 	sink_set_paused(sink, DatumGetBool(call_required(fcinfo, "paused")));
@@ -119,7 +150,6 @@ retarget(FunctionCallInfo fcinfo, const Sink *old)
 	Oid relid = table.isnull ? old->target.relid : DatumGetObjectId(table.value);
 	List *version_columns = call_strings(fcinfo, "version_columns", old->target.version_columns);
 	int32 target_id;
-	bool inherited;
 
 	check_versions(version_columns, rule_named(old->mode));
 
@@ -129,23 +159,8 @@ retarget(FunctionCallInfo fcinfo, const Sink *old)
 				errhint("Give it another as target."));
 	target_id = target_attach(relid, call_strings(fcinfo, "key_columns", old->target.key_columns),
 							  version_columns, old->id);
-	if (target_id == old->target.id)
-		return;
-	inherited = target_inherit(target_id, &old->target);
-	if (!inherited &&
-		catalog_query("SELECT FROM lww.queue WHERE sink_id = $1 LIMIT 1", arg_int4(old->id)).count >
-			0)
-		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("the gaps of sink \"%s\" cannot go with it to that table", old->name),
-				errhint("Create a new sink, which reads its topics from the start."));
-	catalog_query("UPDATE lww.sink SET target_id = $2 WHERE id = $1", arg_int4(old->id),
-				  arg_int4(target_id));
-	target_release(&old->target, inherited);
-	if (relid != old->target.relid && old->topics != NIL)
-		ereport(
-			NOTICE, errmsg("sink \"%s\" keeps its offsets", old->name),
-			errhint("To fill the new table from the start, run SELECT lww.seek(%s, 'earliest');",
-					quote_literal_cstr(old->name)));
+	if (target_id != old->target.id)
+		sink_move(old, target_id);
 }
 
 Sink *
@@ -156,11 +171,12 @@ sink_redefine(FunctionCallInfo fcinfo, const Sink *old)
 	char *mode = call_text(fcinfo, "mode");
 	Sink *sink;
 
-	if (mode != NULL && strcmp(mode, old->mode) != 0 &&
-		rule_named(mode) != rule_named(old->mode)->alternative)
-		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("cannot change mode \"%s\" to \"%s\"", old->mode, mode),
-				errhint("Drop the sink, and create it again."));
+	if (mode != NULL && !modes_store_alike(mode, old->mode))
+		ereport(
+			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("cannot change mode \"%s\" to \"%s\"", old->mode, mode),
+			errhint(
+				"Drop the sink with force => true, which gives up what its table remembers, and create it again."));
 
 	if (!owner.datum.isnull)
 	{
@@ -176,7 +192,9 @@ sink_redefine(FunctionCallInfo fcinfo, const Sink *old)
 			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED), errmsg("cannot change first_sequence"),
 			errdetail(
 				"Keys that have begun without their first records would take those for duplicates."),
-			errhint("Drop the sink, delete the rows that it has written, and create it again."));
+			errhint(
+				"Drop the sink with force => true, delete the rows that it has written, and create it again."));
+	succeed_last_sink(sink);
 	catalog_query("DELETE FROM lww.sink_field WHERE sink_id = $1", arg_int4(sink->id));
 	if (call_text(fcinfo, "merge_by") != NULL)
 		catalog_query("UPDATE lww.sink_source SET merged_until = NULL WHERE sink_id = $1",
@@ -186,28 +204,4 @@ sink_redefine(FunctionCallInfo fcinfo, const Sink *old)
 	else
 		sink_set_paused(sink, DatumGetBool(paused.value));
 	return sink_by_id(sink->id, NoLock);
-}
-
-void
-sink_undefine(const Sink *sink)
-{
-	Arg id = arg_int4(sink->id);
-	uint64 parked = catalog_query("DELETE FROM lww.parked_record WHERE sink_id = $1", id).count;
-	uint64 queued = catalog_query("DELETE FROM lww.queued_record WHERE sink_id = $1", id).count;
-
-	if (queued > 0)
-		ereport(NOTICE,
-				errmsg_plural("dropping %lld buffered record", "dropping %lld buffered records",
-							  queued, (long long) queued));
-	if (parked > 0)
-		ereport(NOTICE, errmsg_plural("dropping %lld parked record", "dropping %lld parked records",
-									  parked, (long long) parked));
-	sink_set_paused(sink, true);
-	catalog_query("DELETE FROM lww.queue WHERE sink_id = $1", id);
-	catalog_query("DELETE FROM lww.sink_offset WHERE sink_id = $1", id);
-	catalog_query("DELETE FROM lww.sink_field WHERE sink_id = $1", id);
-	catalog_query("DELETE FROM lww.sink_source WHERE sink_id = $1", id);
-	catalog_query("DELETE FROM lww.sink_counter WHERE sink_id = $1", id);
-	catalog_query("DELETE FROM lww.sink WHERE id = $1", id);
-	target_release(&sink->target, false);
 }

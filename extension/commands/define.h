@@ -1,6 +1,6 @@
 /*
  * define.h
- *		Stores the arguments of create_sink and alter_sink, and undoes that.
+ *		Stores the arguments of create_sink and alter_sink.
  *
  * The result is locked exclusively.  Whether its mapping compiles is for the caller to try.
  */
@@ -11,6 +11,5 @@
 
 extern Sink *sink_define(FunctionCallInfo fcinfo);
 extern Sink *sink_redefine(FunctionCallInfo fcinfo, const Sink *old);
-extern void sink_undefine(const Sink *sink);
 
 #endif

@@ -125,24 +125,11 @@ shard_has(const Shard *shard, const Row *key)
 	return hash % shard->fraction.modulus == shard->fraction.remainder;
 }
 
-static bool
-is_within(Fraction inner, Fraction outer)
+bool
+shard_is_within(const char *inner_setting, const char *outer_setting)
 {
+	Fraction inner = parse_fraction(inner_setting);
+	Fraction outer = parse_fraction(outer_setting);
+
 	return inner.modulus % outer.modulus == 0 && inner.remainder % outer.modulus == outer.remainder;
-}
-
-void
-shard_advise(const Sink *sink, const char *old_setting)
-{
-	Fraction before = parse_fraction(old_setting);
-	Fraction after = parse_fraction(sink->shard);
-
-	if (!is_within(before, after))
-		ereport(
-			NOTICE, errmsg("the table keeps the rows that are outside its new shard"),
-			errhint("Nothing updates them any more. Delete them, using satisfies_hash_partition."));
-	if (!is_within(after, before) && sink->topics != NIL)
-		ereport(NOTICE, errmsg("sink \"%s\" has skipped records of its new shard", sink->name),
-				errhint("To read them, run SELECT lww.seek(%s, 'earliest');",
-						quote_literal_cstr(sink->name)));
 }

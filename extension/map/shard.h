@@ -14,7 +14,7 @@ typedef struct Shard Shard;
 extern Shard *shard_compile(const Layout *layout, const char *setting);
 extern bool shard_has(const Shard *shard, const Row *key);
 
-/* Says what the caller must do about the rows, now that a sink has another shard. */
-extern void shard_advise(const Sink *sink, const char *old_setting);
+/* Are all keys of one shard in the other?  Both are given by their settings. */
+extern bool shard_is_within(const char *inner_setting, const char *outer_setting);
 
 #endif

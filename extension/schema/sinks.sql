@@ -11,10 +11,16 @@ CREATE TABLE lww.target (
 	floor text[],
 	horizon text[],
 	any_partial boolean NOT NULL DEFAULT false,
-	epochs timestamptz[] NOT NULL DEFAULT '{}'
+	epochs timestamptz[] NOT NULL DEFAULT '{}',
+	-- The greatest version through which a truncate or a floor has deleted the rows.
+	cleared text[], -- since 0.2
+	-- The settings of its last sink.  They count only while it has none.
+	last_mode text, -- since 0.2
+	last_soft_delete text, -- since 0.2
+	last_first_sequence bigint -- since 0.2
 );
 CREATE UNIQUE INDEX ON lww.target (relation) WHERE relation <> 0::oid;
-COMMENT ON TABLE lww.target IS 'internal: what the sinks of one table share';
+COMMENT ON TABLE lww.target IS 'internal: what the sinks of one table share, and what it remembers without them';
 COMMENT ON SEQUENCE lww.target_id_seq IS 'internal: numbers the tables that have sinks';
 SELECT pg_extension_config_dump('lww.target', '');
 SELECT pg_extension_config_dump('lww.target_id_seq', '');
@@ -35,6 +41,16 @@ COMMENT ON TABLE lww.sink IS 'internal: see the view lww.sinks';
 COMMENT ON SEQUENCE lww.sink_id_seq IS 'internal: numbers the sinks';
 SELECT pg_extension_config_dump('lww.sink', '');
 SELECT pg_extension_config_dump('lww.sink_id_seq', '');
+
+-- since 0.2
+CREATE TABLE lww.former_sink (
+	id int PRIMARY KEY DEFAULT nextval('lww.sink_id_seq'),
+	target_id int NOT NULL,
+	name text NOT NULL,
+	server text
+);
+COMMENT ON TABLE lww.former_sink IS 'internal: whose offsets and queues a table keeps for its next sink';
+SELECT pg_extension_config_dump('lww.former_sink', '');
 
 -- A sink is paused unless it has a row here.  Dumps leave this table out, so a restored sink is paused.
 CREATE TABLE lww.sink_run (
@@ -119,9 +135,15 @@ CREATE FUNCTION lww.alter_sink(
 ) RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'lww_alter_sink';
 COMMENT ON FUNCTION lww.alter_sink IS 'change the settings that are given; an empty one is cleared';
 
-CREATE FUNCTION lww.drop_sink(sink text) RETURNS void
-	LANGUAGE c AS 'MODULE_PATHNAME', 'lww_drop_sink';
-COMMENT ON FUNCTION lww.drop_sink IS 'remove a sink with its offsets and parked records; the table stays';
+CREATE FUNCTION lww.drop_sink(
+	sink text,
+	force boolean DEFAULT false -- since 0.2
+) RETURNS void LANGUAGE c AS 'MODULE_PATHNAME', 'lww_drop_sink';
+COMMENT ON FUNCTION lww.drop_sink IS 'remove a sink; its table keeps its rows and, unless forced, what it remembers';
+
+CREATE FUNCTION lww.forget_table(target regclass) RETURNS boolean
+	LANGUAGE c AS 'MODULE_PATHNAME', 'lww_forget_table';
+COMMENT ON FUNCTION lww.forget_table IS 'remove what a table without sinks remembers; returns whether there was anything';
 
 CREATE FUNCTION lww.pause(sink text) RETURNS void
 	LANGUAGE c AS 'MODULE_PATHNAME', 'lww_pause';

@@ -140,7 +140,7 @@ def new_sinks(
 
     with database.transaction():
         for sink in sinks:
-            database.call("drop_sink", sink)
+            database.call("drop_sink", sink, force=True)
             database.execute(f"DROP TABLE {sink}")
     if topic is not None:
         topic.delete()

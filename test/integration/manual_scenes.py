@@ -141,7 +141,7 @@ def old_orders(stage):
 def empty_shard(stage):
     db = stage.db
     assert db.value("SELECT workers FROM lww.sinks") == 4  # by the example before
-    db.call("drop_sink", "orders")
+    db.call("drop_sink", "orders", force=True)
     db.execute("TRUNCATE orders; CREATE FOREIGN DATA WRAPPER any_wrapper")
     db.execute("CREATE SERVER shard0 FOREIGN DATA WRAPPER any_wrapper")
 

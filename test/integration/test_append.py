@@ -92,17 +92,6 @@ def test_a_seek_backwards_says_that_it_inserts_again_unless_there_is_an_event_id
     assert (numbers(db), numbers(db, "events")) == ([0, 1, 1] * 2, [0, 1])
 
 
-def test_removing_a_topic_says_that_it_would_be_inserted_again(db, kafka, topic):
-    removed = kafka.create_topic(partitions=2)
-    create_log(db, topic, removed)
-    create_log(db, topic, removed, name="events", constraint="PRIMARY KEY")
-    for name in ("log", "events"):
-        db.call("alter_sink", name, topics=[topic.name])
-
-    [warning] = [it for it in db.notices if it.startswith("WARNING")]
-    assert f'sink "log" forgets how far it has read topic "{removed.name}"' in warning
-
-
 def test_aborted_records_and_an_added_partition_do_not_hold_a_merge_up(db, kafka):
     topics = [kafka.create_topic(), kafka.create_topic()]
     producer = transactional_producer(topics[0])

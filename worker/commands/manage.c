@@ -11,6 +11,7 @@
 
 #include "catalog/advice.h"
 #include "catalog/call.h"
+#include "catalog/former_sinks.h"
 #include "catalog/tombstone_table.h"
 #include "commands/define.h"
 #include "kafka/start.h"
@@ -21,7 +22,6 @@
 
 PG_FUNCTION_INFO_V1(lww_create_sink);
 PG_FUNCTION_INFO_V1(lww_alter_sink);
-PG_FUNCTION_INFO_V1(lww_drop_sink);
 PG_FUNCTION_INFO_V1(lww_pause);
 PG_FUNCTION_INFO_V1(lww_resume);
 
@@ -58,13 +58,30 @@ check_sink(const Sink *sink, bool advise)
 		ereport(WARNING, errmsg("sink \"%s\" cannot run: %s", sink->name, slots_obstacle()));
 }
 
+/* Stores where the sink starts in the topics that it has gained with these entries. */
 static void
-start_topics(const Sink *sink, List *topics, const char *start_from)
+start_topics(const Sink *sink, List *entries, const char *start_from)
 {
-	if (sink->topics == NIL && strcmp(start_from, "earliest") != 0)
+	bool is_earliest = strcmp(start_from, "earliest") == 0;
+	List *starts;
+	ListCell *cell;
+
+	if (sink->topics == NIL && !is_earliest)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("start_from needs server and topics"));
-	offsets_store(sink, start_resolve(sink, topics, start_from, false), false);
+	starts = start_resolve(sink, entries, start_from, false);
+	foreach (cell, former_sinks_topics(&sink->target))
+	{
+		const char *topic = lfirst(cell);
+		List *wanted = offsets_of_topic(starts, topic);
+
+		if (!topics_include(entries, topic) ||
+			offsets_of_topic(offsets_load(sink->id, SLOWEST_WORKER), topic) != NIL)
+			continue;
+		starts = list_concat(list_difference_ptr(starts, wanted),
+							 former_sink_take_offsets(sink, topic, wanted, !is_earliest));
+	}
+	offsets_store(sink, starts, false);
 }
 
 Datum
@@ -77,27 +94,48 @@ lww_create_sink(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
+/* The table keeps how far the sink had come in the topics that it no longer reads. */
 static void
-forget_removed_topics(const Sink *sink)
+leave_removed_topics(const Sink *sink, const Sink *old)
 {
-	List *removed = NIL;
+	Sink leaver = *old;
+	List *left = NIL;
 	ListCell *cell;
 
 	foreach (cell, offsets_load(sink->id, SLOWEST_WORKER))
 	{
-		const char *topic = ((PartitionOffset *) lfirst(cell))->topic;
+		PartitionOffset *reached = lfirst(cell);
 
-		if (topics_include(sink->topics, topic) || strings_contain(removed, topic))
+		if (topics_include(sink->topics, reached->topic))
 			continue;
-		removed = lappend(removed, (char *) topic);
-		offsets_forget_topic(sink->id, topic);
-		if (sink->target.key_columns == NIL)
-			ereport(
-				WARNING,
-				errmsg("sink \"%s\" forgets how far it has read topic \"%s\"", sink->name, topic),
-				errhint(
-					"It has no event id. If you add the topic again, give start_from, or its records are inserted again."));
+		left = lappend(left, reached);
+		offsets_forget_topic(sink->id, reached->topic);
 	}
+	leaver.target = sink->target;
+	former_sink_leave_offsets(&leaver, left);
+}
+
+/*
+ * Another table, or a wider shard, lacks records that the sink has passed.  Versions make it
+ * harmless to read them all again.  A log that moves goes on in its new table instead.
+ */
+static void
+reread_if_lacking(const Sink *sink, const Sink *old)
+{
+	if (sink->target.version_columns == NIL || old->topics == NIL || sink->topics == NIL ||
+		(sink->target.id == old->target.id && shard_is_within(sink->shard, old->shard)))
+		return;
+	offsets_rewind(sink);
+	ereport(NOTICE, errmsg("sink \"%s\" reads its topics again", sink->name));
+}
+
+static void
+advise_on_shard(const Sink *sink, const Sink *old)
+{
+	if (sink->target.id == old->target.id && !shard_is_within(old->shard, sink->shard))
+		ereport(
+			NOTICE, errmsg("the table keeps the rows that are outside its new shard"),
+			errhint("Nothing updates them any more. Delete them, using satisfies_hash_partition."));
 }
 
 Datum
@@ -109,9 +147,11 @@ lww_alter_sink(PG_FUNCTION_ARGS)
 	List *added = NIL;
 	ListCell *cell;
 
-	check_sink(sink, sink->target.id != old->target.id);
-	shard_advise(sink, old->shard);
-	forget_removed_topics(sink);
+	check_sink(sink, sink->target.id != old->target.id ||
+						 sink->target.tombstones != old->target.tombstones);
+	advise_on_shard(sink, old);
+	leave_removed_topics(sink, old);
+	reread_if_lacking(sink, old);
 	foreach (cell, sink->topics)
 		if (!strings_contain(old->topics, lfirst(cell)))
 			added = lappend(added, lfirst(cell));
@@ -121,13 +161,6 @@ lww_alter_sink(PG_FUNCTION_ARGS)
 				errmsg("start_from applies only to topics that are being added"),
 				errhint("Use lww.seek to move the sink in those that it has."));
 	start_topics(sink, added, start_from ? start_from : "earliest");
-	PG_RETURN_VOID();
-}
-
-Datum
-lww_drop_sink(PG_FUNCTION_ARGS)
-{
-	sink_undefine(sink_from_call(fcinfo, ExclusiveLock));
 	PG_RETURN_VOID();
 }
 

@@ -24,5 +24,5 @@ offset_versions_refuse(const char *what)
 		ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE), errmsg("%s", what),
 		errdetail("So offsets, which are this sink's versions, no longer order a key's records."),
 		errhint(
-			"Rebuild the table from a topic in which each key has one partition: drop the sink, truncate the table, and create the sink again."));
+			"Rebuild the table from a topic in which each key has one partition: drop the sink with force => true, truncate the table, and create the sink again."));
 }
