@@ -22,10 +22,6 @@ static const struct
 	 "If one changes a mapped column, or skips a row, the result can depend on the order of the records.",
 	 "SELECT DISTINCT tgname AS name FROM pg_trigger WHERE tgrelid IN " TABLES
 	 " AND tgtype & 3 = 3 AND tgenabled <> 'D' ORDER BY 1"},
-	{"foreign keys that cascade",
-	 "What a cascade deletes or changes has no version, so it depends on the order of the records.",
-	 "SELECT DISTINCT conname AS name FROM pg_constraint WHERE contype = 'f' AND conparentid = 0"
-	 " AND " INVOLVES_TABLES " AND NOT ARRAY[confdeltype, confupdtype] <@ '{a,r}' ORDER BY 1"},
 	{"constraints that span rows",
 	 "A record that one of them refuses waits in lww.parked, and is retried. The table is right once nothing waits.",
 	 "SELECT conname AS name FROM pg_constraint WHERE contype = 'f' AND conparentid = 0 AND " INVOLVES_TABLES

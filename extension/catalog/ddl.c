@@ -15,6 +15,8 @@
 #include "utils/lsyscache.h"
 
 #include "catalog/former_sinks.h"
+#include "catalog/offsets.h"
+#include "catalog/parked_rows.h"
 #include "catalog/role.h"
 #include "catalog/settings.h"
 #include "catalog/target_define.h"
@@ -340,6 +342,7 @@ lww_follow_alter(PG_FUNCTION_ARGS)
 			follow_dropped_columns(&target, (AlterTableStmt *) statement);
 			follow_rehashing(&target, (AlterTableStmt *) statement);
 		}
+		parked_rows_follow(&target, statement);
 		follow_columns(&target);
 		follow_owner(&target);
 	}

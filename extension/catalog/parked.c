@@ -59,6 +59,26 @@ parked_add(const Sink *sink, const Record *record, const Fault *fault, List *awa
 		args, lengthof(args));
 }
 
+/*
+ * Of a row that is changed and then taken again, the first values are the record's.  The entry gets
+ * a new id, since the batch in hand may have put the row back, and be about to discard the old one.
+ */
+void
+parked_add_row(const Sink *sink, const TakenRow *taken, List *identity, const Fault *fault)
+{
+	sink_call_worker(sink);
+	catalog_query(
+		"INSERT INTO lww.parked_record AS p"
+		" (sink_id, taken_row, row_is_changed, kind, sqlstate, reason, awaited_keys, digest)"
+		" VALUES ($1, $2, $3, $5, $6, $7, $8,"
+		"  sha256(convert_to(coalesce(nullif($4, '{}')::text, gen_random_uuid()::text), 'UTF8')))"
+		" ON CONFLICT (sink_id, digest) DO UPDATE SET id = excluded.id,"
+		"  (kind, sqlstate, reason) = ($5, $6, $7), row_is_changed = p.row_is_changed OR $3,"
+		"  taken_row = CASE WHEN p.row_is_changed THEN $2 || p.taken_row ELSE $2 END",
+		arg_int4(sink->id), arg_datum(JSONBOID, JsonbPGetDatum(taken->texts)),
+		arg_datum(BOOLOID, taken->is_changed), arg_strings(identity), FAULT_ARGS(fault, NIL));
+}
+
 void
 parked_update(const Sink *sink, int64 id, const Fault *fault, List *awaited_keys)
 {
@@ -117,7 +137,8 @@ select_batch(const ParkedScan *scan, int limit)
 			"SELECT * FROM lww.parked_record WHERE id = ANY (ARRAY("
 			" SELECT id FROM (SELECT id, sum(bytes) OVER (ORDER BY id) - bytes AS bytes_before"
 			"  FROM unnest($6) wanted, LATERAL ("
-			"   SELECT id, coalesce(octet_length(value), 0) + coalesce(octet_length(key), 0) AS bytes"
+			"   SELECT id, coalesce(octet_length(value), pg_column_size(taken_row), 0)"
+			"    + coalesce(octet_length(key), 0) AS bytes"
 			"   FROM lww.parked_record WHERE sink_id = $1 AND kind = wanted AND id > $2 AND ($8 = 0 OR id <= $8)"
 			"   AND ($3 IS NULL OR id = ANY ($3))"
 			"   AND ($7 = '{}' OR awaited_keys IS NULL OR EXISTS (SELECT FROM unnest(awaited_keys) k WHERE k IN (SELECT unnest($7))))"
@@ -139,10 +160,14 @@ parked_next(ParkedScan *scan, int limit)
 	for (uint64 row = 0; row < rows.count; row++)
 	{
 		Parked *parked = palloc(sizeof(Parked));
+		NullableDatum taken = rows_datum(rows, row, "taken_row");
 
 		*parked = (Parked){rows_int8(rows, row, "id"),
 						   setting_choice("kind", kind_names, rows_text(rows, row, "kind")),
 						   record_from_row(rows, row)};
+		if (!taken.isnull)
+			parked->taken =
+				(TakenRow){DatumGetJsonbP(taken.value), rows_bool(rows, row, "row_is_changed")};
 		scan->after = parked->id;
 		batch = lappend(batch, parked);
 	}

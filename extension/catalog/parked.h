@@ -9,11 +9,19 @@
 #include "catalog/stored_record.h"
 #include "fault.h"
 
+/* A row that a foreign key's action has taken from the table: see pipeline/taken_rows.c. */
+typedef struct TakenRow
+{
+	Jsonb *texts;    /* by the column's name */
+	bool is_changed; /* the action has left it in the table, with other values */
+} TakenRow;
+
 typedef struct Parked
 {
 	int64 id;
 	FaultKind kind;
 	Record record;
+	TakenRow taken; /* if it has texts, the record is empty */
 } Parked;
 
 /*
@@ -22,6 +30,10 @@ typedef struct Parked
  */
 extern void parked_add(const Sink *sink, const Record *record, const Fault *fault,
 					   List *awaited_keys);
+
+/* "identity" is a List of the texts that tell this row from others, or NIL if none do. */
+extern void parked_add_row(const Sink *sink, const TakenRow *taken, List *identity,
+						   const Fault *fault);
 
 /* After a retry that has failed. */
 extern void parked_update(const Sink *sink, int64 id, const Fault *fault, List *awaited_keys);

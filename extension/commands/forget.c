@@ -12,6 +12,7 @@
 #include "map/identify.h"
 #include "map/row_json.h"
 #include "pipeline/plan_cache.h"
+#include "pipeline/taken_rows.h"
 #include "rule/one_key.h"
 #include "rule/rules.h"
 #include "store/buckets.h"
@@ -54,7 +55,8 @@ forget_parked(const Sink *sink, const Row *key)
 		{
 			const Parked *parked = lfirst(cell);
 
-			if (is_about_key(plan, parked->record, key))
+			if (parked->taken.texts != NULL ? taken_row_has_key(plan->layout, &parked->taken, key)
+											: is_about_key(plan, parked->record, key))
 				found |= parked_discard(
 							 sink, arg_array(INT8OID, &(Datum){Int64GetDatum(parked->id)}, 1)) > 0;
 		}

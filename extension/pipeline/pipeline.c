@@ -35,6 +35,19 @@ lap(instr_time *clock)
 	return INSTR_TIME_GET_DOUBLE(elapsed);
 }
 
+/* Items that come from no record are last, and need no mapping.  New columns make it start again.
+ */
+static void
+map_records(Batch batch)
+{
+	while (batch.count > 0 && batch.items[batch.count - 1].record == NULL)
+		batch.count--;
+	if (batch.count > 0)
+		do
+			batch_map(&batch);
+		while (evolve_table(batch.job->plan));
+}
+
 /* "backlog" is where the records come from, or NULL if they are new. */
 static void
 run_stages(Job *job, BatchItem *items, int count, Backlog *backlog)
@@ -44,11 +57,8 @@ run_stages(Job *job, BatchItem *items, int count, Backlog *backlog)
 
 	INSTR_TIME_SET_CURRENT(clock);
 
-	/* Format, envelope and mapping: from bytes to edits.  New columns make it start again. */
-	if (count > 0 && items[0].record != NULL)
-		do
-			batch_map(&batch);
-		while (evolve_table(job->plan));
+	/* Format, envelope and mapping: from bytes to edits. */
+	map_records(batch);
 	if (backlog != NULL && backlog->admit != NULL)
 		backlog->admit(backlog, items, count);
 	job->counts.decode_seconds += lap(&clock);

@@ -23,6 +23,7 @@
 #include "catalog/layout_build.h"
 #include "catalog/role.h"
 #include "pipeline/plan_cache.h"
+#include "pipeline/taken_rows.h"
 #include "rule/rules.h"
 #include "store/stores.h"
 
@@ -122,6 +123,7 @@ compile_stages(SinkPlan *plan, const Sink *sink, Relation table)
 	plan->mapping = mapping_compile(plan->layout, sink, needs);
 	owner_leave(outer);
 	plan->store = store_choose(table, plan->layout, rule->store_use);
+	plan->cascade = cascade_compile(table, plan->layout, taken_rows_keeper);
 	plan->shard = shard_compile(plan->layout, sink->shard);
 }
 

@@ -7,6 +7,7 @@
 #include "utils/datum.h"
 
 #include "pipeline/retry.h"
+#include "pipeline/taken_rows.h"
 #include "store/buckets.h"
 
 /* If the function returns null, the record is tried as it is. */
@@ -27,6 +28,7 @@ retry_next(Backlog *backlog, BatchItem **items)
 {
 	Retry *retry = (Retry *) backlog;
 	List *batch;
+	int count = 0;
 	ListCell *cell;
 
 	if (retry->only_first != 0 && retry->has_begun)
@@ -35,20 +37,43 @@ retry_next(Backlog *backlog, BatchItem **items)
 	batch =
 		parked_next(&retry->scan, retry->only_first != 0 ? retry->only_first : BATCH_MAX_RECORDS);
 	*items = palloc(list_length(batch) * sizeof(BatchItem));
+	retry->taken_rows = NIL;
 	foreach (cell, batch)
 	{
 		Parked *parked = lfirst(cell);
 
+		if (parked->taken.texts != NULL)
+		{
+			retry->taken_rows = lappend(retry->taken_rows, parked);
+			continue;
+		}
 		if (retry->rewrite != NULL)
 			parked->record = rewrite_record(retry->rewrite, parked->record);
 
 		/* A null that stands for a lost delete must stay parked for as long as its key has a row.
 		 */
 		parked->record.follows_gap = true;
-		(*items)[foreach_current_index(cell)] =
-			(BatchItem){&parked->record, .parked_id = parked->id};
+		(*items)[count++] = (BatchItem){&parked->record, .parked_id = parked->id};
 	}
-	return list_length(batch);
+	foreach (cell, retry->taken_rows)
+		(*items)[count++] = (BatchItem){.parked_id = ((Parked *) lfirst(cell))->id};
+	return count;
+}
+
+/* Rows become edits only now, since the mapping of the records may have added columns. */
+static void
+retry_admit(Backlog *backlog, BatchItem *items, int count)
+{
+	Retry *retry = (Retry *) backlog;
+	BatchItem *item = items + count - list_length(retry->taken_rows);
+	ListCell *cell;
+
+	foreach (cell, retry->taken_rows)
+	{
+		item->edits =
+			taken_row_edit(retry->plan->layout, &((Parked *) lfirst(cell))->taken, &item->fault);
+		item++;
+	}
 }
 
 Retry
@@ -56,5 +81,5 @@ retry_begin(const SinkPlan *plan, ParkedScan scan)
 {
 	buckets_lock(plan->layout, ALL_BUCKETS);
 	scan.sink = plan->sink;
-	return (Retry){{retry_next}, plan, scan};
+	return (Retry){{retry_next, retry_admit}, plan, scan};
 }

@@ -21,6 +21,7 @@ typedef struct Retry
 
 	/* private */
 	bool has_begun;
+	List *taken_rows; /* of Parked: the last items of the batch in hand */
 } Retry;
 
 /* Takes all the table's buckets.  The scan need not have its sink set. */

@@ -7,6 +7,7 @@
 
 #include "map/mapping.h"
 #include "map/shard.h"
+#include "store/cascade.h"
 #include "store/store.h"
 
 /* pipeline/plan_cache.h makes these, and keeps them from call to call. */
@@ -18,6 +19,7 @@ typedef struct SinkPlan
 	Shard *shard;     /* or NULL */
 	const struct Rule *rule;
 	const StorePlan *store;
+	const CascadePlan *cascade; /* or NULL */
 } SinkPlan;
 
 #endif

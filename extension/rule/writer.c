@@ -22,6 +22,7 @@ open_keys(const SinkPlan *plan, Bounds *bounds, Keys keys)
 	*writer = (Writer){.plan = plan, .layout = layout, .bounds = bounds};
 	writer->table = store_open(plan->store, keys);
 	writer->aside = OidIsValid(layout->tombstones) ? aside_open(layout, keys) : NULL;
+	writer->cascade = cascade_open(plan->cascade);
 	writer->expressions = CreateStandaloneExprContext();
 	writer->fills = palloc0(layout->ncolumns * sizeof(ExprState *));
 	writer->stored = row_create(layout);
@@ -58,6 +59,7 @@ writer_close(Writer *writer)
 	MemoryContextSwitchTo(writer->outer_context);
 	if (writer->aside != NULL)
 		aside_close(writer->aside);
+	cascade_close(writer->cascade);
 	writer->table->close(writer->table);
 	FreeExprContext(writer->expressions, true);
 }
@@ -129,6 +131,20 @@ writer_check_row(Writer *writer, const KeyState *state, const Row *lasting)
 	writer->table->check(writer->table, complete_row(writer, state, lasting));
 }
 
+static bool
+delete_row(Writer *writer, const Row *old)
+{
+	cascade_before_delete(writer->cascade, old);
+	return writer->table->delete (writer->table);
+}
+
+static bool
+update_row(Writer *writer, const Row *old, const Row *new)
+{
+	cascade_before_update(writer->cascade, old, new);
+	return writer->table->update(writer->table, new);
+}
+
 bool
 writer_write_row(Writer *writer, const KeyState *stored, const Row *lasting, const KeyState *wanted)
 {
@@ -137,12 +153,12 @@ writer_write_row(Writer *writer, const KeyState *stored, const Row *lasting, con
 	if (wanted->row == stored->row && (writer->layout->soft_delete < 0 ||
 									   (wanted->tombstone == NULL) == (stored->tombstone == NULL)))
 		return true;
-	if (stored->row != NULL && lasting == NULL && !table->delete (table))
+	if (stored->row != NULL && lasting == NULL && !delete_row(writer, stored->row))
 		return false;
 	if (wanted->row == NULL)
 		return true;
 	if (lasting != NULL)
-		return table->update(table, complete_row(writer, wanted, lasting));
+		return update_row(writer, lasting, complete_row(writer, wanted, lasting));
 	table->insert(table, complete_row(writer, wanted, NULL));
 	return true;
 }

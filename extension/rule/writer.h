@@ -28,6 +28,7 @@ typedef struct Writer
 	Bounds *bounds;
 	Store *table;
 	AsideTable *aside; /* NULL if the table has no tombstones */
+	Cascade *cascade;  /* NULL if no foreign key acts on its writes */
 
 	/* Its per-tuple memory is current while the writer is open, and is reset for each key. */
 	ExprContext *expressions;

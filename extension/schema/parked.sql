@@ -18,6 +18,9 @@ CREATE TABLE lww.parked_record (
 	attempts int NOT NULL DEFAULT 1,
 	-- The hashes of the keys whose change of key it waits for.  Null if that is not known.
 	awaited_keys int[], -- since 0.2
+	-- In place of a record: a row that a foreign key has deleted or changed, as the texts of its columns.
+	taken_row jsonb, -- since 0.2
+	row_is_changed boolean, -- since 0.2
 	UNIQUE (sink_id, digest)
 );
 CREATE INDEX ON lww.parked_record (sink_id, kind, id);
@@ -37,7 +40,7 @@ COMMENT ON FUNCTION lww.discard IS 'delete parked records, and return how many';
 
 CREATE VIEW lww.parked WITH (security_barrier) AS
 SELECT p.id, s.name AS sink, p.kind, p.topic, p.partition, p.kafka_offset, p.key, p.value, p.headers,
-	   p.record_time, p.sqlstate, p.reason, p.parked_at, p.attempts
+	   p.record_time, p.sqlstate, p.reason, p.parked_at, p.attempts, p.taken_row
 FROM lww.parked_record p
 JOIN lww.sink s ON s.id = p.sink_id
 WHERE pg_has_role(s.owner, 'USAGE');

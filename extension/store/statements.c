@@ -42,20 +42,6 @@ typedef struct SqlStore
 } SqlStore;
 
 static char *
-key_condition(const Layout *layout)
-{
-	StringInfoData sql;
-
-	initStringInfo(&sql);
-	for (int i = 0; i < layout->nkeys; i++)
-	{
-		appendStringInfoString(&sql, i > 0 ? " AND " : "");
-		table_sql_compare(&sql, layout, &layout->keys[i], false);
-	}
-	return sql.data;
-}
-
-static char *
 statement_text(const Layout *layout, Statement statement)
 {
 	char *table = table_to_sql(layout->relid);
@@ -66,15 +52,15 @@ statement_text(const Layout *layout, Statement statement)
 	{
 		case STATEMENT_SELECT:
 			return psprintf("SELECT %s FROM %s WHERE %s FOR NO KEY UPDATE", columns, table,
-							key_condition(layout));
+							table_sql_has_key(layout));
 		case STATEMENT_INSERT:
 			return psprintf("INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE VALUES (%s)", table,
 							columns, parameters);
 		case STATEMENT_UPDATE:
 			return psprintf("UPDATE %s SET (%s) = ROW (%s) WHERE %s", table, columns, parameters,
-							key_condition(layout));
+							table_sql_has_key(layout));
 		default:
-			return psprintf("DELETE FROM %s WHERE %s", table, key_condition(layout));
+			return psprintf("DELETE FROM %s WHERE %s", table, table_sql_has_key(layout));
 	}
 }
 

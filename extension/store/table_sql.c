@@ -50,6 +50,47 @@ table_sql_compare(StringInfo sql, const Layout *layout, const SortColumn *sort, 
 	guc_restore(level);
 }
 
+char *
+table_sql_has_key(const Layout *layout)
+{
+	StringInfoData sql;
+
+	initStringInfo(&sql);
+	for (int i = 0; i < layout->nkeys; i++)
+	{
+		appendStringInfoString(&sql, i > 0 ? " AND " : "");
+		table_sql_compare(&sql, layout, &layout->keys[i], false);
+	}
+	return sql.data;
+}
+
+/*
+ * For a version (a, b) the condition is
+ *
+ *		a IS NULL OR b IS NULL OR a < $a OR a = $a AND (b < $b OR b = $b AND (true))
+ */
+char *
+table_sql_is_through(const Layout *layout)
+{
+	StringInfoData sql;
+
+	initStringInfo(&sql);
+	for (int i = 0; i < layout->nversions; i++)
+		appendStringInfo(&sql, "%s IS NULL OR ",
+						 quote_identifier(layout_name(layout, layout->versions[i].column)));
+	for (int i = 0; i < layout->nversions; i++)
+	{
+		table_sql_compare(&sql, layout, &layout->versions[i], true);
+		appendStringInfoString(&sql, " OR ");
+		table_sql_compare(&sql, layout, &layout->versions[i], false);
+		appendStringInfoString(&sql, " AND (");
+	}
+	appendStringInfoString(&sql, "true");
+	for (int i = 0; i < layout->nversions; i++)
+		appendStringInfoChar(&sql, ')');
+	return sql.data;
+}
+
 Oid *
 table_sql_parameter_types(const Layout *layout)
 {

@@ -16,6 +16,10 @@ extern char *table_sql_columns(const Layout *layout, bool for_update, bool as_pa
 extern void table_sql_compare(StringInfo sql, const Layout *layout, const SortColumn *sort,
 							  bool is_less);
 
+/* Conditions: the row has the key; its version is at or below the given one, or it has none. */
+extern char *table_sql_has_key(const Layout *layout);
+extern char *table_sql_is_through(const Layout *layout);
+
 extern Oid *table_sql_parameter_types(const Layout *layout);
 
 /* Spreads a result row of table_sql_columns() out to the columns of the Layout. */

@@ -5,7 +5,6 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "utils/builtins.h"
 
 #include "store/table_sql.h"
 #include "store/whole_table.h"
@@ -39,38 +38,19 @@ table_visit_rows(const Layout *layout, void (*visit)(const Row *row, void *arg),
 	SetUserIdAndSecContext(GetUserId(), context);
 }
 
-/*
- * For a version (a, b) the condition is
- *
- *		a IS NULL OR b IS NULL OR a < $a OR a = $a AND (b < $b OR b = $b AND (true))
- */
 uint64
 table_delete_through(const Layout *layout, const Row *version)
 {
 	char *nulls = palloc(layout->ncolumns);
-	StringInfoData sql;
+	char *sql = psprintf("DELETE FROM %s WHERE %s", table_to_sql(layout->relid),
+						 table_sql_is_through(layout));
 	uint64 deleted;
 
 	for (int i = 0; i < layout->ncolumns; i++)
 		nulls[i] = layout->columns[i].role == ROLE_VERSION ? ' ' : 'n';
-	initStringInfo(&sql);
-	appendStringInfo(&sql, "DELETE FROM %s WHERE ", table_to_sql(layout->relid));
-	for (int i = 0; i < layout->nversions; i++)
-		appendStringInfo(&sql, "%s IS NULL OR ",
-						 quote_identifier(layout_name(layout, layout->versions[i].column)));
-	for (int i = 0; i < layout->nversions; i++)
-	{
-		table_sql_compare(&sql, layout, &layout->versions[i], true);
-		appendStringInfoString(&sql, " OR ");
-		table_sql_compare(&sql, layout, &layout->versions[i], false);
-		appendStringInfoString(&sql, " AND (");
-	}
-	appendStringInfoString(&sql, "true");
-	for (int i = 0; i < layout->nversions; i++)
-		appendStringInfoChar(&sql, ')');
 
 	SPI_connect();
-	if (SPI_execute_with_args(sql.data, layout->ncolumns, table_sql_parameter_types(layout),
+	if (SPI_execute_with_args(sql, layout->ncolumns, table_sql_parameter_types(layout),
 							  version->values, nulls, false, 0) != SPI_OK_DELETE)
 		elog(ERROR, "could not delete the rows below a floor");
 	deleted = SPI_processed;

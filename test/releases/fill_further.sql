@@ -4,3 +4,10 @@
 CREATE TABLE newcomer (id int PRIMARY KEY, v int);
 SELECT lww.create_sink('newcomer', 'newcomer', version_columns => '{v}', deleted_when => 'value.deleted');
 SELECT lww.apply('newcomer', '{"id": 1, "v": 1, "deleted": true}');
+
+-- A row that a cascade has taken, and that waits for its parent.
+CREATE TABLE follower (id int PRIMARY KEY, v int, newcomer int REFERENCES newcomer ON DELETE CASCADE);
+SELECT lww.create_sink('follower', 'follower', version_columns => '{v}');
+SELECT lww.apply('newcomer', '{"id": 2, "v": 1}');
+SELECT lww.apply('follower', '{"id": 1, "v": 1, "newcomer": 2}');
+SELECT lww.apply('newcomer', '{"id": 2, "v": 2, "deleted": true}');

@@ -52,6 +52,16 @@ clear_patched_row(const Layout *layout, const Aside *aside, void *arg)
 	return true;
 }
 
+static uint64
+delete_rows_through(const SinkPlan *plan, const Row *version)
+{
+	Cascade *cascade = cascade_open(plan->cascade);
+
+	cascade_before_delete_through(cascade, version);
+	cascade_close(cascade);
+	return table_delete_through(plan->layout, version);
+}
+
 uint64
 truncate_clear_through(const SinkPlan *plan, Bounds *bounds, const Row *version)
 {
@@ -59,7 +69,7 @@ truncate_clear_through(const SinkPlan *plan, Bounds *bounds, const Row *version)
 
 	if (bounds->any_partial)
 		aside_scan(plan->layout, GetLatestSnapshot(), clear_patched_row, &clearing);
-	return clearing.rows_deleted + table_delete_through(plan->layout, version);
+	return clearing.rows_deleted + delete_rows_through(plan, version);
 }
 
 static bool
