@@ -51,7 +51,7 @@ fault_kind(const ErrorData *error, bool converting)
 		return is_refused_by_policy(error) ? FAULT_BAD : FAULT_CONFIG;
 	if (code == ERRCODE_FDW_COLUMN_NAME_NOT_FOUND || code == ERRCODE_FDW_OPTION_NAME_NOT_FOUND ||
 		code == ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED || code == ERRCODE_DATA_CORRUPTED ||
-		code == ERRCODE_INDEX_CORRUPTED)
+		code == ERRCODE_INDEX_CORRUPTED || code == ERRCODE_SINK_DOES_NOT_FIT)
 		return FAULT_CONFIG;
 
 	/* A query in a user's function is wrong, as when a domain's check needs another search_path. */

@@ -9,7 +9,7 @@ typedef enum FaultKind
 {
 	/* The record is parked. */
 	FAULT_BAD,      /* something in it is wrong */
-	FAULT_WAITING,  /* it needs another row, or a partition, and is tried again by itself */
+	FAULT_WAITING,  /* it needs another row, a partition or its time, and is tried again */
 	FAULT_TOO_LATE, /* what would decide about it has been purged or skipped */
 	FAULT_TIE,      /* another record has its key and version, and nothing tells which is right */
 
@@ -17,6 +17,9 @@ typedef enum FaultKind
 	FAULT_PASSING, /* it may well be gone in a moment, so the batch is tried again */
 	FAULT_CONFIG,  /* the sink or its table is wrong, so the sink stops until that is mended */
 } FaultKind;
+
+/* A record has shown that the sink's settings are wrong, which makes it a FAULT_CONFIG. */
+#define ERRCODE_SINK_DOES_NOT_FIT ERRCODE_FDW_INCONSISTENT_DESCRIPTOR_INFORMATION
 
 /* Why a record is parked. */
 typedef struct Fault

@@ -13,7 +13,7 @@ TABLE stock;
 SELECT key, version FROM lww.tombstones('stock');
 
 -- What the value lacks of the key comes from the record's key.
-SELECT lww.apply('stock', '{"item":2,"epoch":1,"lsn":"0/1"}', key => '{"shop":"west","item":99}');
+SELECT lww.apply('stock', '{"item":2,"epoch":1,"lsn":"0/1"}', key => '{"shop":"west","item":2}');
 SELECT shop, item FROM stock ORDER BY item;
 
 -- Every part of the key and of the version is needed.

@@ -35,7 +35,7 @@ SELECT condition, fields, deletes_when(condition, fields::jsonb) FROM (VALUES
 	('value.op = ''it''''s''', '{"op": "it''s"}'), ('value.op = ''d''', '{"op": "u"}'),
 	('value.op = 3', '{"op": 3.0}'), ('value.op <> ''u''', '{"op": "d"}'),
 	('value.op IN (''d'', ''x'')', '{"op": "x"}'), ('value.op NOT IN (''c'', ''u'')', '{"op": "d"}'),
-	('value.op NOT IN (''c'', ''u'')', '{}'),
+	('value.op NOT IN (''c'', ''u'') AND value.op IS NOT NULL', '{}'),
 	('value.at IS NOT NULL', '{"at": "2024-05-01"}'), ('value.after is null', '{"after": null}'),
 	('value.a AND value.b.c = true', '{"a": true, "b": {"c": true}}'),
 	('value.a AND value.b.c = true', '{"a": true, "b": {"c": false}}')) given(condition, fields);

@@ -15,6 +15,7 @@
 
 #include "catalog/layout_key.h"
 #include "catalog/role.h"
+#include "catalog/text_version.h"
 #include "compat.h"
 
 List *
@@ -241,6 +242,7 @@ layout_identify(Relation table, const Target *target)
 		choose_key_index(layout, table, target->key_columns);
 	prepare_orders(layout->keys, layout->nkeys);
 	prepare_orders(layout->versions, layout->nversions);
+	text_versions_guard(layout);
 	owner_leave(outer);
 	return layout;
 }

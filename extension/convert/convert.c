@@ -13,6 +13,7 @@
 #include "convert/container.h"
 #include "convert/convert.h"
 #include "convert/datetime.h"
+#include "convert/rounding.h"
 #include "convert/scalar.h"
 
 static ConvertFunction
@@ -90,7 +91,8 @@ prepare_composite(Converter *converter)
 {
 	TupleDesc desc = lookup_rowtype_tupdesc_copy(converter->type, converter->typmod);
 	Converter **attributes = palloc0(desc->natts * sizeof(Converter *));
-	ConvertOptions options = {.strips_nul = converter->options.strips_nul};
+	ConvertOptions options = {.strips_nul = converter->options.strips_nul,
+							  .rounding = converter->options.rounding};
 
 	for (int i = 0; i < desc->natts; i++)
 	{
@@ -119,6 +121,7 @@ converter_create(Oid type, int32 typmod, const ConvertOptions *options)
 	fmgr_info(input, &converter->input);
 	converter->convert = builtin_conversion(converter->type);
 	converter->times = datetime_kind(converter->type);
+	rounding_prepare(converter);
 
 	if (type_is_array(converter->type) &&
 		get_array_type(get_element_type(converter->type)) == converter->type)

@@ -90,15 +90,37 @@ read_plainly(const Converter *converter, const Value *value)
 	return value;
 }
 
+pg_noreturn static void
+report_rounding(const Converter *converter, const Value *value)
+{
+	char *type = format_type_with_typemod(converter->type, converter->typmod);
+
+	ereport(
+		ERROR, errcode(ERRCODE_DATA_EXCEPTION),
+		errmsg("type %s would round %s", type, excerpt(value->text, value->len)),
+		errhint(
+			"Give the column a type that holds it. To round on purpose, give the column \"expr\": \"$1::%s\" in the sink's columns.",
+			type));
+}
+
 NullableDatum
 convert(Converter *converter, const Value *value)
 {
 	NullableDatum result = {0, true};
+	RoundingTest rounds = NULL;
 
 	if (!value_is_null(value))
+	{
+		rounds = value->encoding != ENCODING_NONE ? converter->rounds_declared
+												  : converter->rounds_undeclared;
 		value = read_plainly(converter, value);
+	}
 	if (!value_is_null(value))
+	{
 		result = (NullableDatum){converter->convert(converter, value), false};
+		if (rounds != NULL && rounds(converter, value, result.value))
+			report_rounding(converter, value);
+	}
 	if (OidIsValid(converter->domain))
 		domain_check(result.value, result.isnull, converter->domain, &converter->domain_cache,
 					 converter->context);

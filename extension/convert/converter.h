@@ -14,6 +14,16 @@ typedef struct Converter Converter;
 /* Converts a value that is not null, and whose encoding has been resolved. */
 typedef Datum (*ConvertFunction)(Converter *converter, const Value *value);
 
+typedef bool (*RoundingTest)(const Converter *converter, const Value *value, Datum result);
+
+/* What becomes of a value that its type would round. */
+typedef enum Rounding
+{
+	ROUNDING_ALLOWED,
+	ROUNDING_OF_CONTENT, /* it is refused, but see rounding.c for what does not count */
+	ROUNDING_REFUSED,
+} Rounding;
+
 /* What a column's entry in "columns" says about its values. */
 typedef struct ConvertOptions
 {
@@ -22,6 +32,7 @@ typedef struct ConvertOptions
 	bool strips_nul;
 	bool takes_one_element; /* for an array, anything else is its only element */
 	bool types_are_hidden;  /* a string without a schema may be a decimal's bytes, or JSON */
+	Rounding rounding;
 } ConvertOptions;
 
 struct Converter
@@ -37,6 +48,10 @@ struct Converter
 	void *parts; /* how the parts of an array or a row are converted; else NULL */
 	MemoryContext context;
 	ConvertOptions options;
+
+	/* Has the conversion changed the value?  Either is NULL if that need not be asked. */
+	RoundingTest rounds_declared; /* for a value whose type a schema has declared */
+	RoundingTest rounds_undeclared;
 };
 
 /* An absent value (NULL) converts as a null does. */

@@ -11,9 +11,6 @@
 #include "compat.h"
 #include "decode/field.h"
 
-/* Longer names match only exactly. */
-#define MAX_FOLDED_NAME 128
-
 typedef enum Match
 {
 	MATCH_NONE,
@@ -29,6 +26,7 @@ struct Field
 	Bytes folded;
 	int index;      /* the name as an array subscript, or -1 */
 	List *children; /* by folded name */
+	List *reserved; /* those of them that nothing reads */
 	bool last_wins;
 	FieldLoader load;
 	void *load_arg;
@@ -48,8 +46,8 @@ struct Field
 	List *unwanted;
 };
 
-static Bytes
-fold(Bytes name, char *buffer)
+Bytes
+field_fold(Bytes name, char buffer[MAX_FOLDED_NAME])
 {
 	int len = 0;
 
@@ -110,6 +108,7 @@ field_child(Field *parent, const char *name)
 {
 	int len = strlen(name);
 	Bytes utf8 = bytes_from_server(pstrdup(name), len);
+	char buffer[MAX_FOLDED_NAME];
 	Field *child;
 	ListCell *cell;
 
@@ -121,12 +120,22 @@ field_child(Field *parent, const char *name)
 	child->parent = parent;
 	child->path = child_path(parent, name);
 	child->name = utf8;
-	child->folded = fold(utf8, palloc(utf8.len));
+	child->folded = bytes_copy(field_fold(utf8, buffer));
 	child->index =
 		len > 0 && len < 10 && strspn(name, "0123456789") == len ? pg_strtoint32(name) : -1;
 	parent->children =
 		list_insert_nth(parent->children, search_children(parent, child->folded), child);
 	return child;
+}
+
+void
+field_reserve(Field *parent, const char *name)
+{
+	int known = list_length(parent->children);
+	Field *child = field_child(parent, name);
+
+	if (list_length(parent->children) > known)
+		parent->reserved = lappend(parent->reserved, child);
 }
 
 void
@@ -165,7 +174,7 @@ match_member(Field *parent, const Value *member, List **loose)
 {
 	char buffer[MAX_FOLDED_NAME];
 	Bytes name = {member->name, member->name_len};
-	Bytes folded = fold(name, buffer);
+	Bytes folded = field_fold(name, buffer);
 	int first = search_children(parent, folded);
 	int end;
 
@@ -198,7 +207,7 @@ static bool
 is_passed_over(const Field *parent, const Value *member)
 {
 	char buffer[MAX_FOLDED_NAME];
-	Bytes folded = fold((Bytes){member->name, member->name_len}, buffer);
+	Bytes folded = field_fold((Bytes){member->name, member->name_len}, buffer);
 	ListCell *cell;
 
 	for_each_from (cell, parent->children, search_children(parent, folded))
@@ -358,12 +367,33 @@ field_unwanted(Field *field)
 	return field->unwanted;
 }
 
+List *
+field_unread(Field *field)
+{
+	List *unread = field_unwanted(field);
+	ListCell *cell;
+
+	foreach (cell, field->reserved)
+		if (((Field *) lfirst(cell))->value != NULL)
+			unread = lappend(unread == field->unwanted ? list_copy(unread) : unread,
+							 (Value *) ((Field *) lfirst(cell))->value);
+	return unread;
+}
+
+Field *
+field_first_absent(Field *field)
+{
+	while (field->parent != NULL && field_value(field->parent) == NULL)
+		field = field->parent;
+	return field;
+}
+
 bool
 field_names_match(Bytes a, Bytes b)
 {
 	char buffers[2][MAX_FOLDED_NAME];
 
-	return bytes_compare(fold(a, buffers[0]), fold(b, buffers[1])) == 0;
+	return bytes_compare(field_fold(a, buffers[0]), field_fold(b, buffers[1])) == 0;
 }
 
 const char *
@@ -384,4 +414,32 @@ field_top(const Field *field)
 	while (field->parent != NULL)
 		field = field->parent;
 	return field;
+}
+
+Field *
+field_parent(const Field *field)
+{
+	return field->parent;
+}
+
+Bytes
+field_utf8_name(const Field *field)
+{
+	return field->name;
+}
+
+/* It goes by their paths, since an envelope's root is in no tree but its own. */
+bool
+field_is_within(const Field *field, const Field *outer)
+{
+	size_t len = strlen(outer->path);
+
+	return strncmp(field->path, outer->path, len) == 0 &&
+		   (field->path[len] == '\0' || field->path[len] == '.');
+}
+
+char *
+field_member_path(const Field *field, const Value *member)
+{
+	return child_path(field, excerpt(member->name, member->name_len));
 }

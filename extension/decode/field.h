@@ -12,6 +12,9 @@
 
 #include "decode/decode.h"
 
+/* Longer names match only exactly. */
+#define MAX_FOLDED_NAME 128
+
 typedef struct Field Field;
 
 /* Returns the document, or NULL, the first time that a root is asked for it. */
@@ -20,6 +23,12 @@ typedef const Value *(*FieldLoader)(void *arg);
 /* Building the tree allocates in the current memory context. */
 extern Field *field_root(const char *path, FieldLoader load, void *arg);
 extern Field *field_child(Field *parent, const char *name);
+
+/*
+ * Makes a name known without reading it: its member is not unwanted, and yet is unread.  It comes
+ * after all calls of field_child, and does nothing if one of those has asked for the name.
+ */
+extern void field_reserve(Field *parent, const char *name);
 
 /* Of several members with one name the last counts, as with headers.  Otherwise it is an error. */
 extern void field_let_last_win(Field *parent);
@@ -36,6 +45,15 @@ extern void field_check_reachable(Field *field);
 /* The members of the field's object that no child wants, as a List of Values. */
 extern List *field_unwanted(Field *field);
 
+/* The same, with those whose names are only reserved. */
+extern List *field_unread(Field *field);
+
+/* For a field that is absent: the first on its path that is, which may be itself. */
+extern Field *field_first_absent(Field *field);
+
+/* A name without case and separators.  The result may be in the buffer. */
+extern Bytes field_fold(Bytes name, char buffer[MAX_FOLDED_NAME]);
+
 /* Would one of these names match the other? */
 extern bool field_names_match(Bytes a, Bytes b);
 
@@ -43,5 +61,13 @@ extern bool field_names_match(Bytes a, Bytes b);
 extern const char *field_path(const Field *field);
 extern const char *field_name(const Field *field); /* its last part; NULL for a root */
 extern const Field *field_top(const Field *field);
+extern Field *field_parent(const Field *field); /* NULL for a root */
+extern Bytes field_utf8_name(const Field *field);
+
+/* Is it the outer field, or a part of that? */
+extern bool field_is_within(const Field *field, const Field *outer);
+
+/* The path that would lead to a member of the field's object, for a message. */
+extern char *field_member_path(const Field *field, const Value *member);
 
 #endif

@@ -329,7 +329,13 @@ read_message(Builder *builder, const ProtoType *type, Bytes bytes, Bytes name)
 	else
 	{
 		for (object = builder_open(builder, name, VALUE_OBJECT); i < type->nfields; i++)
-			read_field(builder, &type->fields[i], &by_field[i], type->fields[i].name);
+		{
+			uint32 member = builder->count;
+
+			if (read_field(builder, &type->fields[i], &by_field[i], type->fields[i].name) &&
+				by_field[i].count == 0)
+				builder->values[member].is_implied = true;
+		}
 		builder_close(builder, object);
 	}
 	pfree(by_field);

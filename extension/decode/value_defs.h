@@ -68,11 +68,12 @@ typedef struct Value
 	const char *text; /* a scalar's is followed by a NUL */
 	uint32_t name_len;
 	uint32_t len;
-	uint32_t span;         /* how many Values it takes, counting itself and all that it holds */
-	uint8_t kind : 7;      /* a ValueKind */
-	uint8_t is_binary : 1; /* it came in a binary format, so its bytes are not base64 */
-	uint8_t encoding;      /* an Encoding */
-	int16_t scale;         /* of a decimal or a string of bits; or SCALE_UNKNOWN */
+	uint32_t span;          /* how many Values it takes, counting itself and all that it holds */
+	uint8_t kind : 6;       /* a ValueKind */
+	uint8_t is_implied : 1; /* it was not sent, and is the zero that its format then stands for */
+	uint8_t is_binary : 1;  /* it came in a binary format, so its bytes are not base64 */
+	uint8_t encoding;       /* an Encoding */
+	int16_t scale;          /* of a decimal or a string of bits; or SCALE_UNKNOWN */
 } Value;
 
 #define value_is_container(value) ((value)->kind >= VALUE_ARRAY)

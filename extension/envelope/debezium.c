@@ -207,6 +207,7 @@ debezium_create(const Sink *sink, Paths *paths)
 				.position = position_of,
 				.is_unchanged = is_unchanged,
 				.lost_delete = &lost_delete,
+				.captures_changes = true,
 				.own_prefix = "__",
 				.hides_types = true,
 			},
@@ -217,8 +218,23 @@ debezium_create(const Sink *sink, Paths *paths)
 	return &debezium->envelope;
 }
 
+/* A delete may leave "after" out. */
+static const Value *
+debezium_recognize(const Value *value)
+{
+	const Value *op = value_member(value, "op");
+	const Value *source = op != NULL ? value_member(value, "source") : NULL;
+	const Value *after;
+
+	if (source == NULL || source->kind != VALUE_OBJECT || op->kind != VALUE_STRING || op->len != 1)
+		return NULL;
+	after = value_member(value, "after");
+	return after != NULL ? after : value_member(value, "before");
+}
+
 const EnvelopeKind debezium_envelope = {
 	.name = "debezium",
 	.has_positions = true,
 	.create = debezium_create,
+	.recognize = debezium_recognize,
 };

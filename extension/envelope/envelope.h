@@ -58,6 +58,9 @@ struct Envelope
 	 */
 	const Fault *lost_delete;
 
+	/* The records come from a database.  They say which are deletes, and their key is the row's. */
+	bool captures_changes;
+
 	const char *own_prefix; /* fields that start so are the envelope's, and not the row's */
 	bool hides_types;       /* a string without a schema may be a decimal's bytes, or JSON */
 };
@@ -71,6 +74,10 @@ typedef struct EnvelopeKind
 
 	/* In the current memory context.  Raises if the sink's settings do not suit it. */
 	Envelope *(*create)(const Sink *sink, Paths *paths);
+
+	/* If a record's value is plainly in this envelope: the member that holds its row.  May be NULL.
+	 */
+	const Value *(*recognize)(const Value *value);
 } EnvelopeKind;
 
 #endif

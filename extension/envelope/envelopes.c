@@ -24,3 +24,12 @@ envelope_named(const char *name)
 		names[i] = envelopes[i]->name;
 	return envelopes[setting_choice("envelope", names, name)];
 }
+
+const EnvelopeKind *
+envelope_around(const Value *value, const Value **row)
+{
+	for (size_t i = 0; i < lengthof(envelopes); i++)
+		if (envelopes[i]->recognize != NULL && (*row = envelopes[i]->recognize(value)) != NULL)
+			return envelopes[i];
+	return NULL;
+}

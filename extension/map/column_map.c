@@ -10,6 +10,7 @@
 
 #include "compat.h"
 #include "convert/encoding.h"
+#include "convert/rounding.h"
 #include "map/column_map.h"
 #include "map/combine.h"
 
@@ -200,7 +201,7 @@ compile_conversion(ColumnMap *map, Entry *entry, Form_pg_attribute attribute)
 
 /*
  * Returns the column as a delta must fit it, which is without its domain and its modifier: a
- * delta of -1 is right for a column of positive numbers.
+ * delta of -1 is right for a column of positive numbers.  A sum keeps its scale, or it would round.
  */
 static Form_pg_attribute
 compile_combine(ColumnMap *map, Entry *entry, const Layout *layout)
@@ -210,8 +211,10 @@ compile_combine(ColumnMap *map, Entry *entry, const Layout *layout)
 
 	map->combine = combine_compile(layout, map->column, entry->combine);
 	entry->options.takes_one_element = strcmp(entry->combine, "append") == 0;
-	delta->atttypid = getBaseType(delta->atttypid);
-	delta->atttypmod = -1;
+	delta->atttypid = getBaseTypeAndTypmod(delta->atttypid, &delta->atttypmod);
+	delta->atttypmod = entry->expr == NULL && strcmp(entry->combine, "sum") == 0
+						   ? rounding_keep_scale(delta->atttypid, delta->atttypmod)
+						   : -1;
 	return delta;
 }
 
@@ -247,6 +250,10 @@ column_maps_compile(const Layout *layout, const Sink *sink, Paths *paths, const 
 				ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("column \"%s\" cannot have \"combine\"", name),
 				errdetail("That is for mode \"sequence\", and not for the key or the version."));
+		entry->options.rounding = entry->expr != NULL ? ROUNDING_ALLOWED
+								  : layout->columns[map->column].role == ROLE_CONTENT
+									  ? ROUNDING_OF_CONTENT
+									  : ROUNDING_REFUSED;
 		entry->options.types_are_hidden = envelope->hides_types && entry->fields == NIL;
 		compile_conversion(map, entry,
 						   entry->combine != NULL ? compile_combine(map, entry, layout)
@@ -301,6 +308,36 @@ column_map_read(const ColumnMap *map, const Field **from)
 		foreach (cell, map->fields)
 			field_check_reachable(lfirst(cell));
 	return found;
+}
+
+/* A null in place of an object, or an array that is too short, leaves nothing of what was in it. */
+bool
+column_map_is_cleared(const ColumnMap *map)
+{
+	ListCell *cell;
+
+	foreach (cell, map->fields)
+	{
+		Field *parent = field_parent(field_first_absent(lfirst(cell)));
+		const Value *holder = parent != NULL ? field_value(parent) : NULL;
+
+		if (holder != NULL && !holder->is_implied &&
+			(holder->kind == VALUE_NULL || holder->kind == VALUE_ARRAY))
+			return true;
+	}
+	return false;
+}
+
+bool
+column_maps_read(const Layout *layout, const ColumnMap *maps, const Field *field)
+{
+	ListCell *cell;
+
+	for (const ColumnMap *map = maps; map < maps + layout->nmapped; map++)
+		foreach (cell, map->fields)
+			if (field_is_within(field, lfirst(cell)))
+				return true;
+	return false;
 }
 
 char *

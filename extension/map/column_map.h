@@ -29,6 +29,12 @@ extern ColumnMap *column_maps_compile(const Layout *layout, const Sink *sink, Pa
 /* The column's value in the present record, or NULL.  Sets *from to where it was found. */
 extern const Value *column_map_read(const ColumnMap *map, const Field **from);
 
+/* For a column without a value: has the record emptied what would hold that? */
+extern bool column_map_is_cleared(const ColumnMap *map);
+
+/* Does any column take the field, or something that holds it? */
+extern bool column_maps_read(const Layout *layout, const ColumnMap *maps, const Field *field);
+
 /* "value.a or header.a" */
 extern char *column_map_describe(const ColumnMap *map);
 

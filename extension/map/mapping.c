@@ -12,7 +12,9 @@
 #include "map/column_map.h"
 #include "map/mapping.h"
 #include "map/order.h"
-#include "path/condition.h"
+#include "map/record_key.h"
+#include "map/unread.h"
+#include "map/version_guard.h"
 #include "registry/schemas.h"
 
 struct Mapping
@@ -28,8 +30,10 @@ struct Mapping
 	Order *order;          /* or NULL */
 	bool needs_root;       /* a record without it would give a row of defaults */
 	bool takes_whole_root; /* so that none of its fields is ignored */
-	Condition *deleted_when;
-	Condition *only_when;
+	Selection *selection;
+	Unread *unread;
+	RecordKey *record_key; /* or NULL */
+	VersionGuard *versions;
 	NewFields new_fields;
 	MemoryContext scratch; /* the decoded record, and what converting it leaves over */
 	MemoryContext result_context;
@@ -40,32 +44,28 @@ struct Mapping
 	const Field *field;
 };
 
-static bool
-is_within(const Field *field, const Field *outer)
-{
-	size_t len = strlen(field_path(outer));
-
-	return strncmp(field_path(field), field_path(outer), len) == 0 &&
-		   (field_path(field)[len] == '\0' || field_path(field)[len] == '.');
-}
-
 static void
 examine_root(Mapping *mapping)
 {
 	const Layout *layout = mapping->layout;
-	ListCell *cell;
 
 	for (const ColumnMap *map = mapping->maps; map < mapping->maps + layout->nmapped; map++)
-	{
 		mapping->needs_root |= map->by_name && layout->columns[map->column].role == ROLE_CONTENT;
-		foreach (cell, map->fields)
-			mapping->takes_whole_root |= is_within(mapping->root, lfirst(cell));
-	}
+	mapping->takes_whole_root = column_maps_read(layout, mapping->maps, mapping->root);
+}
 
-	/* A field that has the name of a column is not new, even if the column does not take it. */
-	for (int column = 0; column < layout->ncolumns; column++)
-		if (!layout_attribute(layout, column)->attisdropped)
-			field_child(mapping->root, layout_name(layout, column));
+static void
+compile_checks(Mapping *mapping, const Sink *sink)
+{
+	Reading *reading =
+		reading_create(sink, mapping->layout, mapping->paths, mapping->envelope, mapping->maps);
+
+	mapping->selection = selection_compile(reading, sink, mapping->needs.leaves_absent_alone);
+	reading_reserve_columns(reading);
+	mapping->unread = unread_compile(reading, mapping->selection, !mapping->needs.skips_deletes);
+	mapping->record_key =
+		mapping->needs.skips_deletes ? NULL : record_key_compile(reading, mapping->key_decoder);
+	mapping->versions = version_guard_compile(reading, sink->max_future);
 }
 
 Mapping *
@@ -87,10 +87,7 @@ mapping_compile(const Layout *layout, const Sink *sink, MappingNeeds needs)
 	if (sink->merge_by != NULL && strcmp(sink->merge_by, "timestamp") != 0)
 		mapping->order = order_parse(paths, sink->merge_by);
 	mapping->maps = column_maps_compile(layout, sink, paths, mapping->envelope, needs.takes_deltas);
-	if (sink->deleted_when != NULL)
-		mapping->deleted_when = condition_parse(paths, sink->deleted_when, "deleted_when");
-	if (sink->only_when != NULL)
-		mapping->only_when = condition_parse(paths, sink->only_when, "only_when");
+	compile_checks(mapping, sink);
 	examine_root(mapping);
 	mapping->new_fields =
 		(NewFields){CurrentMemoryContext, sink->on_new_field, mapping->envelope->own_prefix};
@@ -118,11 +115,25 @@ report_unidentified(const Mapping *mapping, const ColumnMap *map, const Value *v
 			: 0);
 }
 
+/* Returns a null if the record has cleared the column, and else NULL. */
+static const Value *
+read_absent(Mapping *mapping, const ColumnMap *map)
+{
+	if (!map->by_name)
+		unread_check_path(mapping->unread, map);
+	if (!mapping->needs.leaves_absent_alone || map->combine != NULL || !column_map_is_cleared(map))
+		return NULL;
+	mapping->field = linitial(map->fields);
+	return value_make(VALUE_NULL, "", 0);
+}
+
 static bool
-leaves_alone(const Mapping *mapping, const Value *value)
+leaves_alone(const Mapping *mapping, const ColumnMap *map, const Value *value)
 {
 	if (value == NULL)
 		return mapping->needs.leaves_absent_alone;
+	if (value->is_implied)
+		return mapping->needs.leaves_absent_alone && map->combine == NULL;
 	return mapping->envelope->is_unchanged != NULL && mapping->envelope->is_unchanged(value);
 }
 
@@ -132,6 +143,18 @@ keep_result(Mapping *mapping, Edit *edit, int column, NullableDatum datum)
 	MemoryContextSwitchTo(mapping->result_context);
 	row_set_copy(mapping->layout, &edit->row, column, datum);
 	MemoryContextSwitchTo(mapping->scratch);
+}
+
+static void
+check_version(Mapping *mapping, const ColumnMap *map, const Value *value, Edit *edit)
+{
+	const Fault *wait =
+		version_guard_check(mapping->versions, map, value, edit->row.values[map->column]);
+
+	if (wait != NULL)
+		edit->fault = fault_copy(wait, mapping->result_context);
+	if (mapping->needs.check_version != NULL)
+		mapping->needs.check_version(&edit->row, mapping->needs.arg);
 }
 
 /* Converts in the scratch context, and copies only the result to where the Edit is. */
@@ -145,7 +168,9 @@ map_column(Mapping *mapping, const ColumnMap *map, Edit *edit)
 
 	if (column->role != ROLE_CONTENT && value_is_null(value) && !is_constant)
 		report_unidentified(mapping, map, value, edit_deletes(edit));
-	if (column->role == ROLE_CONTENT && !is_constant && leaves_alone(mapping, value))
+	if (value == NULL && !is_constant)
+		value = read_absent(mapping, map);
+	if (column->role == ROLE_CONTENT && !is_constant && leaves_alone(mapping, map, value))
 	{
 		edit->row.unwritten[map->column] = edit->is_partial = true;
 		return;
@@ -174,8 +199,8 @@ map_column(Mapping *mapping, const ColumnMap *map, Edit *edit)
 			ERROR, errcode(ERRCODE_NOT_NULL_VIOLATION),
 			errmsg("value is %s, and the column is NOT NULL", value == NULL ? "absent" : "null"));
 	keep_result(mapping, edit, map->column, datum);
-	if (column->role == ROLE_VERSION && mapping->needs.check_version != NULL)
-		mapping->needs.check_version(&edit->row, mapping->needs.arg);
+	if (column->role == ROLE_VERSION)
+		check_version(mapping, map, value, edit);
 	mapping->map = NULL;
 }
 
@@ -260,15 +285,12 @@ map_old_key(Mapping *mapping, Bytes bytes)
 static bool
 is_skipped(const Mapping *mapping, Action action)
 {
-	Field *value = mapping->paths->roots[PART_VALUE];
-
 	return action == ACTION_SKIP || (action != ACTION_UPSERT && mapping->needs.skips_deletes) ||
-		   (mapping->only_when != NULL &&
-			!condition_holds(mapping->only_when, value_is_null(field_value(value)) ? value : NULL));
+		   !selection_takes(mapping->selection);
 }
 
 static void
-map_upsert(Mapping *mapping, Edit *edit, ColumnRole first_role, Bytes old_key)
+map_upsert(Mapping *mapping, Edit *edit, ColumnRole first_role)
 {
 	if (mapping->needs_root && value_is_null(field_value(mapping->root)))
 		ereport(ERROR, errcode(ERRCODE_SQL_JSON_OBJECT_NOT_FOUND),
@@ -279,8 +301,6 @@ map_upsert(Mapping *mapping, Edit *edit, ColumnRole first_role, Bytes old_key)
 		order_read(mapping->order);
 	if (!mapping->takes_whole_root)
 		new_fields_note(&mapping->new_fields, mapping->paths, mapping->root);
-	if (old_key.data != NULL)
-		edit->old_key = map_old_key(mapping, old_key);
 }
 
 /* Returns NULL if the edit is skipped, or the filter refuses its key. */
@@ -297,9 +317,10 @@ map_edit(Mapping *mapping, const Opened *opened, bool is_only)
 	edit = make_edit(mapping, opened->action);
 	edit->overwrites = mapping->paths->record->overwrites;
 	edit->gives_up_row = opened->gives_up_row;
-	if (edit->action == ACTION_UPSERT && mapping->deleted_when != NULL &&
-		condition_holds(mapping->deleted_when, NULL))
+	if (edit->action == ACTION_UPSERT && selection_deletes(mapping->selection))
 		edit->action = ACTION_DELETE;
+	if (edit->action == ACTION_UPSERT)
+		unread_check(mapping->unread);
 	if (filter != NULL)
 	{
 		map_columns(mapping, edit, first_role, ROLE_KEY);
@@ -310,7 +331,11 @@ map_edit(Mapping *mapping, const Opened *opened, bool is_only)
 	if (edit_deletes(edit))
 		map_columns(mapping, edit, first_role, ROLE_VERSION);
 	else
-		map_upsert(mapping, edit, first_role, opened->old_key);
+		map_upsert(mapping, edit, first_role);
+	if (has_key && mapping->record_key != NULL)
+		record_key_check(mapping->record_key, &edit->row);
+	if (edit->action == ACTION_UPSERT && opened->old_key.data != NULL)
+		edit->old_key = map_old_key(mapping, opened->old_key);
 	return edit;
 }
 
@@ -430,6 +455,12 @@ const Envelope *
 mapping_envelope(const Mapping *mapping)
 {
 	return mapping->envelope;
+}
+
+Selection *
+mapping_selection(Mapping *mapping)
+{
+	return mapping->selection;
 }
 
 NewFields *

@@ -8,6 +8,7 @@
 #include "map/edit.h"
 #include "map/expression.h"
 #include "map/new_fields.h"
+#include "map/selection.h"
 
 typedef struct Mapping Mapping;
 
@@ -35,7 +36,8 @@ typedef struct KeyFilter
 
 /*
  * Returns the record's edits as a chain in the current memory context, or NULL if it has none.
- * Raises if the record is bad.  The caller has pinned the settings.  The filter may be NULL.
+ * Raises if the record is bad.  If an edit has a fault, the record must wait for that reason.  The
+ * caller has pinned the settings.  The filter may be NULL.
  */
 extern Edit *mapping_edits(Mapping *mapping, const Record *record, const KeyFilter *filter);
 
@@ -60,6 +62,7 @@ extern const Paths *mapping_paths(const Mapping *mapping);
 extern NewFields *mapping_new_fields(Mapping *mapping);
 
 extern const Envelope *mapping_envelope(const Mapping *mapping);
+extern Selection *mapping_selection(Mapping *mapping);
 
 /* Can an upsert give the state of only some columns, by the mode or through a placeholder? */
 extern bool mapping_makes_patches(const Mapping *mapping);

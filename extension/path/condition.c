@@ -6,6 +6,7 @@
  *		path = literal			also <> and !=
  *		path [NOT] IN (literal, ...)
  *		path IS [NOT] NULL
+ *		path IS [NOT] DISTINCT FROM literal
  *
  * An absent field is null and, as in SQL, a null is neither equal nor unequal to anything.
  */
@@ -16,27 +17,6 @@
 
 #include "compat.h"
 #include "path/condition.h"
-
-typedef enum TestKind
-{
-	TEST_FLAG,
-	TEST_IN,
-	TEST_NULL,
-} TestKind;
-
-typedef struct Test
-{
-	Field *field;
-	TestKind kind;
-	bool negated;
-	List *literals; /* of Values */
-} Test;
-
-struct Condition
-{
-	const char *setting;
-	List *tests;
-};
 
 typedef struct Parser
 {
@@ -52,7 +32,7 @@ report_syntax(const Parser *parser)
 		*parser->at == '\0' ? errmsg("%s ends too soon", parser->setting)
 							: errmsg("invalid %s at \"%s\"", parser->setting, parser->at),
 		errhint(
-			"A condition is a path to a flag, path = 'x', path [NOT] IN ('x', 'y') or path IS [NOT] NULL, or several joined by AND."));
+			"A condition is a path to a flag, path = 'x', path [NOT] IN ('x', 'y'), path IS [NOT] NULL or path IS [NOT] DISTINCT FROM 'x', or several joined by AND."));
 }
 
 static void
@@ -82,12 +62,15 @@ expect(Parser *parser, const char *token)
 		report_syntax(parser);
 }
 
-static Value *
-parse_literal(Parser *parser)
+static void
+parse_literal(Parser *parser, Test *test)
 {
 	const Value *literal = NULL;
+	const char *start;
 	size_t len = 0;
 
+	skip_space(parser);
+	start = parser->at;
 	if (take(parser, "true"))
 		literal = value_make(VALUE_BOOLEAN, "true", 4);
 	else if (take(parser, "false"))
@@ -104,7 +87,25 @@ parse_literal(Parser *parser)
 	if (literal == NULL)
 		report_syntax(parser);
 	parser->at += len;
-	return (Value *) literal;
+	test->literals = lappend(test->literals, (Value *) literal);
+	test->spellings = lappend(test->spellings, pnstrdup(start, parser->at - start));
+}
+
+/* Reads what follows IS. */
+static void
+parse_is(Parser *parser, Test *test)
+{
+	test->kind = TEST_NULL;
+	test->negated = take(parser, "NOT");
+	if (take(parser, "NULL"))
+		return;
+	expect(parser, "DISTINCT");
+	expect(parser, "FROM");
+	test->negated = !test->negated;
+	if (take(parser, "NULL"))
+		return;
+	test->kind = TEST_SAME;
+	parse_literal(parser, test);
 }
 
 static Test *
@@ -118,9 +119,7 @@ parse_test(Parser *parser, Paths *paths)
 	test->field = path_scan(paths, &parser->at);
 	if (take(parser, "IS"))
 	{
-		test->kind = TEST_NULL;
-		test->negated = take(parser, "NOT");
-		expect(parser, "NULL");
+		parse_is(parser, test);
 		return test;
 	}
 
@@ -128,7 +127,7 @@ parse_test(Parser *parser, Paths *paths)
 	if (test->negated || take(parser, "="))
 	{
 		test->kind = TEST_IN;
-		test->literals = list_make1(parse_literal(parser));
+		parse_literal(parser, test);
 		return test;
 	}
 
@@ -138,7 +137,7 @@ parse_test(Parser *parser, Paths *paths)
 		test->kind = TEST_IN;
 		expect(parser, "(");
 		do
-			test->literals = lappend(test->literals, parse_literal(parser));
+			parse_literal(parser, test);
 		while (take(parser, ","));
 		expect(parser, ")");
 	}
@@ -196,37 +195,49 @@ equals(const Value *value, const Value *literal)
 		   memcmp(value->text, literal->text, len) == 0;
 }
 
-static bool
-test_holds(const Test *test, const char *setting)
+bool
+test_accepts(const Test *test, const Value *value)
 {
-	const Value *value = field_value(test->field);
 	ListCell *cell;
 	bool flag;
 
-	if (value == NULL)
-		field_check_reachable(test->field);
 	if (test->kind == TEST_NULL)
 		return value_is_null(value) != test->negated;
 	if (value_is_null(value))
-		return false;
+		return test->kind == TEST_SAME && test->negated;
 	if (value_is_container(value))
-		ereport(ERROR, errcode(ERRCODE_SQL_JSON_SCALAR_REQUIRED),
-				errmsg("%s is %s, which %s cannot test", field_path(test->field),
-					   value_kind_name(value), setting));
+		return false;
 	if (test->kind == TEST_FLAG)
-	{
-		if (!read_flag(value, &flag))
-			ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
-					errmsg("%s is neither true nor false: \"%s\"", field_path(test->field),
-						   excerpt(value->text, value->len)),
-					errhint("If any value counts, write %s => '%s IS NOT NULL'.", setting,
-							field_path(test->field)));
-		return flag;
-	}
+		return read_flag(value, &flag) && flag;
 	foreach (cell, test->literals)
 		if (equals(value, lfirst(cell)))
 			return !test->negated;
 	return test->negated;
+}
+
+bool
+test_holds(const Test *test, const char *setting)
+{
+	const Value *value = field_value(test->field);
+	bool flag;
+
+	if (value == NULL)
+		field_check_reachable(test->field);
+	if (test->kind == TEST_NULL || value_is_null(value))
+		return test_accepts(test, value);
+	if (value_is_container(value))
+		ereport(ERROR, errcode(ERRCODE_SQL_JSON_SCALAR_REQUIRED),
+				errmsg("%s is %s, which %s cannot test", field_path(test->field),
+					   value_kind_name(value), setting));
+	if (test->kind != TEST_FLAG)
+		return test_accepts(test, value);
+	if (!read_flag(value, &flag))
+		ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
+				errmsg("%s is neither true nor false: \"%s\"", field_path(test->field),
+					   excerpt(value->text, value->len)),
+				errhint("If any value counts, write %s => '%s IS NOT NULL'.", setting,
+						field_path(test->field)));
+	return flag;
 }
 
 bool

@@ -54,7 +54,8 @@ batch_attempt(Batch *batch, void (*step)(void *), void *arg)
 		error = try_in_subtransaction(step, arg);
 	error_context_stack = context.previous;
 
-	if (error != NULL && fault_kind(error, batch->is_mapping) >= FAULT_PASSING)
+	if (error != NULL && fault_kind(error, batch->is_mapping) >= FAULT_PASSING &&
+		!(batch->job->only_looks && error->sqlerrcode == ERRCODE_SINK_DOES_NOT_FIT))
 	{
 		report_culprit(batch);
 		ReThrowError(error);

@@ -27,6 +27,7 @@ typedef struct Job
 	SinkPlan *plan;
 	bool raises_if_bad; /* a bad record is an error, and is not parked */
 	bool ignores_horizon;
+	bool only_looks; /* a record that would stop the sink gets that as its fault */
 
 	/* If the sink's workers share its keys out: which of them this is.  The others' keys are
 	 * skipped. */

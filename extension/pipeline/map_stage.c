@@ -34,6 +34,17 @@ is_wanted(const Row *key, void *arg)
 	return !item->is_uncounted && (key == NULL || shard_has(job->plan->shard, key));
 }
 
+/* If one edit must wait, the whole record does. */
+static void
+hold_if_early(BatchItem *item)
+{
+	for_each_edit (edit, item->edits)
+		if (edit->fault != NULL)
+			item->fault = edit->fault;
+	if (item->fault != NULL)
+		item->edits = NULL;
+}
+
 static void
 map_remaining(void *arg)
 {
@@ -53,6 +64,7 @@ map_remaining(void *arg)
 							.is_uncounted = !is_first_worker};
 		stage->has_seen_edit = false;
 		item->edits = mapping_edits(job->plan->mapping, item->record, takes_all ? NULL : &filter);
+		hold_if_early(item);
 	}
 }
 
@@ -74,6 +86,7 @@ batch_map(Batch *batch)
 	MapStage stage = {batch};
 	int level = guc_pin_conversion();
 
+	selection_begin_batch(mapping_selection(batch->job->plan->mapping));
 	batch->is_mapping = true;
 	for (BatchItem *next = batch->items; next < batch->items + batch->count;
 		 next = batch->current + 1)

@@ -161,11 +161,25 @@ find_missing_value(const Layout *layout, const Edit *edit)
 	return NULL;
 }
 
+/* For a record that has just been skipped. */
+static char *
+find_absent_path(const Selection *selection)
+{
+	for (int test = 0; test < selection->ntests; test++)
+		if (selection->counts[test].absent > 0)
+			return selection_describe_absence(selection, test);
+	return NULL;
+}
+
 static const char *
 action_name(const SinkPlan *plan, const BatchItem *item, const Edit *edit)
 {
+	if (item->fault != NULL)
+		return item->fault->kind == FAULT_WAITING  ? "wait"
+			   : item->fault->kind == FAULT_CONFIG ? "stop"
+												   : "bad";
 	if (edit == NULL)
-		return item->fault != NULL ? "bad" : "skip";
+		return "skip";
 	if (edit->action == ACTION_UPSERT)
 		return plan->rule->upsert_name;
 	return edit->action == ACTION_TRUNCATE ? "truncate" : "delete";
@@ -176,9 +190,10 @@ static void
 show_edit(ReturnSetInfo *result, const SinkPlan *plan, const BatchItem *item, const Edit *edit,
 		  List *ignored)
 {
-	const char *problem = edit != NULL          ? find_missing_value(plan->layout, edit)
-						  : item->fault != NULL ? item->fault->reason
-												: NULL;
+	const char *problem = edit != NULL ? find_missing_value(plan->layout, edit)
+						  : item->fault != NULL
+							  ? item->fault->reason
+							  : find_absent_path(mapping_selection(plan->mapping));
 	NullableDatum parts[RECORD_NATTS];
 
 	record_to_datums(item->record, parts);
@@ -204,7 +219,7 @@ show_mapped(ReturnSetInfo *result, const Record *record, void *arg)
 	ListCell *cell;
 
 	*new_fields = (NewFields){CurrentMemoryContext, NEW_FIELD_IGNORE, own.own_prefix};
-	item = pipeline_map(&(Job){plan}, record, 1);
+	item = pipeline_map(&(Job){plan, .only_looks = true}, record, 1);
 	foreach (cell, new_fields->fields)
 		ignored = lappend(ignored, ((NewField *) lfirst(cell))->name);
 	*new_fields = own;

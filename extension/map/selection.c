@@ -1,0 +1,179 @@
+/*
+ * selection.c
+ *		Applies only_when and deleted_when, and notices where they leave a record in doubt.
+ *
+ * A field that is absent is not 'x', and nobody expects otherwise.  But in SQL it does not differ
+ * from 'x' either, which is seldom what was meant.  So a record whose fate hangs on that is bad.
+ */
+#include "postgres.h"
+
+#include "utils/memutils.h"
+
+#include "map/selection.h"
+#include "path/near_match.h"
+
+Selection *
+selection_compile(const Reading *reading, const Sink *sink, bool takes_patches)
+{
+	Selection *selection = palloc(sizeof(Selection));
+
+	*selection = (Selection){reading, .takes_patches = takes_patches};
+	if (sink->deleted_when != NULL)
+		selection->deleted_when =
+			condition_parse(reading->paths, sink->deleted_when, "deleted_when");
+	if (sink->only_when != NULL)
+	{
+		selection->only_when = condition_parse(reading->paths, sink->only_when, "only_when");
+		selection->ntests = list_length(selection->only_when->tests);
+		selection->counts = palloc0(selection->ntests * sizeof(PathCount));
+	}
+	return selection;
+}
+
+void
+selection_begin_batch(Selection *selection)
+{
+	for (int i = 0; i < selection->ntests; i++)
+	{
+		if (selection->counts[i].near_match != NULL)
+			pfree(selection->counts[i].near_match);
+		selection->counts[i] = (PathCount){.earliest = DT_NOEND};
+	}
+}
+
+/* For a test that does not hold: is that only because a null differs from nothing? */
+static bool
+is_undecided(const Test *test)
+{
+	return test->kind == TEST_IN && test->negated && value_is_null(field_value(test->field));
+}
+
+pg_noreturn static void
+report_undecided(const Test *test, const char *setting, const char *if_met, const char *if_not)
+{
+	const char *path = field_path(test->field);
+	StringInfoData met;
+	ListCell *cell;
+
+	initStringInfo(&met);
+	foreach (cell, test->spellings)
+		appendStringInfo(&met, "%s%s IS DISTINCT FROM %s", met.len > 0 ? " AND " : "", path,
+						 (char *) lfirst(cell));
+	ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+			errmsg("%s does not say what becomes of a record whose %s is %s", setting, path,
+				   field_value(test->field) == NULL ? "absent" : "null"),
+			errhint("To %s, write %s in place of that test. To %s, add AND %s IS NOT NULL.", if_met,
+					met.data, if_not, path));
+}
+
+/* An unread field that the test would accept, if it were not for a slip in its path. */
+static NearMatch
+find_intended(const Test *test)
+{
+	NearMatch match = near_match_find(test->field);
+
+	if (match.member != NULL && match.is_last_part && !test_accepts(test, match.member))
+		match.member = NULL;
+	return match;
+}
+
+static void
+count_path(Selection *selection, const Test *test, PathCount *count)
+{
+	NearMatch match;
+
+	if (field_value(test->field) != NULL)
+	{
+		count->present++;
+		return;
+	}
+	if (test->negated || (test->kind != TEST_FLAG && test->kind != TEST_IN))
+		return;
+	count->absent++;
+	count->earliest = Min(count->earliest, selection->reading->paths->record->time);
+	if (count->near_match == NULL && (match = find_intended(test)).member != NULL)
+		count->near_match =
+			MemoryContextStrdup(GetMemoryChunkContext(selection), near_match_path(match));
+}
+
+/* A null value has no fields, so tests of those are left out. */
+bool
+selection_takes(Selection *selection)
+{
+	Field *value = selection->reading->paths->roots[PART_VALUE];
+	const Test *undecided = NULL;
+	ListCell *cell;
+
+	if (selection->only_when == NULL)
+		return true;
+	foreach (cell, selection->only_when->tests)
+	{
+		const Test *test = lfirst(cell);
+
+		if (field_top(test->field) == value && value_is_null(field_value(value)))
+			continue;
+		count_path(selection, test, &selection->counts[foreach_current_index(cell)]);
+		if (test_holds(test, "only_when"))
+			continue;
+		if (!is_undecided(test))
+			return false;
+		undecided = test;
+	}
+	if (undecided != NULL)
+		report_undecided(undecided, "only_when", "let such records in", "keep them out");
+	return true;
+}
+
+static void
+check_not_mistyped(const Selection *selection, const Test *test)
+{
+	NearMatch match = find_intended(test);
+
+	if (match.member != NULL)
+		ereport(
+			ERROR, errcode(ERRCODE_SQL_JSON_MEMBER_NOT_FOUND),
+			errmsg("deleted_when tests %s, which is absent, and nothing reads %s",
+				   field_path(test->field), near_match_path(match)),
+			errhint("If that is meant, correct deleted_when with lww.alter_sink. If not, run %s",
+					statement_to_ignore_member(selection->reading, match.parent, match.member)));
+}
+
+/* A patch that lacks the field has not changed it, and so is no delete. */
+bool
+selection_deletes(const Selection *selection)
+{
+	const Test *undecided = NULL;
+	ListCell *cell;
+
+	if (selection->deleted_when == NULL)
+		return false;
+	foreach (cell, selection->deleted_when->tests)
+	{
+		const Test *test = lfirst(cell);
+		bool is_absent;
+
+		if (test_holds(test, "deleted_when"))
+			continue;
+		if ((is_absent = field_value(test->field) == NULL))
+			check_not_mistyped(selection, test);
+		if (!is_undecided(test) || (is_absent && selection->takes_patches))
+			return false;
+		undecided = test;
+	}
+	if (undecided != NULL)
+		report_undecided(undecided, "deleted_when", "take such records for deletes",
+						 "take them for upserts");
+	return true;
+}
+
+char *
+selection_describe_absence(const Selection *selection, int test)
+{
+	const char *path = field_path(((Test *) list_nth(selection->only_when->tests, test))->field);
+	const char *near_match = selection->counts[test].near_match;
+
+	return near_match != NULL
+			   ? psprintf("only_when tests %s, which is absent, and nothing reads %s", path,
+						  near_match)
+			   : psprintf("only_when tests %s, which is absent", path);
+}

@@ -1,0 +1,42 @@
+/*
+ * selection.h
+ *		Applies only_when and deleted_when, and notices where they leave a record in doubt.
+ */
+#ifndef LWW_SELECTION_H
+#define LWW_SELECTION_H
+
+#include "map/reading.h"
+#include "path/condition.h"
+
+/* How often a test of only_when has found its path, in the present batch. */
+typedef struct PathCount
+{
+	int64 present;
+	int64 absent;         /* it stays 0 if the test says what an absent field means */
+	TimestampTz earliest; /* the time of the earliest record that lacked it */
+	char *near_match;     /* the path of a field that would have met the test; or NULL */
+} PathCount;
+
+typedef struct Selection
+{
+	const Reading *reading;
+	Condition *only_when;    /* or NULL */
+	Condition *deleted_when; /* or NULL */
+	bool takes_patches;
+	int ntests;        /* of only_when */
+	PathCount *counts; /* for each of those */
+} Selection;
+
+extern Selection *selection_compile(const Reading *reading, const Sink *sink, bool takes_patches);
+
+/* Sets the counts back to nothing. */
+extern void selection_begin_batch(Selection *selection);
+
+/* These test the present record, and raise if it does not tell. */
+extern bool selection_takes(Selection *selection);
+extern bool selection_deletes(const Selection *selection);
+
+/* Says in a sentence that records lack the path of that test of only_when. */
+extern char *selection_describe_absence(const Selection *selection, int test);
+
+#endif

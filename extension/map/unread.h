@@ -1,0 +1,20 @@
+/*
+ * unread.h
+ *		Notices when a field that nothing reads shows that a record is being misread.
+ */
+#ifndef LWW_UNREAD_H
+#define LWW_UNREAD_H
+
+#include "map/selection.h"
+
+typedef struct Unread Unread;
+
+extern Unread *unread_compile(const Reading *reading, const Selection *selection, bool has_deletes);
+
+/* For a record that is about to be read as an upsert.  Raises if it seems to be something else. */
+extern void unread_check(const Unread *unread);
+
+/* For a column that has no value.  Raises if its path seems to be mistyped. */
+extern void unread_check_path(const Unread *unread, const ColumnMap *map);
+
+#endif
