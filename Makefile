@@ -43,7 +43,7 @@ endif
 $(OBJS): $(HEADER_FILES)
 
 # Each subject may use those before it.  awk ends each file with an empty line.
-SUBJECTS = namespace references sinks offsets apply parked gaps tombstones kafka audit status metrics ddl
+SUBJECTS = namespace references sinks target_columns offsets apply parked gaps tombstones kafka audit status metrics ddl
 schema_files = awk 'FNR == 1 && NR > 1 { print "" } 1; END { print "" }' $(1:%=extension/schema/%.sql)
 DEFINITIONS = $(call schema_files,$(SUBJECTS)) | \
 	awk -f extension/schema/settings.awk extension/catalog/setting_list.h extension/schema/sinks.sql -

@@ -78,6 +78,32 @@ BEGIN
 END
 $$;
 
+-- Applies steps, each "sink value", in all their orders, each order to a key of its own that stands for "?".
+-- Lists what became of the keys, with how many orders gave each result, and then undoes it all.
+CREATE FUNCTION all_orders(result text, VARIADIC steps text[]) RETURNS TABLE (outcome text, orders bigint)
+LANGUAGE plpgsql AS $$
+DECLARE
+	taken record;
+	outcomes text[];
+BEGIN
+	FOR taken IN
+		WITH RECURSIVE partial(numbers) AS (
+			SELECT '{}'::int[]
+			UNION ALL
+			SELECT numbers || n FROM partial, generate_subscripts(steps, 1) n WHERE n <> ALL (numbers))
+		SELECT numbers, row_number() OVER (ORDER BY numbers) id FROM partial WHERE cardinality(numbers) = cardinality(steps)
+	LOOP
+		PERFORM lww.apply(split_part(steps[n], ' ', 1), replace(substring(steps[n] FROM ' (.*)'), '?', taken.id::text))
+		FROM unnest(taken.numbers) n;
+		EXECUTE format('SELECT $1 || coalesce((SELECT r::text FROM (%s WHERE id = $2) r), ''no row'')', result)
+		INTO outcomes USING outcomes, taken.id;
+	END LOOP;
+	RAISE SQLSTATE 'UNDO1';
+EXCEPTION WHEN SQLSTATE 'UNDO1' THEN
+	RETURN QUERY SELECT o, count(*) FROM unnest(outcomes) o GROUP BY 1 ORDER BY 1;
+END
+$$;
+
 -- A fresh table (id, ...) with a sink of the same name for Debezium's records.
 CREATE PROCEDURE new_debezium_sink(name text, columns text DEFAULT 'v text') LANGUAGE plpgsql
 SET client_min_messages = warning AS $$

@@ -34,6 +34,7 @@ typedef enum ColumnRole
 	ROLE_VERSION,
 	ROLE_CONTENT,
 
+	ROLE_SHARED, /* excluded, but another sink of the table maps it */
 	ROLE_SOFT_DELETE,
 	ROLE_LOCAL, /* excluded, or an identity that is GENERATED ALWAYS */
 	ROLE_NONE,  /* dropped or generated */
@@ -44,10 +45,11 @@ typedef struct Column
 	ColumnRole role;
 	bool is_required; /* it or its domain is NOT NULL, and no trigger can fill it */
 	bool has_domain;
+	bool is_late; /* it came after some rows, so it has had no write unless one is kept aside */
 
 	/*
 	 * What a row holds where the record has nothing.  An immutable default is a constant.  Any
-	 * other is an expression, which fills the column on insert; after that it is kept.
+	 * other is an expression, whose value is then kept for as long as records have nothing.
 	 */
 	NullableDatum constant;
 	Expr *fill;
@@ -69,9 +71,16 @@ typedef struct Layout
 	int nmapped;
 	int *mapped;     /* in bytewise order of their names */
 	int soft_delete; /* the column that flags a deleted row, or -1 */
+
+	/* These are the same for all sinks of the table. */
+	int ntracked;
+	int *tracked;    /* the columns that any of them maps, in the same order */
+	bool has_shared; /* one maps a column that another excludes */
+	bool has_late;
 } Layout;
 
 #define column_is_mapped(layout, column) ((layout)->columns[column].role <= ROLE_CONTENT)
+#define column_is_tracked(layout, column) ((layout)->columns[column].role <= ROLE_SHARED)
 #define column_is_written(layout, column) ((layout)->columns[column].role <= ROLE_SOFT_DELETE)
 
 /* Raises, with a hint, if that kind of table cannot be a target. */

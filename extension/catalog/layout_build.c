@@ -17,6 +17,7 @@
 
 #include "catalog/layout_build.h"
 #include "catalog/layout_key.h"
+#include "catalog/target_columns.h"
 #include "catalog/tombstone_table.h"
 #include "compat.h"
 
@@ -114,9 +115,55 @@ check_local_column(const Layout *layout, Relation table, int position)
 		domain_check(0, true, attribute->atttypid, NULL, NULL);
 }
 
-Layout *
-layout_build(Relation table, const Sink *sink)
+static void
+resolve_column(Layout *layout, Relation table, int position, const TargetColumns *past)
 {
+	Form_pg_attribute attribute = layout_attribute(layout, position);
+	const char *name = layout_name(layout, position);
+	Column *column = &layout->columns[position];
+	bool is_shared = strings_contain(past->shared, name);
+
+	if (attribute->attisdropped || attribute->attgenerated)
+		column->role = ROLE_NONE;
+	if (column->role == ROLE_CONTENT || column->role == ROLE_LOCAL)
+	{
+		resolve_default(column, table, attribute);
+		if (attribute->attidentity == ATTRIBUTE_IDENTITY_ALWAYS)
+			column->role = ROLE_LOCAL;
+		else if (column->role == ROLE_LOCAL && is_shared)
+			column->role = ROLE_SHARED;
+	}
+	if (column->role == ROLE_CONTENT || column->role == ROLE_SHARED)
+	{
+		column->is_late = strings_contain(past->late, name);
+		layout->has_late |= column->is_late;
+		layout->has_shared |= is_shared;
+	}
+	column->has_domain = get_typtype(attribute->atttypid) == TYPTYPE_DOMAIN;
+	if (column->role == ROLE_LOCAL)
+		check_local_column(layout, table, position);
+	column->is_required = column->role != ROLE_NONE &&
+						  (attribute->attnotnull || is_not_null_domain(attribute->atttypid)) &&
+						  (table->trigdesc == NULL || !table->trigdesc->trig_insert_before_row);
+}
+
+/* Those whose role is at most this one, in bytewise order of their names. */
+static int *
+list_columns(Layout *layout, ColumnRole last_role, int *count)
+{
+	int *columns = palloc(layout->ncolumns * sizeof(int));
+
+	for (int i = 0; i < layout->ncolumns; i++)
+		if (layout->columns[i].role <= last_role)
+			columns[(*count)++] = i;
+	qsort_arg(columns, *count, sizeof(int), compare_column_names, layout);
+	return columns;
+}
+
+Layout *
+layout_build(Relation table, const Sink *sink, bool merges_columns)
+{
+	TargetColumns past = merges_columns ? target_columns_load(&sink->target) : (TargetColumns){NIL};
 	Layout *layout;
 	ListCell *cell;
 
@@ -131,27 +178,9 @@ layout_build(Relation table, const Sink *sink)
 	if (sink->soft_delete != NULL)
 		resolve_soft_delete(layout, sink->soft_delete);
 
-	layout->mapped = palloc(layout->ncolumns * sizeof(int));
 	for (int i = 0; i < layout->ncolumns; i++)
-	{
-		Form_pg_attribute attribute = layout_attribute(layout, i);
-		Column *column = &layout->columns[i];
-
-		if (attribute->attisdropped || attribute->attgenerated)
-			column->role = ROLE_NONE;
-		if (column->role == ROLE_CONTENT && attribute->attidentity == ATTRIBUTE_IDENTITY_ALWAYS)
-			column->role = ROLE_LOCAL;
-		if (column->role == ROLE_CONTENT || column->role == ROLE_LOCAL)
-			resolve_default(column, table, attribute);
-		column->has_domain = get_typtype(attribute->atttypid) == TYPTYPE_DOMAIN;
-		if (column->role == ROLE_LOCAL)
-			check_local_column(layout, table, i);
-		column->is_required = column->role != ROLE_NONE &&
-							  (attribute->attnotnull || is_not_null_domain(attribute->atttypid)) &&
-							  (table->trigdesc == NULL || !table->trigdesc->trig_insert_before_row);
-		if (column_is_mapped(layout, i))
-			layout->mapped[layout->nmapped++] = i;
-	}
-	qsort_arg(layout->mapped, layout->nmapped, sizeof(int), compare_column_names, layout);
+		resolve_column(layout, table, i, &past);
+	layout->mapped = list_columns(layout, ROLE_CONTENT, &layout->nmapped);
+	layout->tracked = list_columns(layout, ROLE_SHARED, &layout->ntracked);
 	return layout;
 }

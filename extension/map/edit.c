@@ -6,6 +6,14 @@
 
 #include "map/edit.h"
 
+static void
+leave_shared_alone(const Layout *layout, Edit *edit)
+{
+	for (int column = 0; column < layout->ncolumns; column++)
+		edit->row.unwritten[column] = layout->columns[column].role == ROLE_SHARED;
+	edit->is_partial = true;
+}
+
 /* The row's arrays lie right behind the struct, so that one prefetch brings in both. */
 Edit *
 edit_create(const Layout *layout, Action action)
@@ -15,6 +23,8 @@ edit_create(const Layout *layout, Action action)
 	row_init(layout, &edit->row, (char *) edit + MAXALIGN(sizeof(Edit)));
 	edit->action = action;
 	edit->source_time = DT_NOBEGIN;
+	if (layout->ntracked > layout->nmapped && action == ACTION_UPSERT)
+		leave_shared_alone(layout, edit);
 	return edit;
 }
 

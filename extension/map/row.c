@@ -173,3 +173,11 @@ column_compare(const Layout *layout, int column, const Row *a, const Row *b)
 		return b->nulls[column] - a->nulls[column];
 	return image_compare(layout_attribute(layout, column), a->values[column], b->values[column]);
 }
+
+int
+column_rank(const Layout *layout, int column, const Row *a, const Row *b)
+{
+	if (a->omitted[column] != b->omitted[column])
+		return b->omitted[column] - a->omitted[column];
+	return column_compare(layout, column, a, b);
+}

@@ -66,4 +66,8 @@ extern bool is_at_or_below(const Layout *layout, const Row *incoming, const Row 
 /* The order that settles ties.  It is arbitrary but fixed, and works for every type. */
 extern int column_compare(const Layout *layout, int column, const Row *a, const Row *b);
 
+/* The same where both rows know what they omit.  That is then below any value, and not equal to
+ * all. */
+extern int column_rank(const Layout *layout, int column, const Row *a, const Row *b);
+
 #endif

@@ -116,12 +116,13 @@ compile_stages(SinkPlan *plan, const Sink *sink, Relation table)
 	RoleSwitch outer = owner_enter(RelationGetRelid(table));
 
 	guc_pin_conversion();
-	plan->layout = layout_build(table, sink);
+	plan->layout = layout_build(table, sink, rule->merges_columns);
 	if (rule->check_table != NULL)
 		rule->check_table(plan->layout);
 	needs.arg = plan;
 	plan->mapping = mapping_compile(plan->layout, sink, needs);
 	owner_leave(outer);
+	plan->meets_patches = plan->layout->has_shared || mapping_makes_patches(plan->mapping);
 	plan->store = store_choose(table, plan->layout, rule->store_use);
 	plan->cascade = cascade_compile(table, plan->layout, taken_rows_keeper);
 	plan->shard = shard_compile(plan->layout, sink->shard);

@@ -20,6 +20,7 @@ typedef struct SinkPlan
 	const struct Rule *rule;
 	const StorePlan *store;
 	const CascadePlan *cascade; /* or NULL */
+	bool meets_patches;         /* some sink of the table can write a row in part */
 } SinkPlan;
 
 #endif

@@ -33,7 +33,8 @@ typedef void (*ProblemReporter)(const Layout *layout, const Row *key, const char
 
 struct Comparison
 {
-	void (*add)(Comparison *comparison, const Edit *edit);
+	/* The layout is that of the edit's own sink, which may be any of the table's. */
+	void (*add)(Comparison *comparison, const Layout *layout, const Edit *edit);
 
 	/* Reads the table as the active snapshot sees it, and reports each key that is wrong. */
 	void (*finish)(Comparison *comparison, ProblemReporter report, void *arg);
@@ -48,6 +49,7 @@ typedef struct Rule
 	/* What it asks of the table and of the sink's settings. */
 	bool has_versions;                /* and so a key and tombstones; else it may have no key */
 	bool versions_can_be_global;      /* they may compare across keys, as positions and times do */
+	bool merges_columns;              /* a row can be put together from several sinks' writes */
 	const SettingCheck *checks;       /* for a sink in this mode */
 	const SettingCheck *other_checks; /* for a sink in any other, which must not use our settings */
 	const struct Rule *alternative;   /* stores the same, so that lww.alter_sink can change to it */
@@ -74,6 +76,10 @@ typedef struct Rule
 	uint64 (*clear_through)(const SinkPlan *plan, Bounds *bounds, const Row *version);
 
 	Comparison *(*begin_comparison)(const SinkPlan *plan);
+
+	/* Inserts the rows that wait aside, and need not since the table has changed.  Takes its locks.
+	 */
+	void (*admit_rows)(const SinkPlan *plan);
 
 	/*
 	 * The rest is for a rule that keeps records aside until their turn.  The caller holds the

@@ -28,7 +28,7 @@ open_keys(const SinkPlan *plan, Bounds *bounds, Keys keys)
 	writer->stored = row_create(layout);
 	writer->completed = row_create(layout);
 	for (int i = 0; i < layout->ncolumns; i++)
-		if (column_is_mapped(layout, i) || store_is_unobserved(plan->store, keys.count))
+		if (column_is_tracked(layout, i) || store_is_unobserved(plan->store, keys.count))
 			writer->fills[i] = ExecInitExpr(layout->columns[i].fill, NULL);
 	writer->outer_context = MemoryContextSwitchTo(writer->expressions->ecxt_per_tuple_memory);
 	return writer;
@@ -97,7 +97,20 @@ soft_delete_value(const Layout *layout, const Row *old, bool is_deleted)
 	return (NullableDatum){TimestampTzGetDatum(GetCurrentTransactionStartTimestamp()), !is_deleted};
 }
 
-/* Adds what the record does not supply: from the old row if there is one, else by default. */
+/* The row that has the column's value, or NULL if it takes its default. */
+static inline const Row *
+origin_of(const Layout *layout, int column, const Row *row, const Row *old)
+{
+	if (!column_is_tracked(layout, column))
+		return old;
+	if (!row->omitted[column])
+		return row;
+
+	/* What the default has made once is kept, but not what an older record has written. */
+	return old != NULL && old->omitted[column] ? old : NULL;
+}
+
+/* Adds what the record does not supply: from the old row, or else by default. */
 static const Row *
 complete_row(Writer *writer, const KeyState *state, const Row *old)
 {
@@ -106,7 +119,7 @@ complete_row(Writer *writer, const KeyState *state, const Row *old)
 
 	for (int i = 0; i < layout->ncolumns; i++)
 	{
-		const Row *from = column_is_mapped(layout, i) && !row->omitted[i] ? row : old;
+		const Row *from = origin_of(layout, i, row, old);
 		NullableDatum datum = layout->columns[i].constant;
 
 		if (from != NULL)
@@ -168,4 +181,12 @@ writer_write_tombstone(Writer *writer, Aside *aside, const Row *tombstone)
 {
 	aside_set_tombstone(aside, tombstone);
 	aside_replace(writer->aside, aside);
+}
+
+void
+writer_write_aside(Writer *writer, const Aside *aside)
+{
+	aside_replace(writer->aside, aside);
+	if ((aside->partial != NULL || aside->moved != NULL) && !writer->bounds->any_partial)
+		bounds_note_partial(writer->layout, writer->bounds);
 }

@@ -70,4 +70,7 @@ extern bool writer_write_row(Writer *writer, const KeyState *stored, const Row *
 /* Replaces the tombstone in what has last been fetched from the tombstone table. */
 extern void writer_write_tombstone(Writer *writer, Aside *aside, const Row *tombstone);
 
+/* Replaces all of that.  The writer must have bounds. */
+extern void writer_write_aside(Writer *writer, const Aside *aside);
+
 #endif

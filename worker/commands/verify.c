@@ -1,6 +1,7 @@
 /*
  * verify.c
- *		lww.verify: reads a sink's topics again, and lists the keys whose rows do not follow.
+ *		lww.verify: reads the topics of a table's sinks again, and lists the keys whose rows do not
+ *follow.
  *
  * Offsets, parked records, rows and tombstones are all read with the statement's snapshot.
  * They committed together, so they agree while the sink runs on.
@@ -95,10 +96,53 @@ add_records(Comparison *comparison, Job *job, TopicScan *scan)
 		for (int i = 0; i < count; i++)
 			if (bsearch(&records[i], parked, nparked, sizeof(Record), compare_places) == NULL)
 				for_each_edit (edit, items[i].edits)
-					comparison->add(comparison, edit);
+					comparison->add(comparison, job->plan->layout, edit);
 	}
 	MemoryContextSwitchTo(outer);
 	MemoryContextDelete(context);
+}
+
+/* A sink of the table, with a scan for each of its workers. */
+typedef struct Reading
+{
+	const Sink *sink;
+	TopicScan **scans;
+} Reading;
+
+/* A sink's topics are read with its owner's credentials, which are not for others to use. */
+static List *
+open_all_sinks(const Sink *named)
+{
+	List *readings = NIL;
+	ListCell *cell;
+
+	foreach (cell, sinks_of_target(named->target.id))
+	{
+		const Sink *sink = lfirst(cell);
+		Reading *reading;
+
+		if (sink->topics == NIL)
+			continue;
+		if (!sink_is_callers(sink))
+			ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+					errmsg("must be owner of sink \"%s\"", sink->name),
+					errdetail("It writes to the same table, which is judged by all its sinks."));
+		reading = palloc(sizeof(Reading));
+		*reading = (Reading){sink, open_committed(sink)};
+		readings = lappend(readings, reading);
+	}
+	return readings;
+}
+
+static void
+add_sink(Comparison *comparison, const Reading *reading)
+{
+	SinkPlan *plan = plan_open(reading->sink, AccessShareLock);
+
+	for (int worker = 0; worker < reading->sink->workers; worker++)
+		add_records(comparison, &(Job){plan, .shares_keys = true, .worker = worker},
+					reading->scans[worker]);
+	plan_close(plan);
 }
 
 static void
@@ -117,16 +161,17 @@ lww_verify(PG_FUNCTION_ARGS)
 	Sink *sink = sink_from_call(fcinfo, NoLock);
 	Comparison *comparison;
 	SinkPlan *plan;
-	TopicScan **scans;
+	List *readings;
+	ListCell *cell;
 
 	rule_check_command(sink, COMMAND_VERIFY, "lww.verify");
 	sink_check_has_topics(sink, NULL);
 	InitMaterializedSRF(fcinfo, 0);
-	scans = open_committed(sink);
+	readings = open_all_sinks(sink);
 	plan = plan_open(sink, AccessShareLock);
 	comparison = plan->rule->begin_comparison(plan);
-	for (int worker = 0; worker < sink->workers; worker++)
-		add_records(comparison, &(Job){plan, .shares_keys = true, .worker = worker}, scans[worker]);
+	foreach (cell, readings)
+		add_sink(comparison, lfirst(cell));
 	comparison->finish(comparison, return_problem, fcinfo->resultinfo);
 	plan_close(plan);
 	return (Datum) 0;

@@ -29,8 +29,8 @@ static void
 begin_row(const Layout *layout, PatchedRow *patched)
 {
 	patched->row = row_create(layout);
-	for (int i = 0; i < layout->nmapped; i++)
-		clear_column(layout, patched, layout->mapped[i]);
+	for (int i = 0; i < layout->ntracked; i++)
+		clear_column(layout, patched, layout->tracked[i]);
 }
 
 PatchedRow
@@ -40,8 +40,8 @@ patched_create(const Layout *layout, const Row *row)
 
 	if (row != NULL)
 		begin_row(layout, &patched);
-	for (int i = 0; row != NULL && i < layout->nmapped; i++)
-		write_column(&patched, layout->mapped[i], row, row);
+	for (int i = 0; row != NULL && i < layout->ntracked; i++)
+		write_column(&patched, layout->tracked[i], row, row);
 	return patched;
 }
 
@@ -57,29 +57,15 @@ patched_copy(const Layout *layout, const PatchedRow *patched)
 bool
 patched_is_complete(const Layout *layout, const PatchedRow *patched)
 {
-	for (int i = 0; patched->row != NULL && i < layout->nmapped; i++)
+	for (int i = 0; patched->row != NULL && i < layout->ntracked; i++)
 	{
-		int column = layout->mapped[i];
+		int column = layout->tracked[i];
 
 		if (patched->versions[column] == NULL && layout->columns[column].is_required &&
 			patched->row->nulls[column] && !patched->row->omitted[column])
 			return false;
 	}
 	return patched->row != NULL;
-}
-
-bool
-patched_is_whole(const Layout *layout, const PatchedRow *patched)
-{
-	for (int i = 0;
-		 patched->row != NULL && has_version(layout, patched->row) && i < layout->nmapped; i++)
-	{
-		const Row *version = patched->versions[layout->mapped[i]];
-
-		if (version == NULL || version_compare(layout, patched->row, version) != 0)
-			return false;
-	}
-	return true;
 }
 
 /* Writes each column for which the edit is the greatest.  One that is written counts for the edit.
@@ -94,9 +80,9 @@ fold(const Layout *layout, PatchedRow *patched, const Edit *edit)
 
 	if (patched->row == NULL)
 		begin_row(layout, patched);
-	for (int i = 0; i < layout->nmapped; i++)
+	for (int i = 0; i < layout->ntracked; i++)
 	{
-		int column = layout->mapped[i];
+		int column = layout->tracked[i];
 		int order = patched->versions[column]
 						? version_compare(layout, incoming, patched->versions[column])
 						: 1;
@@ -105,7 +91,7 @@ fold(const Layout *layout, PatchedRow *patched, const Edit *edit)
 			continue;
 		if (order > 0)
 			outcome = OUTCOME_UPDATED;
-		else if ((order = column_compare(layout, column, incoming, patched->row)) > 0 ||
+		else if ((order = column_rank(layout, column, incoming, patched->row)) > 0 ||
 				 (order < 0 && edit->overwrites))
 			outcome = outcome == OUTCOME_UPDATED ? outcome : OUTCOME_TIE_WON;
 		else
@@ -129,8 +115,9 @@ static bool
 lacks_what_counts(const Layout *layout, const PatchedRow *patched, const Row *row)
 {
 	for (int column = 0; column < layout->ncolumns; column++)
-		if (row->unwritten[column] && (patched->versions[column] == NULL ||
-									   version_compare(layout, row, patched->versions[column]) > 0))
+		if (row->unwritten[column] && column_is_mapped(layout, column) &&
+			(patched->versions[column] == NULL ||
+			 version_compare(layout, row, patched->versions[column]) > 0))
 			return true;
 	return false;
 }
@@ -165,9 +152,9 @@ is_too_late(const Layout *layout, const Bounds *bounds, const PatchState *state,
 	if (!is_at_or_below(layout, row, bounds->horizon) ||
 		(state->tombstone != NULL && is_erasure(layout, state->tombstone)))
 		return false;
-	for (int i = 0; i < layout->nmapped; i++)
-		if (state->patched.versions[layout->mapped[i]] == NULL &&
-			!row->unwritten[layout->mapped[i]])
+	for (int i = 0; i < layout->ntracked; i++)
+		if (state->patched.versions[layout->tracked[i]] == NULL &&
+			!row->unwritten[layout->tracked[i]])
 			return true;
 	return false;
 }
@@ -211,13 +198,13 @@ clear_columns(const Layout *layout, PatchedRow *patched, const Row *delete)
 {
 	bool any = false;
 
-	for (int i = 0; patched->row != NULL && i < layout->nmapped; i++)
+	for (int i = 0; patched->row != NULL && i < layout->ntracked; i++)
 	{
-		const Row *version = patched->versions[layout->mapped[i]];
+		const Row *version = patched->versions[layout->tracked[i]];
 
 		if (version == NULL || version_compare(layout, delete, version) < 0)
 			continue;
-		clear_column(layout, patched, layout->mapped[i]);
+		clear_column(layout, patched, layout->tracked[i]);
 		any = true;
 	}
 	if (any && patched->versions[layout->keys[0].column] == NULL)
@@ -256,14 +243,17 @@ apply_delete(const Layout *layout, PatchState *state, const Edit *edit)
 	return order == 0 ? OUTCOME_DUPLICATE : OUTCOME_STALE;
 }
 
-/* Once every column has a write above the tombstone, those writes keep out all that it would. */
+/*
+ * Once every column has a write above the tombstone, those writes keep out all that it would; but
+ * not from a column that is added later.
+ */
 static void
 drop_needless_tombstone(const Layout *layout, PatchState *state)
 {
-	for (int i = 0; i < layout->nmapped; i++)
-		if (state->patched.versions[layout->mapped[i]] == NULL)
+	for (int i = 0; i < layout->ntracked; i++)
+		if (state->patched.versions[layout->tracked[i]] == NULL)
 			return;
-	if (layout->soft_delete < 0 && state->tombstone != NULL &&
+	if (!state->keeps_tombstone && layout->soft_delete < 0 && state->tombstone != NULL &&
 		has_version(layout, state->patched.row) && !is_blocked(layout, state, state->patched.row))
 		state->tombstone = NULL;
 }
@@ -296,6 +286,18 @@ note_awaited(const Layout *layout, PatchState *state, const Edit *edit)
 	}
 }
 
+/* A row that leaves the table takes with it what the user has put into its unwritten columns. */
+static void
+leave_table(const Layout *layout, PatchState *state)
+{
+	PatchedRow *patched = &state->patched;
+
+	for (int i = 0; patched->row != NULL && i < layout->ntracked; i++)
+		if (patched->versions[layout->tracked[i]] == NULL)
+			clear_column(layout, patched, layout->tracked[i]);
+	state->was_emptied = true;
+}
+
 static Outcome
 apply_edit(const Layout *layout, const Bounds *bounds, PatchState *state, Edit *edit)
 {
@@ -311,7 +313,8 @@ apply_edit(const Layout *layout, const Bounds *bounds, PatchState *state, Edit *
 	else
 		outcome = apply_upsert(layout, state, edit);
 	drop_needless_tombstone(layout, state);
-	state->was_emptied |= !patched_is_complete(layout, &state->patched);
+	if (!patched_is_complete(layout, &state->patched))
+		leave_table(layout, state);
 	return outcome;
 }
 

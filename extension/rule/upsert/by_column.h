@@ -40,6 +40,7 @@ typedef struct PatchState
 	PatchedRow patched;
 	const Row *tombstone;
 	Moves moves;
+	bool keeps_tombstone; /* even under a whole row, for the sake of columns that may be added */
 	bool changed;
 	bool was_emptied; /* at some point there was no row for the table */
 } PatchState;
@@ -49,9 +50,6 @@ extern PatchedRow patched_create(const Layout *layout, const Row *row);
 
 /* Can it be a row of the table?  Not until every NOT NULL column has a value. */
 extern bool patched_is_complete(const Layout *layout, const PatchedRow *patched);
-
-/* Did one version write all its columns?  Then the row alone says all that there is to know. */
-extern bool patched_is_whole(const Layout *layout, const PatchedRow *patched);
 
 /* As whole_row_fold().  With OUTCOME_PARKED it may set the edit's awaits_old_key. */
 extern Outcome by_column_fold(const Layout *layout, const Bounds *bounds, PatchState *state,

@@ -90,6 +90,8 @@ with_moved_columns_omitted(const Layout *layout, const Row *record)
 
 	for (int i = 0; i < layout->ncolumns; i++)
 	{
+		if (layout->columns[i].role == ROLE_SHARED)
+			continue;
 		copy->omitted[i] |= copy->unwritten[i];
 		copy->unwritten[i] = false;
 	}
@@ -97,11 +99,11 @@ with_moved_columns_omitted(const Layout *layout, const Row *record)
 }
 
 static void
-add_edit(Comparison *comparison, const Edit *edit)
+add_edit(Comparison *comparison, const Layout *layout, const Edit *edit)
 {
 	Sorted *sorted = (Sorted *) comparison;
 	const Row *row =
-		edit->old_key != NULL ? with_moved_columns_omitted(sorted->layout, &edit->row) : &edit->row;
+		edit->old_key != NULL ? with_moved_columns_omitted(layout, &edit->row) : &edit->row;
 
 	/* A truncate is in the floor already. */
 	if (edit->action != ACTION_TRUNCATE)
@@ -166,9 +168,18 @@ patches_as_state(const Layout *layout, PatchState *patches, const Row *tombstone
 		by_column_fold(layout, &(Bounds){0}, patches, edit_of(tombstone, ACTION_DELETE));
 
 	row = patched_is_complete(layout, &patches->patched) ? patches->patched.row : NULL;
-	for (int i = 0; row != NULL && i < layout->nmapped; i++)
-		row->omitted[layout->mapped[i]] |= patches->patched.versions[layout->mapped[i]] == NULL;
+	for (int i = 0; row != NULL && i < layout->ntracked; i++)
+		row->omitted[layout->tracked[i]] |= patches->patched.versions[layout->tracked[i]] == NULL;
 	return (KeyState){row, patches->tombstone};
+}
+
+/* Where the records do not tell a column's value, any will do. */
+static void
+omit_unknown_columns(const Layout *layout, KeyGroup *group)
+{
+	if (group->stored.row != NULL && group->read.row != NULL)
+		memcpy(group->stored.row->omitted, group->read.row->omitted,
+			   layout->ncolumns * sizeof(bool));
 }
 
 static bool
@@ -236,6 +247,7 @@ finish(Comparison *comparison, ProblemReporter report, void *arg)
 				 key_compare(layout, &edit.row, group.key) == 0);
 		if (sorted->by_column)
 			group.read = patches_as_state(layout, &group.patches, group.stored.tombstone);
+		omit_unknown_columns(layout, &group);
 		if ((problem = find_problem(layout, &bounds, &group)) != NULL)
 			report(layout, group.key, problem, arg);
 	}
@@ -268,7 +280,7 @@ comparison_begin(const SinkPlan *plan)
 	}
 	*sorted = (Sorted){
 		.comparison = {add_edit, finish},
-		.by_column = mapping_makes_patches(plan->mapping),
+		.by_column = plan->meets_patches,
 		.layout = layout,
 		.sort = tuplesort_begin_heap(desc, layout->nkeys, attnos, operators, collations,
 									 nulls_first, maintenance_work_mem, NULL, TUPLESORT_NONE),

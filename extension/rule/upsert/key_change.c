@@ -20,7 +20,8 @@ complete_from(const Layout *layout, const Edit *edit, const Moves *moves, const 
 
 	for (int column = 0; column < layout->ncolumns; column++)
 	{
-		if (!edit->row.unwritten[column] || !move_has_value(layout, moves, move, column))
+		if (!edit->row.unwritten[column] || !column_is_mapped(layout, column) ||
+			!move_has_value(layout, moves, move, column))
 			continue;
 		row_set(&completed->row, column, row_get(move->values.row, column));
 		completed->row.unwritten[column] = false;

@@ -8,10 +8,10 @@
  *		[["7"]]						it was written at this version ([] for a row from before)
  *		[["7"], "text"]				and with this value, where the table does not hold it
  *
- * For a row in the table only the columns are listed that are not at the row's version.  For
- * one that waits aside all are.  "moved" is an array of such objects, each with the version of
- * its move under the name "", and of [["7"]] for each row whose values are awaited.  All is in
- * the types' text forms, so that it survives a dump.
+ * For a row in the table a column that is not listed is at the row's version, or has had no write
+ * if it is late.  For one that waits aside all writes are listed.  "moved" is an array of such
+ *objects, each with the version of its move under the name "", and of [["7"]] for each row whose
+ *values are awaited.  All is in the types' text forms, so that it survives a dump.
  */
 #include "postgres.h"
 
@@ -55,18 +55,37 @@ push_write(JsonbParseState **builder, const Layout *layout, char *name, const Ro
 	pushJsonbValue(builder, WJB_END_ARRAY, NULL);
 }
 
+/* Does the row in the table say by itself when the column was written? */
+static bool
+is_implied(const Layout *layout, const PatchedRow *patched, int column)
+{
+	const Row *version = patched->versions[column];
+
+	if (layout->columns[column].is_late)
+		return version == NULL;
+	return !has_version(layout, patched->row) ||
+		   (version != NULL && version_compare(layout, patched->row, version) == 0);
+}
+
+static bool
+needs_listing(const Layout *layout, const PatchedRow *patched)
+{
+	for (int i = 0; patched->row != NULL && i < layout->ntracked; i++)
+		if (!is_implied(layout, patched, layout->tracked[i]))
+			return true;
+	return false;
+}
+
 static void
 push_writes(JsonbParseState **builder, const Layout *layout, const PatchedRow *patched,
 			Extent extent)
 {
-	for (int i = 0; i < layout->nmapped; i++)
+	for (int i = 0; i < layout->ntracked; i++)
 	{
-		int column = layout->mapped[i];
+		int column = layout->tracked[i];
 		const Row *version = patched->versions[column];
 
-		if (extent == VERSIONS_ONLY
-				? version != NULL && version_compare(layout, patched->row, version) == 0
-				: version == NULL)
+		if (extent == VERSIONS_ONLY ? is_implied(layout, patched, column) : version == NULL)
 			continue;
 		if (extent != LONG_VALUES || layout->columns[column].role != ROLE_CONTENT ||
 			layout_attribute(layout, column)->attlen == -1)
@@ -78,7 +97,8 @@ push_writes(JsonbParseState **builder, const Layout *layout, const PatchedRow *p
 static JsonbContainer *
 find_write(JsonbContainer *writes, const char *name)
 {
-	JsonbValue *write = getKeyJsonValueFromContainer(writes, name, strlen(name), NULL);
+	JsonbValue *write =
+		writes != NULL ? getKeyJsonValueFromContainer(writes, name, strlen(name), NULL) : NULL;
 
 	return write != NULL && write->type == jbvBinary && JsonContainerIsArray(write->val.binary.data)
 			   ? write->val.binary.data
@@ -109,32 +129,55 @@ read_version(const Layout *layout, JsonbContainer *write)
 	return version_from_texts(layout, texts);
 }
 
-/* Writes that list the key are those of a row that waits aside, and have all its values. */
-static PatchedRow
-read_writes(const Layout *layout, const Row *row, JsonbContainer *writes)
+/* Writes that list the key are those of a row that is not in the table, and have all its values. */
+static bool
+has_values(const Layout *layout, JsonbContainer *writes)
 {
-	bool is_aside =
-		writes != NULL &&
-		read_version(layout, find_write(writes, layout_name(layout, layout->keys[0].column))) !=
-			NULL;
-	PatchedRow patched = patched_create(layout, row != NULL ? row
-												: is_aside  ? row_create(layout)
-															: NULL);
+	return read_version(layout, find_write(writes, layout_name(layout, layout->keys[0].column))) !=
+		   NULL;
+}
 
-	if (writes == NULL || is_aside == (row != NULL))
-		return patched;
-	for (int i = 0; i < layout->nmapped; i++)
+static PatchedRow
+read_values(const Layout *layout, JsonbContainer *writes)
+{
+	PatchedRow patched =
+		patched_create(layout, has_values(layout, writes) ? row_create(layout) : NULL);
+
+	for (int i = 0; patched.row != NULL && i < layout->ntracked; i++)
 	{
-		int column = layout->mapped[i];
+		int column = layout->tracked[i];
 		JsonbContainer *write = find_write(writes, layout_name(layout, column));
 
-		if (write == NULL && !is_aside)
-			continue;
 		patched.versions[column] = read_version(layout, write);
 		if (write != NULL && JsonContainerSize(write) > 1)
 			column_from_text(layout, patched.row, column, element_text(write, 1));
-		else if (is_aside || patched.versions[column] == NULL)
+		else
 			row_set_unwritten(layout, patched.row, column);
+		patched.row->unwritten[column] = patched.versions[column] == NULL;
+	}
+	return patched;
+}
+
+/* A column without a write keeps what the table has, which the user may have put there. */
+static PatchedRow
+read_versions(const Layout *layout, const Row *row, JsonbContainer *writes)
+{
+	PatchedRow patched = patched_create(layout, row);
+
+	/* Someone else has inserted the row, while the key's patches waited aside. */
+	if (has_values(layout, writes))
+		writes = NULL;
+	for (int i = 0; i < layout->ntracked; i++)
+	{
+		int column = layout->tracked[i];
+		JsonbContainer *write = find_write(writes, layout_name(layout, column));
+
+		if (write != NULL || layout->columns[column].is_late)
+			patched.versions[column] = read_version(layout, write);
+		if (patched.versions[column] != NULL)
+			continue;
+		patched.row->unwritten[column] = true;
+		patched.row->omitted[column] = layout->columns[column].fill != NULL;
 	}
 	return patched;
 }
@@ -161,7 +204,7 @@ moves_read(const Layout *layout, Jsonb *moved)
 			continue;
 		}
 		move = palloc(sizeof(Move));
-		*move = (Move){version, read_writes(layout, NULL, entry)};
+		*move = (Move){version, read_values(layout, entry)};
 		moves.outgoing = lappend(moves.outgoing, move);
 	}
 	guc_restore(level);
@@ -198,11 +241,10 @@ PatchState
 patch_state_read(const Layout *layout, const Row *row, const Aside *aside)
 {
 	int level = guc_pin_conversion();
+	JsonbContainer *writes =
+		aside->partial != NULL && JB_ROOT_IS_OBJECT(aside->partial) ? &aside->partial->root : NULL;
 	PatchState state = {
-		.patched = read_writes(layout, row,
-							   aside->partial != NULL && JB_ROOT_IS_OBJECT(aside->partial)
-								   ? &aside->partial->root
-								   : NULL),
+		.patched = row != NULL ? read_versions(layout, row, writes) : read_values(layout, writes),
 		.tombstone = aside->tombstone,
 		.moves = moves_read(layout, aside->moved),
 	};
@@ -216,13 +258,13 @@ patch_state_write(const Layout *layout, const PatchState *state, Aside *aside)
 {
 	int level = guc_pin_conversion();
 	JsonbParseState *builder = NULL;
+	bool is_in_table = patched_is_complete(layout, &state->patched);
 
 	aside->partial = NULL;
-	if (!patched_is_whole(layout, &state->patched))
+	if (state->patched.row != NULL && (!is_in_table || needs_listing(layout, &state->patched)))
 	{
 		pushJsonbValue(&builder, WJB_BEGIN_OBJECT, NULL);
-		push_writes(&builder, layout, &state->patched,
-					patched_is_complete(layout, &state->patched) ? VERSIONS_ONLY : ALL_VALUES);
+		push_writes(&builder, layout, &state->patched, is_in_table ? VERSIONS_ONLY : ALL_VALUES);
 		aside->partial = JsonbValueToJsonb(pushJsonbValue(&builder, WJB_END_OBJECT, NULL));
 	}
 	aside->moved = moves_write(layout, &state->moves);

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "rule/rule.h"
 #include "rule/upsert/patch_aside.h"
 #include "rule/upsert/patches.h"
 
@@ -17,7 +18,13 @@ changes_row(const Layout *layout, Outcome outcome)
 }
 
 bool
-patches_write_run(Writer *writer, Run run, const Row *row, Aside aside)
+patches_keep_tombstones(const SinkPlan *plan)
+{
+	return plan->rule->mapping.leaves_absent_alone || plan->layout->has_shared;
+}
+
+bool
+patches_write_run(Writer *writer, const Omissions *omissions, Run run, const Row *row, Aside aside)
 {
 	const Layout *layout = writer->layout;
 	PatchState state = patch_state_read(layout, row, &aside);
@@ -26,6 +33,12 @@ patches_write_run(Writer *writer, Run run, const Row *row, Aside aside)
 	/* A row that waits aside may have become complete by a change to the table. */
 	bool row_changed = state.changed = row == NULL && patched_is_complete(layout, &state.patched);
 
+	state.keeps_tombstone = patches_keep_tombstones(writer->plan);
+
+	/* No record has supplied a column that has had no write, so the writer must keep its value. */
+	if (row != NULL)
+		memcpy(writer->stored->omitted, state.patched.row->omitted,
+			   layout->ncolumns * sizeof(bool));
 	for (int i = 0; i < run.count; i++)
 	{
 		run.edits[i]->outcome = by_column_fold(layout, writer->bounds, &state, run.edits[i]);
@@ -49,8 +62,7 @@ patches_write_run(Writer *writer, Run run, const Row *row, Aside aside)
 
 	aside_set_tombstone(&aside, state.tombstone);
 	patch_state_write(layout, &state, &aside);
-	aside_replace(writer->aside, &aside);
-	if ((aside.partial != NULL || aside.moved != NULL) && !writer->bounds->any_partial)
-		bounds_note_partial(layout, writer->bounds);
+	omissions_put_note(omissions, wanted.row != NULL ? state.patched.row : NULL, &aside);
+	writer_write_aside(writer, &aside);
 	return true;
 }

@@ -6,8 +6,13 @@
 #define LWW_PATCHES_H
 
 #include "rule/runs.h"
+#include "rule/upsert/omissions.h"
 
 /* "row" and "aside" are what has just been fetched for the key.  Fails as a RunWriter does. */
-extern bool patches_write_run(Writer *writer, Run run, const Row *row, Aside aside);
+extern bool patches_write_run(Writer *writer, const Omissions *omissions, Run run, const Row *row,
+							  Aside aside);
+
+/* Does a tombstone stay under a whole row?  It must where a column that is added would be late. */
+extern bool patches_keep_tombstones(const SinkPlan *plan);
 
 #endif

@@ -62,11 +62,12 @@ upsert_write(const SinkPlan *plan, Bounds *bounds, Edit **edits, int count, bool
 static bool
 writes_whole_rows(const SinkPlan *plan)
 {
-	return !mapping_makes_patches(plan->mapping);
+	return !plan->meets_patches;
 }
 
 #define GREATEST_WRITE_WINS                                                                        \
 	.upsert_name = "upsert", .has_versions = true, .versions_can_be_global = true,                 \
+	.merges_columns = true,                                                                        \
 	.commands = COMMAND_BACKFILL | COMMAND_FORGET | COMMAND_OVERWRITE | COMMAND_PURGE |            \
 				COMMAND_SET_FLOOR | COMMAND_VERIFY,                                                \
 	.write = upsert_write, .writes_whole_rows = writes_whole_rows,                                 \

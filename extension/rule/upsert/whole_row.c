@@ -12,8 +12,8 @@ content_compare(const Layout *layout, const Row *a, const Row *b)
 {
 	int order = 0;
 
-	for (int i = 0; order == 0 && i < layout->nmapped; i++)
-		order = column_compare(layout, layout->mapped[i], a, b);
+	for (int i = 0; order == 0 && i < layout->ntracked; i++)
+		order = column_rank(layout, layout->tracked[i], a, b);
 	return order;
 }
 
