@@ -160,10 +160,9 @@ list_columns(Layout *layout, ColumnRole last_role, int *count)
 	return columns;
 }
 
-Layout *
-layout_build(Relation table, const Sink *sink, bool merges_columns)
+static Layout *
+build(Relation table, const Sink *sink, TargetColumns past)
 {
-	TargetColumns past = merges_columns ? target_columns_load(&sink->target) : (TargetColumns){NIL};
 	Layout *layout;
 	ListCell *cell;
 
@@ -183,4 +182,16 @@ layout_build(Relation table, const Sink *sink, bool merges_columns)
 	layout->mapped = list_columns(layout, ROLE_CONTENT, &layout->nmapped);
 	layout->tracked = list_columns(layout, ROLE_SHARED, &layout->ntracked);
 	return layout;
+}
+
+Layout *
+layout_build(Relation table, const Sink *sink)
+{
+	return build(table, sink, (TargetColumns){NIL});
+}
+
+Layout *
+layout_build_merged(Relation table, const Sink *sink)
+{
+	return build(table, sink, target_columns_load(&sink->target));
 }

@@ -9,8 +9,11 @@
 
 /*
  * Raises, with a hint, if the table cannot serve.  It evaluates defaults, so call it as the owner.
- * "merges_columns" says that the rule can put a row together from the writes of several sinks.
  */
-extern Layout *layout_build(Relation table, const Sink *sink, bool merges_columns);
+extern Layout *layout_build(Relation table, const Sink *sink);
+
+/* The same for a rule that puts a row together from several writes: with shared and late columns.
+ */
+extern Layout *layout_build_merged(Relation table, const Sink *sink);
 
 #endif

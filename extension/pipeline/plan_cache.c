@@ -116,7 +116,8 @@ compile_stages(SinkPlan *plan, const Sink *sink, Relation table)
 	RoleSwitch outer = owner_enter(RelationGetRelid(table));
 
 	guc_pin_conversion();
-	plan->layout = layout_build(table, sink, rule->merges_columns);
+	plan->layout =
+		rule->merges_columns ? layout_build_merged(table, sink) : layout_build(table, sink);
 	if (rule->check_table != NULL)
 		rule->check_table(plan->layout);
 	needs.arg = plan;
