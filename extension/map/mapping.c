@@ -57,15 +57,15 @@ examine_root(Mapping *mapping)
 static void
 compile_checks(Mapping *mapping, const Sink *sink)
 {
-	Reading *reading =
-		reading_create(sink, mapping->layout, mapping->paths, mapping->envelope, mapping->maps);
+	Intake *intake =
+		intake_create(sink, mapping->layout, mapping->paths, mapping->envelope, mapping->maps);
 
-	mapping->selection = selection_compile(reading, sink, mapping->needs.leaves_absent_alone);
-	reading_reserve_columns(reading);
-	mapping->unread = unread_compile(reading, mapping->selection, !mapping->needs.skips_deletes);
+	mapping->selection = selection_compile(intake, sink, mapping->needs.leaves_absent_alone);
+	intake_reserve_columns(intake);
+	mapping->unread = unread_compile(intake, mapping->selection, !mapping->needs.skips_deletes);
 	mapping->record_key =
-		mapping->needs.skips_deletes ? NULL : record_key_compile(reading, mapping->key_decoder);
-	mapping->versions = version_guard_compile(reading, sink->max_future);
+		mapping->needs.skips_deletes ? NULL : record_key_compile(intake, mapping->key_decoder);
+	mapping->versions = version_guard_compile(intake, sink->max_future);
 }
 
 Mapping *

@@ -24,7 +24,7 @@ typedef struct KeyColumn
 
 struct RecordKey
 {
-	const Reading *reading;
+	const Intake *intake;
 	const Decoder *decoder;
 	Field *root;
 	List *columns; /* the KeyColumns that have such Fields */
@@ -41,34 +41,34 @@ add_column(RecordKey *check, const ColumnMap *map)
 	ListCell *cell;
 
 	column->map = map;
-	column->sort = check->reading->layout->keys;
+	column->sort = check->intake->layout->keys;
 	while (column->sort->column != map->column)
 		column->sort++;
 	foreach (cell, map->fields)
 		if (field_top(lfirst(cell)) == check->root &&
-			!list_member_ptr(check->reading->ignored, lfirst(cell)))
+			!list_member_ptr(check->intake->ignored, lfirst(cell)))
 			column->in_key = lappend(column->in_key, lfirst(cell));
 	if (column->in_key != NIL)
 		check->columns = lappend(check->columns, column);
 }
 
 RecordKey *
-record_key_compile(const Reading *reading, const Decoder *key_decoder)
+record_key_compile(const Intake *intake, const Decoder *key_decoder)
 {
 	RecordKey *check = palloc(sizeof(RecordKey));
 
-	*check = (RecordKey){reading, key_decoder, reading->paths->roots[PART_KEY]};
-	if (strings_contain(reading->ignore_fields, "key"))
+	*check = (RecordKey){intake, key_decoder, intake->paths->roots[PART_KEY]};
+	if (strings_contain(intake->ignore_fields, "key"))
 		return NULL;
-	for_each_map (map, reading)
+	for_each_map (map, intake)
 	{
-		if (map_role(reading, map) != ROLE_KEY)
+		if (map_role(intake, map) != ROLE_KEY)
 			continue;
 		if (list_member_ptr(map->fields, check->root))
 			return NULL;
 		add_column(check, map);
 	}
-	return check->columns != NIL || reading->envelope->captures_changes ? check : NULL;
+	return check->columns != NIL || intake->envelope->captures_changes ? check : NULL;
 }
 
 static inline bool
@@ -133,7 +133,7 @@ can_be_read(RecordKey *check, const Record *record)
 		return check->decoder->format->fields != NULL &&
 			   memchr(record->key.data, '{', record->key.len) != NULL;
 	if (check->decoder->format->borrows_schemas && record->key.len == LONG_KEY_LEN &&
-		!check->reading->envelope->captures_changes)
+		!check->intake->envelope->captures_changes)
 		return false;
 	if (schema.kind != check->schema.kind || schema.number != check->schema.number ||
 		memcmp(&schema.guid, &check->schema.guid, sizeof(schema.guid)) != 0)
@@ -183,12 +183,12 @@ check_column(const RecordKey *check, const KeyColumn *column, const Row *key)
 	ereport(
 		ERROR, errcode(ERRCODE_DATA_EXCEPTION),
 		errmsg("record's key and value disagree about column \"%s\"",
-			   map_name(check->reading, column->map)),
+			   map_name(check->intake, column->map)),
 		errdetail("Its %s is %s, and its %s is %s.", field_path(field),
 				  excerpt(own->text, own->len), field_path(from), excerpt(taken->text, taken->len)),
 		errhint(
 			"If the key is right, give the column the path \"%s\" in the sink's columns. If the key only routes, run %s",
-			field_path(field), statement_to_ignore(check->reading, "key")));
+			field_path(field), statement_to_ignore(check->intake, "key")));
 }
 
 pg_noreturn static void
@@ -196,11 +196,11 @@ report_other_key(const RecordKey *check, const char *detail)
 {
 	ereport(
 		ERROR, errcode(ERRCODE_SINK_DOES_NOT_FIT),
-		errmsg("the key of sink \"%s\" is not the source's key", check->reading->sink_name),
+		errmsg("the key of sink \"%s\" is not the source's key", check->intake->sink_name),
 		errdetail("%s", detail),
 		errhint(
 			"Give the table the source's key. If the sink's key is unique at the source, never changes and comes with each delete, run %s",
-			statement_to_ignore(check->reading, "key")));
+			statement_to_ignore(check->intake, "key")));
 }
 
 static bool
@@ -213,7 +213,7 @@ is_taken(const RecordKey *check, const Value *member)
 		foreach (field, ((KeyColumn *) lfirst(column))->in_key)
 			if (field_value(lfirst(field)) == member)
 				return true;
-	foreach (field, check->reading->ignored)
+	foreach (field, check->intake->ignored)
 		if (field_parent(lfirst(field)) == check->root && field_value(lfirst(field)) == member)
 			return true;
 	return false;
@@ -237,14 +237,14 @@ check_is_source_key(const RecordKey *check, const Value *source_key)
 		if (column->map->by_name && find_in_key(column) == NULL)
 			report_other_key(
 				check, psprintf("The source's key lacks \"%s\", so updates and deletes could miss.",
-								map_name(check->reading, column->map)));
+								map_name(check->intake, column->map)));
 	}
 }
 
 void
 record_key_check(RecordKey *check, const Row *key)
 {
-	const Record *record = check->reading->paths->record;
+	const Record *record = check->intake->paths->record;
 	const Value *own;
 	ListCell *cell;
 
@@ -254,7 +254,7 @@ record_key_check(RecordKey *check, const Row *key)
 	own = field_value(check->root);
 	if (own == NULL || own->kind != VALUE_OBJECT)
 		return;
-	if (check->reading->envelope->captures_changes)
+	if (check->intake->envelope->captures_changes)
 		check_is_source_key(check, own);
 	foreach (cell, check->columns)
 		check_column(check, lfirst(cell), key);

@@ -5,13 +5,13 @@
 #ifndef LWW_RECORD_KEY_H
 #define LWW_RECORD_KEY_H
 
-#include "map/reading.h"
+#include "map/intake.h"
 #include "map/row.h"
 
 typedef struct RecordKey RecordKey;
 
 /* NULL if the sink's settings leave nothing to check. */
-extern RecordKey *record_key_compile(const Reading *reading, const Decoder *key_decoder);
+extern RecordKey *record_key_compile(const Intake *intake, const Decoder *key_decoder);
 
 /* Takes the key that the present record has been mapped to.  Raises if the record is at odds. */
 extern void record_key_check(RecordKey *check, const Row *key);

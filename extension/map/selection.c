@@ -13,17 +13,17 @@
 #include "path/near_match.h"
 
 Selection *
-selection_compile(const Reading *reading, const Sink *sink, bool takes_patches)
+selection_compile(const Intake *intake, const Sink *sink, bool takes_patches)
 {
 	Selection *selection = palloc(sizeof(Selection));
 
-	*selection = (Selection){reading, .takes_patches = takes_patches};
+	*selection = (Selection){intake, .takes_patches = takes_patches};
 	if (sink->deleted_when != NULL)
 		selection->deleted_when =
-			condition_parse(reading->paths, sink->deleted_when, "deleted_when");
+			condition_parse(intake->paths, sink->deleted_when, "deleted_when");
 	if (sink->only_when != NULL)
 	{
-		selection->only_when = condition_parse(reading->paths, sink->only_when, "only_when");
+		selection->only_when = condition_parse(intake->paths, sink->only_when, "only_when");
 		selection->ntests = list_length(selection->only_when->tests);
 		selection->counts = palloc0(selection->ntests * sizeof(PathCount));
 	}
@@ -90,7 +90,7 @@ count_path(Selection *selection, const Test *test, PathCount *count)
 	if (test->negated || (test->kind != TEST_FLAG && test->kind != TEST_IN))
 		return;
 	count->absent++;
-	count->earliest = Min(count->earliest, selection->reading->paths->record->time);
+	count->earliest = Min(count->earliest, selection->intake->paths->record->time);
 	if (count->near_match == NULL && (match = find_intended(test)).member != NULL)
 		count->near_match =
 			MemoryContextStrdup(GetMemoryChunkContext(selection), near_match_path(match));
@@ -100,7 +100,7 @@ count_path(Selection *selection, const Test *test, PathCount *count)
 bool
 selection_takes(Selection *selection)
 {
-	Field *value = selection->reading->paths->roots[PART_VALUE];
+	Field *value = selection->intake->paths->roots[PART_VALUE];
 	const Test *undecided = NULL;
 	ListCell *cell;
 
@@ -135,7 +135,7 @@ check_not_mistyped(const Selection *selection, const Test *test)
 			errmsg("deleted_when tests %s, which is absent, and nothing reads %s",
 				   field_path(test->field), near_match_path(match)),
 			errhint("If that is meant, correct deleted_when with lww.alter_sink. If not, run %s",
-					statement_to_ignore_member(selection->reading, match.parent, match.member)));
+					statement_to_ignore_member(selection->intake, match.parent, match.member)));
 }
 
 /* A patch that lacks the field has not changed it, and so is no delete. */

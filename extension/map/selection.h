@@ -5,7 +5,7 @@
 #ifndef LWW_SELECTION_H
 #define LWW_SELECTION_H
 
-#include "map/reading.h"
+#include "map/intake.h"
 #include "path/condition.h"
 
 /* How often a test of only_when has found its path, in the present batch. */
@@ -19,7 +19,7 @@ typedef struct PathCount
 
 typedef struct Selection
 {
-	const Reading *reading;
+	const Intake *intake;
 	Condition *only_when;    /* or NULL */
 	Condition *deleted_when; /* or NULL */
 	bool takes_patches;
@@ -27,7 +27,7 @@ typedef struct Selection
 	PathCount *counts; /* for each of those */
 } Selection;
 
-extern Selection *selection_compile(const Reading *reading, const Sink *sink, bool takes_patches);
+extern Selection *selection_compile(const Intake *intake, const Sink *sink, bool takes_patches);
 
 /* Sets the counts back to nothing. */
 extern void selection_begin_batch(Selection *selection);

@@ -15,7 +15,7 @@
 
 struct Unread
 {
-	const Reading *reading;
+	const Intake *intake;
 	const Selection *selection;
 	bool may_lack_envelope;
 	bool may_miss_deletes;
@@ -35,29 +35,29 @@ find_tested_flags(Unread *unread, const Condition *condition)
 
 		/* A test for a flag cannot miss a true one. */
 		if (test->kind != TEST_FLAG && is_delete_flag_name(field_utf8_name(test->field)) &&
-			!reading_covers(unread->reading, test->field))
+			!intake_covers(unread->intake, test->field))
 			unread->tested = list_append_unique_ptr(unread->tested, test->field);
 	}
 }
 
 Unread *
-unread_compile(const Reading *reading, const Selection *selection, bool has_deletes)
+unread_compile(const Intake *intake, const Selection *selection, bool has_deletes)
 {
 	Unread *unread = palloc(sizeof(Unread));
-	bool is_bare = !reading->envelope->captures_changes;
+	bool is_bare = !intake->envelope->captures_changes;
 
 	*unread = (Unread){
-		reading,
+		intake,
 		selection,
-		.may_lack_envelope = is_bare && !reading_covers(reading, reading->paths->roots[PART_VALUE]),
+		.may_lack_envelope = is_bare && !intake_covers(intake, intake->paths->roots[PART_VALUE]),
 		.may_miss_deletes = is_bare && has_deletes,
 	};
-	for (Field *holder = reading->envelope->root; holder != NULL; holder = field_parent(holder))
-		if (!reading_covers(reading, holder))
+	for (Field *holder = intake->envelope->root; holder != NULL; holder = field_parent(holder))
+		if (!intake_covers(intake, holder))
 			unread->holders = lappend(unread->holders, holder);
 	find_tested_flags(unread, selection->deleted_when);
 	find_tested_flags(unread, selection->only_when);
-	for_each_map (map, reading)
+	for_each_map (map, intake)
 		if (map->combine != NULL)
 			unread->combined = lappend(unread->combined, (ColumnMap *) map);
 	return unread;
@@ -66,20 +66,20 @@ unread_compile(const Reading *reading, const Selection *selection, bool has_dele
 pg_noreturn static void
 report_envelope(const Unread *unread, const EnvelopeKind *envelope, const Value *member)
 {
-	Field *value = unread->reading->paths->roots[PART_VALUE];
+	Field *value = unread->intake->paths->roots[PART_VALUE];
 
 	ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
 			errmsg("record is in the envelope \"%s\", and nothing reads its %s", envelope->name,
 				   field_member_path(value, member)),
 			errhint("Create the sink with envelope => '%s'. To read the record as it is, run %s",
-					envelope->name, statement_to_ignore_member(unread->reading, value, member)));
+					envelope->name, statement_to_ignore_member(unread->intake, value, member)));
 }
 
 /* A sink that reads the row, by its root or by paths, knows what it has been given. */
 static void
 check_envelope(const Unread *unread)
 {
-	Field *value = unread->reading->paths->roots[PART_VALUE];
+	Field *value = unread->intake->paths->roots[PART_VALUE];
 	List *unwanted = field_unwanted(value);
 	const EnvelopeKind *envelope;
 	const Value *row;
@@ -92,7 +92,7 @@ check_envelope(const Unread *unread)
 static void
 check_not_delete(const Unread *unread, const Field *parent, const Value *member)
 {
-	const Reading *reading = unread->reading;
+	const Intake *intake = unread->intake;
 	const char *test = delete_flag_test(member);
 	const EnvelopeKind *envelope;
 	const Value *row;
@@ -101,7 +101,7 @@ check_not_delete(const Unread *unread, const Field *parent, const Value *member)
 	if (test == NULL)
 		return;
 	path = field_member_path(parent, member);
-	envelope = envelope_around(field_value(reading->paths->roots[PART_VALUE]), &row);
+	envelope = envelope_around(field_value(intake->paths->roots[PART_VALUE]), &row);
 	ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
 			errmsg("record looks like a delete, and %s", unread->selection->deleted_when != NULL
 															 ? "deleted_when does not say so"
@@ -110,8 +110,8 @@ check_not_delete(const Unread *unread, const Field *parent, const Value *member)
 										 excerpt(member->text, member->len), envelope->name)
 							 : errdetail("Its %s is %s.", path, excerpt(member->text, member->len)),
 			errhint("If it is one, run %s If not, give the field a column, or run %s",
-					statement_to_set(reading, "deleted_when", psprintf("%s%s", path, test)),
-					statement_to_ignore_member(reading, parent, member)));
+					statement_to_set(intake, "deleted_when", psprintf("%s%s", path, test)),
+					statement_to_ignore_member(intake, parent, member)));
 }
 
 static void
@@ -158,7 +158,7 @@ static void
 check_flags(const Unread *unread)
 {
 	const Selection *selection = unread->selection;
-	Paths *paths = unread->reading->paths;
+	Paths *paths = unread->intake->paths;
 	ListCell *cell;
 
 	foreach (cell, unread->holders)
@@ -214,10 +214,10 @@ unread_check_path(const Unread *unread, const ColumnMap *map)
 			ereport(
 				ERROR, errcode(ERRCODE_SQL_JSON_MEMBER_NOT_FOUND),
 				errmsg("column \"%s\" is read from %s, which is absent, and nothing reads %s",
-					   map_name(unread->reading, map), field_path(lfirst(cell)),
+					   map_name(unread->intake, map), field_path(lfirst(cell)),
 					   near_match_path(match)),
 				errhint(
 					"If that is meant, correct the column's path in columns with lww.alter_sink. If not, run %s",
-					statement_to_ignore_member(unread->reading, match.parent, match.member)));
+					statement_to_ignore_member(unread->intake, match.parent, match.member)));
 	}
 }

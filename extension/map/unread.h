@@ -9,7 +9,7 @@
 
 typedef struct Unread Unread;
 
-extern Unread *unread_compile(const Reading *reading, const Selection *selection, bool has_deletes);
+extern Unread *unread_compile(const Intake *intake, const Selection *selection, bool has_deletes);
 
 /* For a record that is about to be read as an upsert.  Raises if it seems to be something else. */
 extern void unread_check(const Unread *unread);

@@ -31,40 +31,40 @@ typedef struct VersionColumn
 
 struct VersionGuard
 {
-	const Reading *reading;
+	const Intake *intake;
 	VersionColumn *columns; /* by the columns of the Layout */
 	int64 max_future;
 	TimestampTz latest; /* that was allowed when the clock was last read */
 };
 
 static bool
-reads_part(const Reading *reading, const ColumnMap *map, Part part)
+reads_part(const Intake *intake, const ColumnMap *map, Part part)
 {
-	return map->expression == NULL && list_member_ptr(map->fields, reading->paths->roots[part]);
+	return map->expression == NULL && list_member_ptr(map->fields, intake->paths->roots[part]);
 }
 
 static void
-check_offset(const Reading *reading, const ColumnMap *map, const VersionColumn *column)
+check_offset(const Intake *intake, const ColumnMap *map, const VersionColumn *column)
 {
-	if (!reads_part(reading, map, PART_OFFSET))
+	if (!reads_part(intake, map, PART_OFFSET))
 		return;
 	if (list_length(map->fields) > 1)
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg("version column \"%s\" is read from %s, which do not compare",
-				   map_name(reading, map), column_map_describe(map)),
+				   map_name(intake, map), column_map_describe(map)),
 			errdetail("An offset compares only with other offsets."),
 			errhint(
 				"Give the column one kind of path. If the others are offsets too, give it \"expr\": \"$1::bigint\"."));
 	if (column->sorts_as_text)
 		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-				errmsg("version column \"%s\" would sort offsets as text", map_name(reading, map)),
+				errmsg("version column \"%s\" would sort offsets as text", map_name(intake, map)),
 				errhint("Make it a bigint."));
 }
 
 /* The record's timestamp has milliseconds, so such a column would make nearly every record bad. */
 static void
-check_holds_timestamp(const Reading *reading, const ColumnMap *map)
+check_holds_timestamp(const Intake *intake, const ColumnMap *map)
 {
 	const Converter *converter = map->converter;
 	bool is_timestamp = converter->type == TIMESTAMPOID || converter->type == TIMESTAMPTZOID;
@@ -75,16 +75,16 @@ check_holds_timestamp(const Reading *reading, const ColumnMap *map)
 		ereport(
 			ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 			errmsg("column \"%s\" has type %s, which would round the record's timestamp",
-				   map_name(reading, map), type),
+				   map_name(intake, map), type),
 			errhint(
 				"Make it a timestamptz. To round on purpose, give the column \"expr\": \"$1::%s\" in the sink's columns.",
 				type));
 }
 
 static VersionColumn
-examine_column(const Reading *reading, const ColumnMap *map)
+examine_column(const Intake *intake, const ColumnMap *map)
 {
-	Oid type = getBaseType(layout_attribute(reading->layout, map->column)->atttypid);
+	Oid type = getBaseType(layout_attribute(intake->layout, map->column)->atttypid);
 	char category;
 	bool is_preferred;
 
@@ -94,25 +94,25 @@ examine_column(const Reading *reading, const ColumnMap *map)
 		.sorts_as_text = category == TYPCATEGORY_STRING && map->expression == NULL &&
 						 map->converter->options.encoding == ENCODING_NONE,
 		.may_be_timestamp = category == TYPCATEGORY_NUMERIC && list_length(map->fields) > 1 &&
-							reads_part(reading, map, PART_TIMESTAMP),
+							reads_part(intake, map, PART_TIMESTAMP),
 	};
 }
 
 VersionGuard *
-version_guard_compile(const Reading *reading, int64 max_future)
+version_guard_compile(const Intake *intake, int64 max_future)
 {
 	VersionGuard *guard = palloc(sizeof(VersionGuard));
 
-	*guard = (VersionGuard){reading, palloc0(reading->layout->ncolumns * sizeof(VersionColumn)),
+	*guard = (VersionGuard){intake, palloc0(intake->layout->ncolumns * sizeof(VersionColumn)),
 							max_future, DT_NOBEGIN};
-	for_each_map (map, reading)
+	for_each_map (map, intake)
 	{
-		if (map_role(reading, map) != ROLE_CONTENT && reads_part(reading, map, PART_TIMESTAMP))
-			check_holds_timestamp(reading, map);
-		if (map_role(reading, map) != ROLE_VERSION || map->is_position)
+		if (map_role(intake, map) != ROLE_CONTENT && reads_part(intake, map, PART_TIMESTAMP))
+			check_holds_timestamp(intake, map);
+		if (map_role(intake, map) != ROLE_VERSION || map->is_position)
 			continue;
-		guard->columns[map->column] = examine_column(reading, map);
-		check_offset(reading, map, &guard->columns[map->column]);
+		guard->columns[map->column] = examine_column(intake, map);
+		check_offset(intake, map, &guard->columns[map->column]);
 	}
 	return guard;
 }
@@ -194,7 +194,7 @@ fault_for_future(const VersionGuard *guard, const ColumnMap *map, Encoding unit,
 		FAULT_WAITING, ERRCODE_DATETIME_VALUE_OUT_OF_RANGE,
 		psprintf(
 			"column \"%s\": version %s is further ahead of the server's clock than max_future allows. %s To take such versions now, run %s",
-			map_name(guard->reading, map), timestamptz_to_str(time),
+			map_name(guard->intake, map), timestamptz_to_str(time),
 			likely != NULL
 				? psprintf(
 					  "Its unit seems to be %s: give the column \"as\": \"%s\" in the sink's columns.",
@@ -203,7 +203,7 @@ fault_for_future(const VersionGuard *guard, const ColumnMap *map, Encoding unit,
 												  : "nanoseconds",
 					  likely)
 				: "It waits for that time, since no other record could change the key until then.",
-			statement_to_set(guard->reading, "max_future", "0"))};
+			statement_to_set(guard->intake, "max_future", "0"))};
 	return fault;
 }
 

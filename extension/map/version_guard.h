@@ -5,12 +5,12 @@
 #ifndef LWW_VERSION_GUARD_H
 #define LWW_VERSION_GUARD_H
 
-#include "map/reading.h"
+#include "map/intake.h"
 
 typedef struct VersionGuard VersionGuard;
 
 /* Raises if the settings alone show that.  "max_future" is in microseconds, or 0 for no limit. */
-extern VersionGuard *version_guard_compile(const Reading *reading, int64 max_future);
+extern VersionGuard *version_guard_compile(const Intake *intake, int64 max_future);
 
 /*
  * Takes a version column's value, as it was read and as it was converted.  Raises if it is bad.
