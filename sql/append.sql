@@ -11,12 +11,12 @@ SELECT key_columns, version_columns, tombstone_table FROM lww.sinks WHERE name =
 ALTER TABLE journal RENAME what TO text;
 SELECT lww.apply('journal', '{"what":"d"}');
 
--- With an event id, an event that is sent again is dropped, whatever it holds.
+-- With an event id, an event that is sent again is dropped.
 CREATE TABLE happenings (line serial, id uuid PRIMARY KEY, what text);
 SELECT lww.create_sink('happenings', 'happenings', mode => 'append');
 SELECT * FROM lww.apply_batch('happenings', records('{"id":"bbbbbbbb-0000-0000-0000-000000000000","what":"first"}',
-	'{"id":"aaaaaaaa-0000-0000-0000-000000000000","what":"second"}', '{"id":"BBBBBBBB-0000-0000-0000-000000000000","what":"again"}'));
-SELECT lww.apply('happenings', '{"id":"aaaaaaaa-0000-0000-0000-000000000000"}');
+	'{"id":"aaaaaaaa-0000-0000-0000-000000000000","what":"second"}', '{"id":"BBBBBBBB-0000-0000-0000-000000000000","what":"first"}'));
+SELECT lww.apply('happenings', '{"id":"aaaaaaaa-0000-0000-0000-000000000000","what":"second"}');
 SELECT array_agg(what ORDER BY line) FROM happenings;
 
 -- Rows keep their order in the heap, and every index finds each of them.

@@ -8,8 +8,8 @@ RETURN records(VARIADIC ARRAY(SELECT json_build_object('id', n, 'ver', 5, 'v', '
 SELECT * FROM lww.apply_batch('in_turn', among_many('{"id":7,"ver":1,"v":"bad"}', '{"id":900,"ver":1,"v":"bad"}'));
 SELECT convert_from(value, 'UTF8') AS parked FROM lww.parked WHERE sink = 'in_turn';
 
--- In a log, the same record is a duplicate of the event that came before it.
+-- In a log, the same record ties with the event that came before it, and is never tried.
 CREATE TABLE log_in_turn (LIKE in_turn INCLUDING ALL);
 SELECT lww.create_sink('log_in_turn', 'log_in_turn', mode => 'append');
 SELECT * FROM lww.apply_batch('log_in_turn', among_many('{"id":7,"ver":1,"v":"bad"}', '{"id":900,"ver":1,"v":"bad"}'));
-SELECT convert_from(value, 'UTF8') AS parked FROM lww.parked WHERE sink = 'log_in_turn';
+SELECT kind, convert_from(value, 'UTF8') AS parked FROM lww.parked WHERE sink = 'log_in_turn' ORDER BY id;

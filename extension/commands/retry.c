@@ -82,7 +82,14 @@ give_up_on_record(SinkPlan *plan, const Parked *parked)
 		pipeline_drain(&(Job){plan}, plan->rule->give_up_on(plan, edit));
 }
 
-/* Tells the rule that these records will never come.  It has gone past those that are too late. */
+/* The rule has gone past a record that is too late, and has another in the place of a tie. */
+static bool
+is_awaited(const Parked *parked)
+{
+	return parked->kind != FAULT_TOO_LATE && parked->kind != FAULT_TIE;
+}
+
+/* Tells the rule that these records will never come. */
 static void
 give_up_on_parked(const Sink *sink, Arg ids)
 {
@@ -97,7 +104,7 @@ give_up_on_parked(const Sink *sink, Arg ids)
 	for (List *batch; (batch = parked_next(&scan, BATCH_MAX_RECORDS)) != NIL;
 		 MemoryContextReset(context))
 		foreach (cell, batch)
-			if (((Parked *) lfirst(cell))->kind != FAULT_TOO_LATE)
+			if (is_awaited(lfirst(cell)))
 				give_up_on_record(plan, lfirst(cell));
 	MemoryContextSwitchTo(outer);
 	MemoryContextDelete(context);

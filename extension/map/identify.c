@@ -31,6 +31,18 @@ identify(Identification identification)
 	return try_reading(try_mapping, &identification) ? identification.edits : NULL;
 }
 
+static Edit *
+map_all_edits(Mapping *mapping, const Record *record)
+{
+	return mapping_edits(mapping, record, NULL);
+}
+
+Edit *
+identify_edits(Mapping *mapping, const Record *record)
+{
+	return identify((Identification){map_all_edits, mapping, record});
+}
+
 Edit *
 identify_keys(Mapping *mapping, const Record *record)
 {

@@ -7,7 +7,8 @@
 
 #include "map/mapping.h"
 
-/* As mapping_keys() and mapping_keys_and_versions(), but NULL if the record does not show them. */
+/* As mapping_edits(), mapping_keys() and so on, but NULL if the record does not show them. */
+extern Edit *identify_edits(Mapping *mapping, const Record *record);
 extern Edit *identify_keys(Mapping *mapping, const Record *record);
 extern Edit *identify_keys_and_versions(Mapping *mapping, const Record *record);
 

@@ -14,7 +14,7 @@ STATUSES = (None, "", "seen", "clicked", "bought")
 
 
 def events(chance: random.Random, keys: Keys, has_event_id: bool) -> History:
-    """Events of one id differ, so the table shows which of them came first."""
+    """Events of one id differ, so the table shows which came first, and the others tie."""
 
     def event(key: int) -> Record:
         return _as_record(Event(key, chance.choice(STATUSES)))
@@ -22,6 +22,10 @@ def events(chance: random.Random, keys: Keys, has_event_id: bool) -> History:
     def judge(stored: Stored, arrived: list[Record]) -> None:
         lines = model.log(map(_as_event, arrived), has_event_id)
         expect_equal("lines", stored, dict(enumerate(lines)))
+
+    def ties(arrived: list[Record]) -> list[Record]:
+        lines = set(model.log(map(_as_event, arrived), has_event_id))
+        return [it for it in arrived if _as_event(it) not in lines]
 
     # Without an event id there is nothing to probe for.  And every repeat is written, so the
     # witness could not tell screening from bisection.
@@ -33,11 +37,12 @@ def events(chance: random.Random, keys: Keys, has_event_id: bool) -> History:
         ways=frozenset(Way) if has_event_id else storing,
         busy=[event(key) for key in keys.busy for _ in range(chance.randint(1, 4))],
         whole={key: event(key) for key in keys.whole},
-        # An event whose id has a row is a duplicate however bad it is, so these have ids apart.
+        # An event whose id has a row is a tie however bad it is, so these have ids apart.
         bad={key: _as_record(Event(key + 10**6, BAD)) for key in keys.bad},
         read=_read,
         judge=judge,
         depends_on_order=True,
+        ties=ties,
     )
 
 

@@ -44,3 +44,6 @@ class History(NamedTuple):
     removals: Sequence[Record] = ()  # those of "busy" that delete or truncate
     bad_unless_stale: Sequence[Record] = ()  # these may be parked, and leave no trace either
     depends_on_order: bool = False
+
+    # Given the good records as they arrived, those that must be parked as ties.
+    ties: Callable[[list[Record]], list[Record]] = lambda _arrived: []

@@ -201,7 +201,8 @@ class Trial:
         parked = {_canonical(json.loads(it)): why for it, why in self._database.rows(query, sink)}
         may_park = {_canonical(it.value) for it in history.bad_unless_stale}
         expected = {_canonical(it.value) for it in must_park} | (may_park & parked.keys())
-        expect_equal("parked records", parked, dict.fromkeys(expected, "bad 23514"))
+        ties = {_canonical(it.value): "tie 23505" for it in history.ties(arrived)}
+        expect_equal("parked records", parked, dict.fromkeys(expected, "bad 23514") | ties)
         self.tables += 1
         return stored
 

@@ -6,41 +6,41 @@
  */
 #include "postgres.h"
 
+#include "rule/append/repeats.h"
 #include "rule/probes.h"
 #include "rule/rule.h"
 #include "rule/runs.h"
 
 /* The edits are sorted by key, so the index is read in order and a batch's own repeats meet. */
 static void
-find_duplicates(Writer *writer, Edit **sorted, int count, Probes probes)
+find_repeats(Writer *writer, Repeats *repeats, Edit **sorted, int count, Probes probes)
 {
+	const Edit *first = NULL; /* with the present id */
+	const Row *stored = NULL;
+
 	for (int i = 0; i < count; i++)
 	{
-		bool is_duplicate =
-			i > 0 && key_compare(writer->layout, &sorted[i - 1]->row, &sorted[i]->row) == 0;
-
-		if (!is_duplicate && !probes_may_skip(&probes))
+		if (first == NULL || key_compare(writer->layout, &first->row, &sorted[i]->row) != 0)
 		{
-			is_duplicate = writer_fetch_row(writer, i) != NULL;
-			probes_note(&probes, is_duplicate);
+			writer_next_key(writer);
+			first = sorted[i];
+			stored = NULL;
+			if (!probes_may_skip(&probes))
+			{
+				stored = writer_fetch_row(writer, i);
+				probes_note(&probes, stored != NULL);
+			}
 		}
-		if (is_duplicate)
-			sorted[i]->outcome = OUTCOME_DUPLICATE;
-		writer_next_key(writer);
+		if (stored != NULL)
+			repeats_judge_by_row(repeats, sorted[i], stored);
+		else if (sorted[i] != first)
+			repeats_judge_by_edit(repeats, sorted[i], first);
 	}
 }
 
 static void
-append_write(const SinkPlan *plan, Bounds *bounds, Edit **edits, int count, bool expects_new_keys)
+insert_rows(Writer *writer, Edit **edits, int count)
 {
-	bool has_ids = plan->layout->nkeys > 0;
-	Edit **sorted = has_ids ? edits_sort_by_key(plan->layout, edits, count, RUN_BY_ARRIVAL) : edits;
-	Writer *writer = writer_open(plan, bounds, sorted, count);
-
-	for (int i = 0; i < count; i++)
-		edits[i]->outcome = OUTCOME_INSERTED;
-	if (has_ids)
-		find_duplicates(writer, sorted, count, probes_begin(expects_new_keys));
 	for (int i = 0; i < count; i++)
 	{
 		if (edits[i]->outcome != OUTCOME_INSERTED)
@@ -50,6 +50,52 @@ append_write(const SinkPlan *plan, Bounds *bounds, Edit **edits, int count, bool
 			edits[i]->outcome = OUTCOME_SKIPPED;
 		writer_next_key(writer);
 	}
+}
+
+static void
+read_back_rows(Writer *writer, Repeats *repeats, Edit **sorted, int count)
+{
+	writer->table->refresh(writer->table);
+	for (int i = 0; i < count; i++)
+	{
+		const Row *row =
+			sorted[i]->outcome == OUTCOME_INSERTED ? writer_fetch_row(writer, i) : NULL;
+
+		if (row != NULL)
+			repeats_learn_from_row(repeats, sorted[i], row);
+		writer_next_key(writer);
+	}
+}
+
+static void
+write_with_ids(const SinkPlan *plan, Bounds *bounds, Edit **edits, int count, Probes probes)
+{
+	Edit **sorted = edits_sort_by_key(plan->layout, edits, count, RUN_BY_ARRIVAL);
+	Repeats *repeats = repeats_begin(plan, count);
+	Writer *writer = writer_open(plan, bounds, sorted, count);
+
+	find_repeats(writer, repeats, sorted, count, probes);
+	insert_rows(writer, edits, count);
+	if (repeats_fear_triggers(repeats))
+		read_back_rows(writer, repeats, sorted, count);
+	writer_close(writer);
+	repeats_end(repeats);
+}
+
+static void
+append_write(const SinkPlan *plan, Bounds *bounds, Edit **edits, int count, bool expects_new_keys)
+{
+	Writer *writer;
+
+	for (int i = 0; i < count; i++)
+		edits[i]->outcome = OUTCOME_INSERTED;
+	if (plan->layout->nkeys > 0)
+	{
+		write_with_ids(plan, bounds, edits, count, probes_begin(expects_new_keys));
+		return;
+	}
+	writer = writer_open(plan, bounds, edits, count);
+	insert_rows(writer, edits, count);
 	writer_close(writer);
 }
 

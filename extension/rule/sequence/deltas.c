@@ -6,15 +6,20 @@
  * not gets OUTCOME_BUFFERED, and release.c then queues its record.  So do all edits of a key that
  * has a queue, until they are let out of it.  The queue's id is kept aside with the key, in
  * "partial", as [id].
+ *
+ * The queue is made only once the whole batch is written.  So an early edit leaves its key with
+ * QUEUE_TO_COME, or a later record of the batch could take its number first.
  */
 #include "postgres.h"
 
-#include "catalog/pg_type.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 
 #include "rule/runs.h"
 #include "rule/sequence/deltas.h"
+#include "rule/sequence/digests.h"
+
+#define QUEUE_TO_COME (-1)
 
 /* What all runs of a batch share. */
 typedef struct Deltas
@@ -32,16 +37,6 @@ typedef struct Total
 	bool *is_ours; /* by column: the value is a result that nothing else points to */
 } Total;
 
-int64
-sequence_number(const Layout *layout, const Row *row)
-{
-	Datum number = row->values[layout->versions[0].column];
-
-	if (layout->versions[0].type == INT8OID)
-		return DatumGetInt64(number);
-	return layout->versions[0].type == INT4OID ? DatumGetInt32(number) : DatumGetInt16(number);
-}
-
 static int64
 queue_of(const Aside *aside)
 {
@@ -52,6 +47,13 @@ queue_of(const Aside *aside)
 	return id != NULL && id->type == jbvNumeric
 			   ? DatumGetInt64(DirectFunctionCall1(numeric_int8, NumericGetDatum(id->val.numeric)))
 			   : 0;
+}
+
+static Jsonb *
+queue_to_jsonb(int64 queue)
+{
+	return DatumGetJsonbP(
+		DirectFunctionCall1(jsonb_in, CStringGetDatum(psprintf("[" INT64_FORMAT "]", queue))));
 }
 
 /* A row without a number was there before the sink, and is where the count starts from. */
@@ -148,6 +150,34 @@ judge(const SinkPlan *plan, const KeyState *state, int64 queue, const Edit *edit
 }
 
 static bool
+has_early_edit(Run run)
+{
+	for (int i = 0; i < run.count; i++)
+		if (run.edits[i]->outcome == OUTCOME_BUFFERED)
+			return true;
+	return false;
+}
+
+/* "aside" is what the key had, or is empty if that has not been fetched. */
+static void
+write_aside(Writer *writer, Run run, Aside aside, const Row *tombstone)
+{
+	bool needs_queue = queue_of(&aside) == 0 && has_early_edit(run);
+
+	if (tombstone == aside.tombstone && !needs_queue)
+		return;
+	if (aside.key == NULL)
+		aside = aside_fetch(writer->aside, run.key);
+	else
+		aside_set_tombstone(&aside, tombstone);
+	if (needs_queue)
+		aside.partial = queue_to_jsonb(QUEUE_TO_COME);
+	aside_replace(writer->aside, &aside);
+	if (needs_queue && !writer->bounds->any_partial)
+		bounds_note_partial(writer->layout, writer->bounds);
+}
+
+static bool
 write_run(Writer *writer, Run run, void *deltas)
 {
 	bool is_soft = writer->layout->soft_delete >= 0;
@@ -183,8 +213,7 @@ write_run(Writer *writer, Run run, void *deltas)
 	if (writer->table->suppressed)
 		ereport(ERROR, errcode(ERRCODE_TRIGGERED_ACTION_EXCEPTION),
 				errmsg("a trigger has kept the record from taking its place in the sequence"));
-	if (total.state.tombstone != stored.tombstone)
-		writer_write_tombstone(writer, &aside, total.state.tombstone);
+	write_aside(writer, run, aside, total.state.tombstone);
 	return true;
 }
 
@@ -197,6 +226,7 @@ deltas_write(const SinkPlan *plan, Bounds *bounds, Edit **edits, int count, bool
 
 	runs_write(plan, bounds, edits, count, RUN_BY_VERSION, write_run, &deltas);
 	MemoryContextDelete(deltas.scratch);
+	digests_settle(plan, edits, count);
 }
 
 Progress
@@ -217,10 +247,7 @@ deltas_set_queue(const SinkPlan *plan, const Row *key, int64 queue)
 	AsideTable *table = aside_open(plan->layout, (Keys){&key, 1});
 	Aside aside = aside_fetch(table, 0);
 
-	aside.partial = queue == 0
-						? NULL
-						: DatumGetJsonbP(DirectFunctionCall1(
-							  jsonb_in, CStringGetDatum(psprintf("[" INT64_FORMAT "]", queue))));
+	aside.partial = queue != 0 ? queue_to_jsonb(queue) : NULL;
 	aside_replace(table, &aside);
 	aside_close(table);
 	if (queue != 0)

@@ -6,6 +6,7 @@
 #define LWW_DELTAS_H
 
 #include "rule/rule.h"
+#include "rule/sequence/number.h"
 
 /* An Edit's "turn", once it has been let out of its key's queue. */
 typedef struct Turn
@@ -19,9 +20,6 @@ typedef struct Progress
 	int64 last_number;
 	int64 queue; /* the id of its queue, or 0 */
 } Progress;
-
-/* A row's version, which is its number in the sequence. */
-extern int64 sequence_number(const Layout *layout, const Row *row);
 
 /* As a Rule's "write".  An edit whose turn it is not is left as OUTCOME_BUFFERED. */
 extern void deltas_write(const SinkPlan *plan, Bounds *bounds, Edit **edits, int count,

@@ -74,6 +74,15 @@ queue_add(const Queue *queue, int64 number, const Record *record)
 											 : OUTCOME_DUPLICATE;
 }
 
+Record
+queue_record(const Queue *queue, int64 number)
+{
+	return record_from_row(catalog_query("SELECT * FROM lww.queued_record WHERE " ITS_RECORDS
+										 " AND sequence = $4",
+										 QUEUE_ARGS(queue), arg_int8(number)),
+						   0);
+}
+
 /* A record's turn has come if all between it and the one before have been skipped. */
 List *
 queue_peek(const Queue *queue)

@@ -34,6 +34,9 @@ extern void queue_close(const Queue *queue);
 /* Returns OUTCOME_BUFFERED, OUTCOME_DUPLICATE, or OUTCOME_PARKED if it comes too late. */
 extern Outcome queue_add(const Queue *queue, int64 number, const Record *record);
 
+/* The record that has this number, which must be in the queue. */
+extern Record queue_record(const Queue *queue, int64 number);
+
 /* Those that can be applied now, up to a batch, as a List of Queued; and removing them. */
 extern List *queue_peek(const Queue *queue);
 extern void queue_remove(const Queue *queue, int64 first, int64 last);
@@ -45,7 +48,7 @@ extern bool queue_skip_gap(const Queue *queue);
 /* Raises if the sink has more queued records than max_buffered allows. */
 extern void queue_check_limit(const Sink *sink);
 
-/* As a Rule's "forget". */
+/* Drops the key's queue, and returns whether it had one. */
 extern bool queue_forget(const SinkPlan *plan, const Row *key);
 
 #endif

@@ -5,13 +5,15 @@
  * Records that are in order never come here: see deltas.c.  The others are kept as they came, so
  * that one which fails in its turn can be parked like any other.  It then leaves a gap.
  *
- * The work goes a key at a time.  The key's early records join its queue, and all that are then
- * ready go through the pipeline again.
+ * The work goes a key at a time.  The key's early records join its queue in the order in which they
+ * came, and all that are then ready go through the pipeline again.
  */
 #include "postgres.h"
 
 #include "utils/memutils.h"
 
+#include "map/identify.h"
+#include "rule/sequence/digests.h"
 #include "rule/sequence/queue.h"
 #include "rule/sequence/release.h"
 
@@ -29,11 +31,16 @@ typedef struct Release
 	MemoryContext context; /* that of the arrivals */
 	MemoryContext scratch; /* for the records that are ready */
 
-	/* Sorted by key and number.  Those of the present key end at "queued". */
+	/* Sorted by key.  Those that have last joined a queue end at "queued", and are sorted by
+	 * number. */
 	Arrival *arrivals;
 	int narrivals;
 	int queued;
 	int unreleased; /* the first of them that may still be in the queue */
+
+	/* The arrivals' edits whose numbers have been applied already. */
+	Edit **repeats;
+	int nrepeats;
 
 	/* The present key. */
 	bool is_open;
@@ -54,27 +61,104 @@ static const Fault remapped = {
 	"it has waited for its turn, and by the sink's present settings it is not that record of that key.",
 };
 
+static const Fault number_is_queued = {
+	FAULT_TIE,
+	ERRCODE_UNIQUE_VIOLATION,
+	"another delta of its key has that number and other content, and waits in lww.buffered. That one counts. If it is the wrong one, correct the row by hand once it has landed. Then remove this record with lww.discard.",
+};
+
+static int
+compare_by_arrival(const Arrival *a, const Arrival *b)
+{
+	return (a->item > b->item) - (a->item < b->item);
+}
+
+static int
+compare_by_key(const void *a, const void *b, void *layout)
+{
+	int order =
+		key_compare(layout, &((const Arrival *) a)->edit->row, &((const Arrival *) b)->edit->row);
+
+	return order != 0 ? order : compare_by_arrival(a, b);
+}
+
+static int
+compare_by_number(const void *a, const void *b, void *layout)
+{
+	int order = version_compare(layout, &((const Arrival *) a)->edit->row,
+								&((const Arrival *) b)->edit->row);
+
+	return order != 0 ? order : compare_by_arrival(a, b);
+}
+
+/* Of a record's edits, the one for which it was queued.  The sink may have been altered since. */
+static Edit *
+find_queued_edit(const Release *release, Edit *edits, int64 number)
+{
+	const Layout *layout = release->plan->layout;
+
+	for_each_edit (edit, edits)
+		if (sequence_number(layout, &edit->row) == number &&
+			key_compare(layout, &edit->row, release->queue.key) == 0)
+			return edit;
+	return NULL;
+}
+
+static bool
+repeats_queued_record(const Release *release, const Edit *edit, int64 number)
+{
+	Record record = queue_record(&release->queue, number);
+	const Edit *queued =
+		find_queued_edit(release, identify_edits(release->plan->mapping, &record), number);
+
+	return queued != NULL && digests_agree(release->plan, edit, queued);
+}
+
+/* Gives the arrival its outcome.  Fails if a record with other content has its place in the queue.
+ */
+static bool
+join_queue(Release *release, const Arrival *arrival)
+{
+	Edit *edit = arrival->edit;
+	int64 number = sequence_number(release->plan->layout, &edit->row);
+
+	edit->outcome = queue_add(&release->queue, number, arrival->item->record);
+	edit->fault = edit->outcome == OUTCOME_PARKED ? &after_skip : NULL;
+	if (edit->outcome != OUTCOME_DUPLICATE)
+		return true;
+	if (number > release->queue.progress.last_number)
+		return repeats_queued_record(release, edit, number);
+	release->repeats[release->nrepeats++] = edit;
+	return true;
+}
+
+/*
+ * The record that has an arrival's place may yet prove bad and give it up, as it would have by now
+ * if the records had come one by one.  So that arrival waits until those before it have had their
+ * chance, and is then the first of its key.
+ */
 static void
 queue_next_key(Release *release)
 {
 	const Layout *layout = release->plan->layout;
-	const Row *key = &release->arrivals[release->queued].edit->row;
+	Arrival *first = &release->arrivals[release->queued];
+	Arrival *arrival = first;
 
-	release->queue = queue_open(release->plan, key);
+	release->queue = queue_open(release->plan, &first->edit->row);
 	release->is_open = true;
 	release->is_stuck = false;
-	for (release->unreleased = release->queued; release->queued < release->narrivals;
-		 release->queued++)
+	if (!join_queue(release, first))
 	{
-		const Arrival *arrival = &release->arrivals[release->queued];
-		Edit *edit = arrival->edit;
-
-		if (key_compare(layout, key, &edit->row) != 0)
-			break;
-		edit->outcome =
-			queue_add(&release->queue, sequence_number(layout, &edit->row), arrival->item->record);
-		edit->fault = edit->outcome == OUTCOME_PARKED ? &after_skip : NULL;
+		first->edit->outcome = OUTCOME_PARKED;
+		first->edit->fault = &number_is_queued;
 	}
+	while (++arrival < release->arrivals + release->narrivals &&
+		   key_compare(layout, release->queue.key, &arrival->edit->row) == 0 &&
+		   join_queue(release, arrival))
+		continue;
+	qsort_arg(first, arrival - first, sizeof(Arrival), compare_by_number, (void *) layout);
+	release->unreleased = release->queued;
+	release->queued = arrival - release->arrivals;
 }
 
 /* Moves on to the next key that has records whose turn has come.  Returns NIL after the last. */
@@ -103,6 +187,7 @@ finish(Release *release)
 	const Sink *sink = release->plan->sink;
 	bool any_buffered = false;
 
+	digests_settle(release->plan, release->repeats, release->nrepeats);
 	for (int i = 0; i < release->narrivals; i++)
 		any_buffered |= release->arrivals[i].edit->outcome == OUTCOME_BUFFERED;
 	if (any_buffered)
@@ -137,19 +222,6 @@ withdraw(BatchItem *item)
 	*item = (BatchItem){item->record, .is_uncounted = true};
 }
 
-/* Of a record's edits, the one for which it was queued.  The sink may have been altered since. */
-static Edit *
-find_queued_edit(const Release *release, const BatchItem *item, int64 number)
-{
-	const Layout *layout = release->plan->layout;
-
-	for_each_edit (edit, item->edits)
-		if (sequence_number(layout, &edit->row) == number &&
-			key_compare(layout, &edit->row, release->queue.key) == 0)
-			return edit;
-	return NULL;
-}
-
 static void
 release_admit(Backlog *backlog, BatchItem *items, int count)
 {
@@ -159,7 +231,7 @@ release_admit(Backlog *backlog, BatchItem *items, int count)
 	for (i = 0; i < count; i++)
 	{
 		const Queued *queued = list_nth(release->ready, i);
-		Edit *edit = items[i].edits = find_queued_edit(release, &items[i], queued->number);
+		Edit *edit = items[i].edits = find_queued_edit(release, items[i].edits, queued->number);
 
 		if (edit == NULL)
 		{
@@ -244,18 +316,6 @@ release_create(const SinkPlan *plan)
 	return release;
 }
 
-static int
-compare_arrivals(const void *left, const void *right, void *layout)
-{
-	const Arrival *a = left;
-	const Arrival *b = right;
-	int order = key_compare(layout, &a->edit->row, &b->edit->row);
-
-	if (order == 0)
-		order = version_compare(layout, &a->edit->row, &b->edit->row);
-	return order != 0 ? order : (a->item > b->item) - (a->item < b->item);
-}
-
 /* An edit that has been let go, and still cannot be applied, has never left its queue. */
 #define is_early(edit) ((edit)->outcome == OUTCOME_BUFFERED && (edit)->turn == NULL)
 
@@ -273,11 +333,12 @@ release_after_queueing(const SinkPlan *plan, BatchItem *items, int count)
 
 	release = release_create(plan);
 	release->arrivals = palloc(early * sizeof(Arrival));
+	release->repeats = palloc(early * sizeof(Edit *));
 	for (BatchItem *item = items; item < items + count; item++)
 		for_each_edit (edit, item->edits)
 			if (is_early(edit))
 				release->arrivals[release->narrivals++] = (Arrival){edit, item};
-	qsort_arg(release->arrivals, early, sizeof(Arrival), compare_arrivals, (void *) plan->layout);
+	qsort_arg(release->arrivals, early, sizeof(Arrival), compare_by_key, (void *) plan->layout);
 	return &release->backlog;
 }
 

@@ -6,6 +6,7 @@
 
 #include "catalog/pg_type.h"
 
+#include "rule/sequence/digests.h"
 #include "rule/sequence/queue.h"
 #include "rule/sequence/release.h"
 
@@ -33,6 +34,14 @@ check_number(const Row *version, const void *arg)
 			errhint("The sink's first_sequence is " INT64_FORMAT ".", plan->sink->first_sequence));
 }
 
+static bool
+forget(const SinkPlan *plan, const Row *key)
+{
+	bool had_digests = digests_forget(plan, key);
+
+	return queue_forget(plan, key) || had_digests;
+}
+
 static const SettingCheck checks[] = {
 	{"NOT EXISTS (SELECT FROM lww.sink o WHERE o.target_id = s.target_id AND o.id <> s.id)",
 	 "in mode \"sequence\" a table has only one sink, which can read several topics"},
@@ -57,5 +66,5 @@ const Rule sequence_rule = {
 	.keep_early = release_after_queueing,
 	.skip_gap = release_after_skipping_gap,
 	.give_up_on = release_after_giving_up,
-	.forget = queue_forget,
+	.forget = forget,
 };
