@@ -124,7 +124,7 @@ class Pulsar:
             os.kill(self._daemon.pid, signal.SIGCONT)
 
     def create_queue(self, kind: str = "shared") -> PulsarTopic:
-        """Two partitions, and a subscription that keeps what is sent before a relay comes."""
+        """Two partitions, and the subscription of release 0.1, which keeps all that is sent."""
         topic = PulsarTopic(self, f"topic{next(self._serial)}", kind)
         self._admin("PUT", f"persistent/public/default/{topic.name}/partitions", "2")
         self._admin("PUT", f"persistent/public/default/{topic.name}/subscription/lww_relay.orders")

@@ -65,6 +65,22 @@ def test_a_file_in_any_order_gives_the_models_table(db, load, tmp_path, seed):
     assert orders.read_table(db) == last_writer_wins(history)
 
 
+def test_a_file_of_only_bad_records_is_a_failure_and_one_of_waiting_records_is_not(db, load):
+    orders.create_sink(db)
+    in_twos = ("--sink=orders", "--batch-size=2", "-")
+    bad = [b'{"id": %d}' % it for it in range(5)]
+    for _ in range(2):
+        status, output, errors = load(b"\n".join(bad), *in_twos)
+        assert (status, output) == (1, "5 parked\n")
+        assert "no record could be applied" in errors and "record has no version" in errors
+    assert load(b"\n".join([*bad, ROW]), *in_twos)[::2] == (0, "")
+    assert load(b"") == (0, "no messages\n", "")
+
+    db.execute("CREATE TABLE known (id bigint PRIMARY KEY); INSERT INTO known VALUES (1)")
+    db.execute("ALTER TABLE orders ADD FOREIGN KEY (id) REFERENCES known")
+    assert load(b"\n".join([bad[0], *lines(placed(7))])) == (0, "2 parked\n", "")
+
+
 def test_crlf_blank_lines_and_marks_are_read_and_a_bad_line_is_parked_with_its_number(db, load):
     orders.create_sink(db)
     one, two = lines(placed(1, 2))

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from checks import placed
+from checks import ids, placed
 from harness import orders
 from harness.pulsar_broker import running_pulsar, signed_token
 from harness.topic import Record
@@ -44,6 +44,31 @@ def test_an_empty_payload_is_a_delete(db, start_relay, pulsar):
     orders.create_sink(db, columns={"version": ["value.version", "header.version"]})
     topic.send([Record(None, {"id": 1}, {"version": "2"})])
     assert finish(start_relay(db, topic, "--until-empty")) == {"deleted": 1}
+
+
+def test_two_databases_with_a_sink_of_one_name_each_get_every_message(
+    new_database, start_relay, pulsar
+):
+    topic = pulsar.create_queue()
+    topic.send(map(orders.as_record, placed(*range(200))))
+    databases = [new_database(), new_database()]
+    for database in databases:
+        orders.create_sink(database)
+    relays = [start_relay(it, topic, "--until-empty") for it in databases]
+    assert [finish(it) for it in relays] == [{"inserted": 200}] * 2
+    assert f'the subscription is "lww_relay.orders.{databases[0].name}.' in relays[0].log()
+    assert finish(start_relay(databases[0], topic, "--until-empty")) == {}
+
+
+def test_nothing_is_lost_or_doubled_on_the_way_from_the_old_subscription(db, start_relay, pulsar):
+    topic = pulsar.create_queue()
+    orders.create_sink(db)
+    topic.send(map(orders.as_record, placed(1, 2)))
+    old = start_relay(db, topic, "--until-empty", "--subscription=lww_relay.orders")
+    assert finish(old) == {"inserted": 2}
+    topic.send(map(orders.as_record, placed(3)))
+    assert finish(start_relay(db, topic, "--until-empty"))["inserted"] == 1
+    assert ids(db) == [1, 2, 3]
 
 
 def test_tls_and_tokens_work_and_their_faults_are_named(db, start_relay, pulsar):

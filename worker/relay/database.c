@@ -33,6 +33,19 @@
 	"SELECT outcome, count FROM (SELECT name" FROM_SINK " AND " TAKES_REPEATS                      \
 	" AND ($3 OR NOT paused) LIMIT 1) s, lww.apply_batch(name, $2)"
 
+/* A standby has the system identifier of its primary, so a failover keeps it. */
+#define IDENTIFY                                                                                   \
+	"SELECT pg_catalog.concat(pg_catalog.current_database(), '.', system_identifier)"              \
+	" FROM pg_catalog.pg_control_system()"
+
+/* A record that waits for another row is parked too, but is not bad. */
+#define PARKED_FOR_GOOD " FROM lww.parked WHERE sink" EQUALS "$1 AND NOT kind" EQUALS "'waiting'"
+#define WHY_ALL_BAD                                                                                \
+	"WITH sent AS (SELECT COALESCE(value, '') AS value FROM pg_catalog.unnest($2::lww.record[]))"  \
+	" SELECT reason" PARKED_FOR_GOOD " AND COALESCE(value, '')" EQUALS "ANY (TABLE sent)"          \
+	" AND NOT EXISTS (TABLE sent EXCEPT SELECT COALESCE(value, '')" PARKED_FOR_GOOD ")"            \
+	" ORDER BY id LIMIT 1"
+
 #define FLUSH_TIMEOUT_MS 100
 
 static PGconn *connection;
@@ -93,6 +106,20 @@ check_sink(void)
 		verdict = VERDICT_OK;
 	PQclear(result);
 	return verdict;
+}
+
+char *
+database_identity(void)
+{
+	PGresult *result = PQexec(connection, IDENTIFY);
+	char *identity = NULL;
+
+	if (PQresultStatus(result) == PGRES_TUPLES_OK)
+		identity = pg_strdup(PQgetvalue(result, 0, 0));
+	else
+		classify_error(result);
+	PQclear(result);
+	return identity;
 }
 
 /* libpq lets a connection string in "dbname" override the parameters that come before it. */
@@ -202,4 +229,22 @@ database_await(int timeout_ms)
 		}
 	}
 	return VERDICT_BUSY;
+}
+
+char *
+database_why_all_bad(Batch *batch)
+{
+	Bytes array = batch_to_array(batch, record_type);
+	const char *values[] = {options.sink, array.data};
+	PGresult *result = PQexecParams(connection, WHY_ALL_BAD, 2, NULL, values, (int[]){0, array.len},
+									(int[]){0, 1}, 0);
+	char *reason = NULL;
+
+	/* They are parked, and nothing shows that they are good. */
+	if (PQresultStatus(result) != PGRES_TUPLES_OK)
+		reason = pg_strdup("see lww.parked");
+	else if (PQntuples(result) > 0)
+		reason = pg_strdup(PQgetvalue(result, 0, 0));
+	PQclear(result);
+	return reason;
 }

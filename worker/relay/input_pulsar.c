@@ -10,8 +10,10 @@
 #include <pulsar/c/authentication.h>
 #include <pulsar/c/client.h>
 
+#include "common/logging.h"
 #include "common/string.h"
 
+#include "database.h"
 #include "input.h"
 
 #define REQUEST_SECONDS 10
@@ -100,21 +102,38 @@ create_client(const char *url, const char *token)
 	pulsar_client_configuration_free(settings);
 }
 
+/*
+ * The consumers of a subscription share its messages out, so each sink must have its own.  The name
+ * is settled at the start, while the database is open and idle.
+ */
+static bool
+name_subscription(void)
+{
+	char *database;
+
+	if (options.subscription != NULL)
+		return true;
+	if ((database = database_identity()) == NULL)
+		return false;
+	options.subscription = psprintf("lww_relay.%s.%s", options.sink, database);
+	free(database);
+	pg_log_info("the subscription is \"%s\"", options.subscription);
+	return true;
+}
+
 static bool
 subscribe(void)
 {
 	pulsar_consumer_configuration_t *settings = pulsar_consumer_configuration_create();
-	char *name = options.subscription != NULL ? pg_strdup(options.subscription)
-											  : psprintf("lww_relay.%s", options.sink);
 	pulsar_result result;
 
 	pulsar_consumer_configuration_set_consumer_type(
 		settings, options.key_shared ? pulsar_ConsumerKeyShared : pulsar_ConsumerShared);
 	pulsar_consumer_set_subscription_initial_position(settings, initial_position_earliest);
 	pulsar_consumer_configuration_set_receiver_queue_size(settings, options.batch_size);
-	result = pulsar_client_subscribe(client, options.queue, name, settings, &consumer);
+	result =
+		pulsar_client_subscribe(client, options.queue, options.subscription, settings, &consumer);
 	pulsar_consumer_configuration_free(settings);
-	free(name);
 	return result == pulsar_result_Ok || fail_to_subscribe(result);
 }
 
@@ -193,7 +212,7 @@ pulsar_open(void)
 	free(url);
 	free(token);
 	held_ids = pg_malloc(2 * options.batch_size * sizeof(*held_ids));
-	if (!subscribe())
+	if (!name_subscription() || !subscribe())
 		return false;
 	heard_at = now_ms();
 	return true;

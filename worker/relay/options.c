@@ -37,7 +37,8 @@ static const char usage[] =
 	"      --batch-size=N        the most messages in one transaction\n"
 	"      --format=FORMAT       of a file: auto (the default), lines or kcat\n"
 	"      --time-unit=UNIT      of RabbitMQ's timestamps: s (the default) or ms\n"
-	"      --subscription=NAME   Pulsar's subscription (default: lww_relay.SINK)\n"
+	"      --subscription=NAME   Pulsar's subscription\n"
+	"                            (default: lww_relay.SINK.DATABASE.SYSTEM_IDENTIFIER)\n"
 	"      --key-shared          subscribe to Pulsar as Key_Shared, not as Shared\n"
 	"      --password-file=FILE  RabbitMQ's password or Pulsar's token\n"
 	"                            (default: the variable LWW_RELAY_PASSWORD)\n"
@@ -49,7 +50,8 @@ static const char usage[] =
 	"\n"
 	"Exit status:\n"
 	"  0  all was applied or parked, or a signal asked for a stop\n"
-	"  1  a failure; what was not applied is still at its input\n"
+	"  1  a failure; what was not applied is still at its input.\n"
+	"     Also if all the records of a file were bad, and have been parked\n"
 	"  2  the command line is wrong\n"
 	"  3  a signal came before the end of the file, or before the queue was empty\n";
 

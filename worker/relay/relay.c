@@ -47,6 +47,8 @@ typedef struct Relay
 	bool cannot_acknowledge; /* while set, a fetch that works does not count as recovery */
 	int empty_checks;
 	char *fatal_problem;
+	bool has_seen_good; /* some message of a file was not bad */
+	char *why_all_bad;  /* until then: why the first was */
 } Relay;
 
 /* Timings, ports and process ids differ at each attempt, and do not make a problem a new one. */
@@ -189,6 +191,22 @@ send_next(Relay *relay)
 	return check_database(relay, database_send(&relay->applying, relay->input->is_file));
 }
 
+/* A file without one good record is not the file that was meant, or the sink does not fit it. */
+static void
+watch_for_good_record(Relay *relay)
+{
+	char *reason;
+
+	if (!relay->input->is_file || relay->has_seen_good)
+		return;
+	reason = report_all_are("parked") ? database_why_all_bad(&relay->applying) : NULL;
+	relay->has_seen_good = reason == NULL;
+	if (relay->why_all_bad == NULL)
+		relay->why_all_bad = reason;
+	else
+		free(reason);
+}
+
 static bool
 await_commit(Relay *relay)
 {
@@ -201,6 +219,7 @@ await_commit(Relay *relay)
 	if (verdict != VERDICT_OK)
 		return check_database(relay, verdict);
 	link_has_worked(&relay->to_database);
+	watch_for_good_record(relay);
 	batch_reset(&relay->applying);
 	relay->is_sent = false;
 
@@ -263,6 +282,14 @@ relay_run(const Input *input)
 	{
 		pg_log_error("stopped before the end");
 		return STATUS_CUT_SHORT;
+	}
+	if (relay.why_all_bad != NULL && !relay.has_seen_good)
+	{
+		pg_log_error("no record could be applied, and all are in lww.parked");
+		pg_log_error_detail("The first: %s", relay.why_all_bad);
+		pg_log_error_hint(
+			"Mend the sink and call lww.retry, or mend the file and call lww.discard.");
+		return STATUS_FAILED;
 	}
 	return 0;
 }

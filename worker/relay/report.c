@@ -70,6 +70,12 @@ report_count(const char *outcome, int64 count)
 	total += count;
 }
 
+bool
+report_all_are(const char *outcome)
+{
+	return total > 0 && outcomes[0].count == total && strcmp(outcomes[0].name, outcome) == 0;
+}
+
 static char *
 describe_counts(void)
 {

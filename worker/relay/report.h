@@ -11,6 +11,9 @@ extern const char *last_problem(void);
 
 extern void report_count(const char *outcome, int64 count);
 
+/* Has each message so far had this outcome? */
+extern bool report_all_are(const char *outcome);
+
 /*
  * Shows the counts: on a terminal in a line that is kept up to date, and elsewhere once a minute.
  * "fraction" is how much of the input has been read, or negative if that is unknown.
