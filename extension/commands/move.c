@@ -10,6 +10,7 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
+#include "catalog/contents.h"
 #include "catalog/former_sinks.h"
 #include "catalog/target_define.h"
 #include "catalog/tombstone_table.h"
@@ -83,6 +84,7 @@ sink_move(const Sink *sink, int32 target_id)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("the gaps of sink \"%s\" cannot go with it to that table", sink->name),
 				errhint("Create a new sink, which reads its topics from the start."));
+	contents_copy(&old, &heir);
 	catalog_query("UPDATE lww.sink SET target_id = $2 WHERE id = $1", arg_int4(sink->id),
 				  arg_int4(heir.id));
 

@@ -66,6 +66,7 @@ make_recipe(const SinkPlan *plan, const ColumnMap *map, uint64 hash)
 {
 	Form_pg_attribute attribute = layout_attribute(plan->layout, map->column);
 
+	hash += plan->layout->columns[map->column].role;
 	hash = hash_add_text(
 		hash, format_type_extended(attribute->atttypid, attribute->atttypmod,
 								   FORMAT_TYPE_TYPEMOD_GIVEN | FORMAT_TYPE_FORCE_QUALIFY));
