@@ -12,6 +12,7 @@
 #include "committer/committer.h"
 #include "fault.h"
 #include "gate/gate.h"
+#include "pipeline/waiting_bound.h"
 #include "reader/refresh.h"
 #include "runner/report.h"
 #include "runner/runner.h"
@@ -29,6 +30,7 @@ struct Runner
 	Committer *committer;
 	Report report;
 	Backoff backoff; /* before it starts again */
+	bool is_full;    /* it has last stopped since max_buffered records were waiting */
 };
 
 static int runner_count; /* in this worker */
@@ -143,19 +145,27 @@ runner_abandon(Runner *runner, const ErrorData *error)
 	runner_destroy(runner);
 }
 
+static bool
+is_too_many_waiting(const ErrorData *error)
+{
+	return error->sqlerrcode == ERRCODE_TOO_MANY_WAITING;
+}
+
 /*
  * Commits what the gate has released, a slice for each transaction.  It resets the current memory
  * context between them.
  *
  * A record can stop the sink, as through on_error.  Then the slice is halved until that record is
- * alone, so that all before it land and the offsets point right at it.
+ * alone, so that all before it land and the offsets point right at it.  The same goes for one that
+ * has to wait when there is no room for that.  The runner then backs off, and begins again with
+ * that record alone, so that it costs little to find that there is still no room.
  */
 static ErrorData *
 commit_in_slices(Runner *runner)
 {
 	Gate *gate = runner->gate;
 	TimestampTz began = GetCurrentTimestamp();
-	int limit = PG_INT32_MAX;
+	int limit = runner->is_full ? 1 : PG_INT32_MAX;
 	int first = 0;
 
 	do
@@ -172,7 +182,9 @@ commit_in_slices(Runner *runner)
 			return error;
 		if (outcome == COMMIT_FAILED)
 		{
-			if (count <= 1 || fault_kind(error, false) == FAULT_PASSING)
+			runner->is_full = count <= 1 && is_too_many_waiting(error);
+			if (count <= 1 ||
+				(fault_kind(error, false) == FAULT_PASSING && !is_too_many_waiting(error)))
 				return error;
 			limit = count / 2;
 			continue;
@@ -182,6 +194,8 @@ commit_in_slices(Runner *runner)
 			sink_batches_note_committed(batches);
 			first += sink_batches_count(batches);
 			note_progress(runner);
+			limit = runner->is_full ? PG_INT32_MAX : limit;
+			runner->is_full = false;
 		}
 		publish(runner, false);
 		if (first < gate->nreleased && runner_count > 1 &&
