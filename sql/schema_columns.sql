@@ -20,10 +20,8 @@ SELECT key_columns, version_columns, columns FROM lww.sinks WHERE name = 'shifti
 ALTER TABLE shifting ALTER label TYPE numeric(3,1) USING label::numeric, ALTER item TYPE bigint, ALTER revision TYPE bigint;
 SELECT in_every_order('shifting', '{"id":5000000000,"ver":5000000000,"v":"5"}', '{"id":9,"ver":8}');
 
--- Other changes to them are refused with the cure, until it is applied.
+-- So they do after any other change of type.  Without its version, the sink says so.
 ALTER TABLE shifting ALTER revision TYPE numeric;
-SELECT lww.apply('shifting', '{"id":9,"ver":8.5}');
-ALTER TABLE lww.shifting_tombstones ALTER COLUMN version_1 TYPE numeric;
 SELECT lww.apply('shifting', '{"id":9,"ver":8.5}');
 ALTER TABLE shifting DROP revision;
 SELECT lww.apply('shifting', '{"id":1,"ver":9}');

@@ -139,9 +139,8 @@ tombstone_table_drop(const Target *target)
  * to.
  */
 void
-tombstone_table_alter(Oid relid, const char *sql)
+tombstone_table_alter(Oid relid, AlterTableStmt *statement, const char *sql)
 {
-	RawStmt *parsed = linitial(raw_parser(sql, RAW_PARSE_DEFAULT));
 	AlterTableUtilityContext context = {
 		.pstmt = makeNode(PlannedStmt), .queryString = sql, .relid = relid};
 	RoleSwitch outer;
@@ -149,7 +148,7 @@ tombstone_table_alter(Oid relid, const char *sql)
 	LockRelationOid(relid, AccessExclusiveLock);
 	outer = owner_enter(relid);
 	EventTriggerInhibitCommandCollection();
-	AlterTable(castNode(AlterTableStmt, parsed->stmt), AccessExclusiveLock, &context);
+	AlterTable(statement, AccessExclusiveLock, &context);
 	EventTriggerUndoInhibitCommandCollection();
 	CommandCounterIncrement();
 	owner_leave(outer);

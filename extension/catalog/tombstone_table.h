@@ -6,6 +6,7 @@
 #define LWW_TOMBSTONE_TABLE_H
 
 #include "executor/tuptable.h"
+#include "nodes/parsenodes.h"
 
 #include "catalog/layout.h"
 
@@ -35,7 +36,7 @@ extern bool tombstone_table_scan(const Target *target, TombstoneVisitor visit, v
 extern Jsonb *tombstone_row_jsonb(TupleTableSlot *row, const char *column);
 
 /* Carries out an ALTER TABLE of it, from within an event trigger. */
-extern void tombstone_table_alter(Oid relid, const char *sql);
+extern void tombstone_table_alter(Oid relid, AlterTableStmt *statement, const char *sql);
 
 /* The copy goes into a table of the same shape that has just been made. */
 extern bool tombstone_tables_match(Oid left, Oid right);

@@ -12,11 +12,13 @@
 #include "utils/timestamp.h"
 
 #include "catalog/call.h"
+#include "catalog/role.h"
 #include "map/row_json.h"
 #include "pipeline/plan_cache.h"
 #include "rule/rules.h"
 #include "store/aside.h"
 #include "store/buckets.h"
+#include "store/newcomers.h"
 
 PG_FUNCTION_INFO_V1(lww_tombstones);
 PG_FUNCTION_INFO_V1(lww_purge_tombstones);
@@ -89,13 +91,19 @@ keep_or_purge(const Layout *layout, const Aside *aside, void *arg)
 	return false;
 }
 
+static bool
+is_time(Oid type)
+{
+	return type == TIMESTAMPTZOID || type == TIMESTAMPOID || type == DATEOID;
+}
+
 /* Times and positions in a log compare across keys unless a sink says otherwise. */
 static bool
 versions_are_global(const SinkPlan *plan)
 {
 	Oid type = plan->layout->versions[0].type;
-	bool by_default = mapping_versions_by_position(plan->mapping) || type == TIMESTAMPTZOID ||
-					  type == TIMESTAMPOID || type == DATEOID || type == PG_LSNOID;
+	bool by_default =
+		mapping_versions_by_position(plan->mapping) || is_time(type) || type == PG_LSNOID;
 	ListCell *cell;
 
 	foreach (cell, sinks_of_target(plan->sink->target.id))
@@ -147,6 +155,64 @@ lww_purge_tombstones(PG_FUNCTION_ARGS)
 	return (Datum) 0;
 }
 
+/* A position is its epoch, and then as many numbers as the source needs.  A floor may stop short.
+ */
+static void
+check_is_position(const Sink *sink, Datum floor)
+{
+	QueryRows rows = catalog_query(
+		"SELECT $2[1] AS epoch, array_dims($2) = format('[1:%s]', cardinality($2)) AND 0 <= ALL ($2)"
+		" AND cardinality($2) <= ALL (SELECT max(cardinality(highest)) FROM lww.sink_source JOIN lww.sink"
+		"  ON id = sink_id WHERE target_id = $1 HAVING count(highest) > 0) AS has_shape",
+		arg_int4(sink->target.id), arg_datum(INT8ARRAYOID, floor));
+
+	if (!rows_bool(rows, 0, "has_shape"))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("the floor is no position of the source of sink \"%s\"", sink->name),
+				errhint("Give a version as the table's rows have it, or its first numbers."));
+	if (rows_int8(rows, 0, "epoch") > sink->target.nepochs)
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("sink \"%s\" has no epoch " INT64_FORMAT, sink->name,
+				   rows_int8(rows, 0, "epoch")),
+			errdetail(
+				"A version starts with its epoch, and the latest is %d. The floor would be above every record.",
+				sink->target.nepochs),
+			errhint("If the source's positions have started again, run lww.new_epoch first."));
+}
+
+/* No record that far ahead would have been applied, so the floor would block all that are to come.
+ */
+static void
+check_is_past(const Sink *sink, Oid type, Datum floor)
+{
+	int level = guc_pin_conversion();
+	QueryRows rows =
+		catalog_query(psprintf("SELECT FROM lww.sink WHERE id = $1 AND max_future > '0'"
+							   " AND $2::%s > clock_timestamp() + max_future",
+							   format_type_be(type)),
+					  arg_int4(sink->id), arg_datum(type, floor));
+
+	guc_restore(level);
+	if (rows.count > 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("the floor is further in the future than max_future allows"),
+				errdetail("Every record until then would be stale."),
+				errhint("If you mean that, run SELECT lww.alter_sink(%s, max_future => '0');",
+						quote_literal_cstr(sink->name)));
+}
+
+static void
+check_floor(const SinkPlan *plan, const Row *floor)
+{
+	const SortColumn *first = &plan->layout->versions[0];
+
+	if (mapping_versions_by_position(plan->mapping))
+		check_is_position(plan->sink, floor->values[first->column]);
+	else if (is_time(first->type))
+		check_is_past(plan->sink, first->type, floor->values[first->column]);
+}
+
 Datum
 lww_set_floor(PG_FUNCTION_ARGS)
 {
@@ -161,6 +227,8 @@ lww_set_floor(PG_FUNCTION_ARGS)
 	if (floor == NULL && delete_rows)
 		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
 				errmsg("delete_rows needs a version"));
+	if (floor != NULL)
+		check_floor(plan, floor);
 	buckets_lock(layout, ALL_BUCKETS);
 	bounds = bounds_load(layout);
 	if (floor != NULL && bounds.floor != NULL && version_compare(layout, floor, bounds.floor) < 0)
@@ -168,6 +236,8 @@ lww_set_floor(PG_FUNCTION_ARGS)
 				errhint("To lower it, remove it first with a null version."));
 	else
 		bounds_store_floor(layout, floor);
+	if (floor == NULL || delete_rows)
+		newcomers_note_clearing(layout, floor);
 	if (delete_rows)
 	{
 		plan_begin_writing(plan);

@@ -1,19 +1,24 @@
 /*
  * drop.c
- *		lww.drop_sink, and lww.forget_table for what a table remembers after that.
+ *		lww.drop_sink and DROP OWNED; and lww.forget_table, for what a table remembers after that.
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
+#include "commands/event_trigger.h"
+#include "miscadmin.h"
+#include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
 #include "catalog/call.h"
 #include "catalog/former_sinks.h"
+#include "catalog/role.h"
 #include "catalog/target_define.h"
 #include "catalog/tombstone_table.h"
-#include "commands/drop.h"
 
 PG_FUNCTION_INFO_V1(lww_drop_sink);
+PG_FUNCTION_INFO_V1(lww_drop_owned);
 PG_FUNCTION_INFO_V1(lww_forget_table);
 
 static bool
@@ -72,7 +77,8 @@ drop_records(const Sink *sink)
 									  parked, (long long) parked));
 }
 
-void
+/* With "force" its records go too, and what its table remembers unless that has other sinks. */
+static void
 sink_drop(const Sink *sink, bool force)
 {
 	static const char *const its_own[] = {"queue", "sink_offset", "sink_field", "sink_source",
@@ -111,6 +117,60 @@ lww_drop_sink(PG_FUNCTION_ARGS)
 	Sink *sink = sink_from_call(fcinfo, ExclusiveLock);
 
 	sink_drop(sink, DatumGetBool(call_required(fcinfo, "force")));
+	PG_RETURN_VOID();
+}
+
+/* After REASSIGN OWNED, which we cannot follow, the sink's table lives on and still needs it. */
+static void
+drop_with_table(const Sink *sink, List *roles)
+{
+	Oid relid = sink->target.relid;
+
+	if (OidIsValid(relid) && !list_member_oid(roles, role_owner_of(relid)))
+		ereport(ERROR, errcode(ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST),
+				errmsg("role \"%s\" owns sink \"%s\", whose table would stay",
+					   GetUserNameFromId(sink->owner, false), sink->name),
+				errhint("Drop the sink, or hand it over: SELECT lww.alter_sink(%s, owner => %s);",
+						quote_literal_cstr(sink->name),
+						quote_literal_cstr(
+							quote_identifier(GetUserNameFromId(role_owner_of(relid), false)))));
+	sink_drop(sink, true);
+}
+
+static void
+drop_sinks_of(Oid role, List *roles)
+{
+	Arg owner = arg_datum(OIDOID, role);
+	QueryRows rows =
+		catalog_read_any_version("SELECT id FROM lww.sink WHERE owner = $1 ORDER BY id", &owner, 1);
+
+	for (uint64 row = 0; row < rows.count; row++)
+	{
+		Sink *sink = sink_by_id(rows_int4(rows, row, "id"), ExclusiveLock);
+
+		if (sink != NULL && sink->owner == role)
+			drop_with_table(sink, roles);
+	}
+}
+
+/* This runs before the statement, which will refuse a user who may not act for the roles. */
+Datum
+lww_drop_owned(PG_FUNCTION_ARGS)
+{
+	List *roles = NIL;
+	ListCell *cell;
+
+	if (!CALLED_AS_EVENT_TRIGGER(fcinfo))
+		elog(ERROR, "not called as an event trigger");
+	foreach (cell,
+			 castNode(DropOwnedStmt, ((EventTriggerData *) fcinfo->context)->parsetree)->roles)
+	{
+		roles = lappend_oid(roles, get_rolespec_oid(lfirst(cell), false));
+		if (!has_privs_of_role(GetUserId(), llast_oid(roles)))
+			PG_RETURN_VOID();
+	}
+	foreach (cell, roles)
+		drop_sinks_of(lfirst_oid(cell), roles);
 	PG_RETURN_VOID();
 }
 

@@ -15,6 +15,7 @@
 #include "catalog/target_define.h"
 #include "catalog/tombstone_table.h"
 #include "commands/move.h"
+#include "store/newcomers.h"
 
 /* Two histories are not merged: a floor or an epoch of one would misjudge the other's records. */
 static void
@@ -80,7 +81,9 @@ sink_move(const Sink *sink, int32 target_id)
 
 	target_lock(sink->target.relid);
 	old = target_by_id(sink->target.id);
-	if (!copy_memory(&heir, &old) && has_queues(sink))
+	if (copy_memory(&heir, &old))
+		newcomers_apply_deletes(&heir, heir.relid, sink->soft_delete);
+	else if (has_queues(sink))
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("the gaps of sink \"%s\" cannot go with it to that table", sink->name),
 				errhint("Create a new sink, which reads its topics from the start."));

@@ -203,7 +203,11 @@ def test_a_sink_whose_owner_is_dropped_says_so(own_server, topic, new_owner):
     owner = new_owner(db)
     orders.create_sink(owner, topic)
     server.restart(**{"lww.enabled": "off"})
-    db.execute(f"REASSIGN OWNED BY {owner.user} TO postgres; DROP OWNED BY {owner.user}")
+    # Release 0.1 did not keep a sink's owner, and pg_upgrade forgets to until the sink runs.
+    db.execute(f"""REASSIGN OWNED BY {owner.user} TO postgres;
+                   REVOKE ALL ON SCHEMA public FROM {owner.user};
+                   REVOKE ALL ON FOREIGN SERVER kafka FROM {owner.user};
+                   DELETE FROM pg_shdepend WHERE objid = 'lww.sink'::regclass""")
     db.execute(f"DROP ROLE {owner.user}")
     server.restart(**{"lww.enabled": "on"})
     assert "has been dropped" in db.status("orders")["last_error"]

@@ -1,5 +1,6 @@
 """What a table has read stays with it, and what it lacks is read again."""
 
+import psycopg
 import pytest
 
 from checks import ids, placed, status_once
@@ -137,3 +138,20 @@ def test_a_sink_that_moves_fills_its_new_table(db, topic):
     db.call("alter_sink", "orders", target="rebuilt")
     db.wait_for("orders")
     assert ids(db, "rebuilt") == [1]
+
+
+def test_a_restored_sink_keeps_its_owner_and_its_server(db, postgres, topic):
+    db.execute("CREATE ROLE restored_owner LOGIN SUPERUSER")
+    orders.create_sink(db, topic, paused=True)
+    db.call("alter_sink", "orders", owner="restored_owner")
+    dump = postgres.client("pg_dump", db.name)
+    db.call("drop_sink", "orders")
+
+    with postgres.new_database(with_extension=False) as copy:
+        postgres.psql(copy.name, dump)
+        with pytest.raises(psycopg.errors.DependentObjectsStillExist):
+            db.execute("DROP ROLE restored_owner")
+        with pytest.raises(psycopg.errors.DependentObjectsStillExist):
+            copy.execute("DROP SERVER kafka CASCADE")
+        copy.execute("DROP EXTENSION lww_sink CASCADE")
+        db.execute("DROP ROLE restored_owner")

@@ -11,8 +11,8 @@
 
 #include "catalog/advice.h"
 #include "catalog/call.h"
+#include "catalog/dependencies.h"
 #include "catalog/former_sinks.h"
-#include "catalog/tombstone_table.h"
 #include "commands/define.h"
 #include "kafka/start.h"
 #include "kafka/topics.h"
@@ -176,7 +176,7 @@ lww_resume(PG_FUNCTION_ARGS)
 {
 	Sink *sink = sink_from_call(fcinfo, ExclusiveLock);
 
-	tombstone_table_restore_dependencies(&sink->target);
+	dependencies_restore(sink);
 
 	/*
 	 * Keys may belong to other workers now: their hashes change with their type, and those of an

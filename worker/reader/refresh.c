@@ -8,7 +8,7 @@
  */
 #include "postgres.h"
 
-#include "catalog/tombstone_table.h"
+#include "catalog/dependencies.h"
 #include "kafka/topics.h"
 #include "reader/loss.h"
 #include "reader/offset_versions.h"
@@ -82,7 +82,7 @@ load_topics(void *arg)
 	if (served_sink_lock(reader->served, ShareLock) == NULL)
 		return;
 	if (worker_number == 0)
-		tombstone_table_restore_dependencies(&sink->target);
+		dependencies_restore(sink);
 	foreach (cell, topics_expand(sink->topics, NULL))
 		find_or_add_topic(reader, lfirst(cell));
 	foreach (cell, offsets_load(sink->id, worker_number))

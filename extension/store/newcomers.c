@@ -1,0 +1,257 @@
+/*
+ * newcomers.c
+ *		Applies a table's deletes to rows that were elsewhere when those were read.
+ *
+ * A delete that finds no row leaves a tombstone, and cannot know whether the row is in a detached
+ * partition or never was.  So the two meet when the partition is attached.
+ *
+ * In the statements, "r" is such a row and "t" is its tombstone.  Every name is qualified, since
+ * triggers must run with the session's own search_path.
+ */
+#include "postgres.h"
+
+#include "access/table.h"
+#include "catalog/pg_inherits.h"
+#include "catalog/pg_type.h"
+#include "storage/lmgr.h"
+#include "utils/acl.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/ruleutils.h"
+#include "utils/snapmgr.h"
+#include "utils/typcache.h"
+
+#include "catalog/layout_key.h"
+#include "catalog/role.h"
+#include "catalog/tombstone_table.h"
+#include "map/row_text.h"
+#include "store/newcomers.h"
+#include "store/table_sql.h"
+
+/* The parts of the statements. */
+typedef struct Newcomers
+{
+	const Layout *layout;
+	char *rows;       /* a table that has them, as "r" */
+	char *is_new;     /* is "r" one of them? */
+	char *tombstones; /* as "t" */
+	char *is_match;   /* is it one, and is "t" a delete of its key? */
+	char *is_covered; /* is its version at or below that delete's? */
+} Newcomers;
+
+static List *
+load_cleared(Oid relid)
+{
+	return rows_strings(catalog_query("SELECT cleared FROM lww.target WHERE relation = $1",
+									  arg_datum(OIDOID, relid)),
+						0, "cleared");
+}
+
+void
+newcomers_note_clearing(const Layout *layout, const Row *version)
+{
+	List *cleared = load_cleared(layout->relid);
+	int level = guc_pin_conversion();
+
+	if (version == NULL || cleared == NIL ||
+		version_compare(layout, version, version_from_texts(layout, cleared)) > 0)
+		catalog_query("UPDATE lww.target SET cleared = nullif($2, '{}') WHERE relation = $1",
+					  arg_datum(OIDOID, layout->relid),
+					  arg_strings(version_to_texts(layout, version)));
+	guc_restore(level);
+}
+
+static char *
+column_of_row(const Layout *layout, int column)
+{
+	return psprintf("r.%s", quote_identifier(layout_name(layout, column)));
+}
+
+static char *
+compare(const Layout *layout, const SortColumn *sort, bool is_less, const char *other)
+{
+	TypeCacheEntry *type = lookup_type_cache(sort->type, TYPECACHE_EQ_OPR | TYPECACHE_LT_OPR);
+	StringInfoData sql;
+
+	initStringInfo(&sql);
+	generate_operator_clause(&sql, column_of_row(layout, sort->column),
+							 layout_attribute(layout, sort->column)->atttypid,
+							 is_less ? type->lt_opr : type->eq_opr, other, sort->type);
+	if (OidIsValid(sort->collation))
+		appendStringInfo(&sql, " COLLATE %s", generate_collation_name(sort->collation));
+	return sql.data;
+}
+
+/* The other version's parts are named by the prefix and a number.  A row without one is lowest. */
+static char *
+compare_versions(const Layout *layout, const char *prefix)
+{
+	char *sql = "true";
+
+	for (int i = layout->nversions - 1; i >= 0; i--)
+	{
+		const SortColumn *sort = &layout->versions[i];
+		char *other = psprintf("%s%d", prefix, i + 1);
+
+		sql = psprintf("(%s OR %s AND %s)", compare(layout, sort, true, other),
+					   compare(layout, sort, false, other), sql);
+	}
+	for (int i = 0; i < layout->nversions; i++)
+		sql =
+			psprintf("(%s IS NULL OR %s)", column_of_row(layout, layout->versions[i].column), sql);
+	return sql;
+}
+
+static char *
+is_in_family(Oid part)
+{
+	StringInfoData sql;
+	ListCell *cell;
+
+	initStringInfo(&sql);
+	foreach (cell, find_all_inheritors(part, NoLock, NULL))
+		appendStringInfo(&sql, "%s%u", sql.len > 0 ? "," : "", lfirst_oid(cell));
+	return psprintf("r.tableoid OPERATOR(pg_catalog.=) ANY ('{%s}'::pg_catalog.oid[])", sql.data);
+}
+
+/* The table's owner may reach a partition of another's only through the table. */
+static Newcomers
+describe(const Layout *layout, Oid part)
+{
+	bool is_reachable = has_privs_of_role(role_owner_of(layout->relid), role_owner_of(part));
+	int level = guc_pin_conversion();
+	Newcomers newcomers = {
+		.layout = layout,
+		.rows = psprintf("%s r", table_to_sql(is_reachable ? part : layout->relid)),
+		.is_new = is_in_family(part),
+		.tombstones = psprintf("ONLY %s t", table_to_sql(layout->tombstones)),
+		.is_covered =
+			psprintf("(t.version_1 IS NULL OR %s)", compare_versions(layout, "t.version_")),
+	};
+
+	newcomers.is_match = psprintf("%s AND t.deleted_at IS NOT NULL", newcomers.is_new);
+	for (int i = 0; i < layout->nkeys; i++)
+		newcomers.is_match =
+			psprintf("%s AND %s", newcomers.is_match,
+					 compare(layout, &layout->keys[i], false, psprintf("t.key_%d", i + 1)));
+	guc_restore(level);
+	return newcomers;
+}
+
+/* It sees the last writer's tombstones at any isolation level.  Returns how many rows it wrote. */
+static uint64
+run(const char *sql, int nargs, Oid *types, Datum *values)
+{
+	uint64 written;
+
+	SPI_connect();
+	if (SPI_execute_snapshot(SPI_prepare(sql, nargs, types), values, NULL, GetLatestSnapshot(),
+							 InvalidSnapshot, false, true, 0) < 0)
+		elog(ERROR, "could not execute \"%s\"", sql);
+	written = SPI_processed;
+	SPI_finish();
+	return written;
+}
+
+static uint64
+delete_cleared(const Newcomers *newcomers, List *cleared)
+{
+	const Layout *layout = newcomers->layout;
+	Oid *types = palloc(layout->nversions * sizeof(Oid));
+	Datum *values = palloc(layout->nversions * sizeof(Datum));
+	int level = guc_pin_conversion();
+	const Row *version = version_from_texts(layout, cleared);
+	char *sql = psprintf("DELETE FROM %s WHERE %s AND %s", newcomers->rows, newcomers->is_new,
+						 compare_versions(layout, "$"));
+
+	guc_restore(level);
+	for (int i = 0; i < layout->nversions; i++)
+	{
+		types[i] = layout->versions[i].type;
+		values[i] = version->values[layout->versions[i].column];
+	}
+	return run(sql, layout->nversions, types, values);
+}
+
+static uint64
+delete_matches(const Newcomers *newcomers, const char *condition)
+{
+	return run(psprintf("DELETE FROM %s USING %s WHERE %s AND %s", newcomers->rows,
+						newcomers->tombstones, newcomers->is_match, condition),
+			   0, NULL, NULL);
+}
+
+/* An erasure, which has no version, takes even a row that a delete would only flag. */
+static uint64
+flag_covered(const Newcomers *newcomers, const char *soft_delete)
+{
+	const Layout *layout = newcomers->layout;
+	int column = layout_find_column(layout, soft_delete, "soft_delete");
+	bool is_boolean = layout_attribute(layout, column)->atttypid == BOOLOID;
+	uint64 erased = delete_matches(newcomers, "t.version_1 IS NULL");
+
+	return erased + run(psprintf("UPDATE %s SET %s = %s FROM %s WHERE %s AND %s AND %s IS %s",
+								 newcomers->rows, quote_identifier(soft_delete),
+								 is_boolean ? "true" : "t.deleted_at", newcomers->tombstones,
+								 newcomers->is_match, newcomers->is_covered,
+								 column_of_row(layout, column), is_boolean ? "NOT TRUE" : "NULL"),
+						0, NULL, NULL);
+}
+
+/* A late delete would have been stale, had it found the row. */
+static void
+drop_stale_tombstones(const Newcomers *newcomers)
+{
+	run(psprintf(
+			"DELETE FROM %s USING %s WHERE %s AND NOT %s AND t.partial IS NULL AND t.moved IS NULL",
+			newcomers->tombstones, newcomers->rows, newcomers->is_match, newcomers->is_covered),
+		0, NULL, NULL);
+}
+
+static uint64
+apply_deletes(const Newcomers *newcomers, List *cleared, const char *soft_delete)
+{
+	RoleSwitch outer = role_become(role_owner_of(newcomers->layout->relid));
+	uint64 deleted = 0;
+
+	table_sql_see_all_rows(true);
+	if (cleared != NIL)
+		deleted += delete_cleared(newcomers, cleared);
+	deleted += soft_delete != NULL ? flag_covered(newcomers, soft_delete)
+								   : delete_matches(newcomers, newcomers->is_covered);
+	drop_stale_tombstones(newcomers);
+	role_restore(outer);
+	return deleted;
+}
+
+void
+newcomers_apply_deletes(const Target *target, Oid part, const char *soft_delete)
+{
+	Newcomers newcomers;
+	Relation table;
+	Layout *layout;
+	List *cleared;
+	uint64 deleted;
+
+	if (!tombstone_table_exists(target))
+		return;
+
+	/* Every writer locks it before it looks at the table, so the next one will see the partition.
+	 */
+	LockRelationOid(target->tombstones, ShareRowExclusiveLock);
+	cleared = load_cleared(target->relid);
+	if (cleared == NIL && !tombstone_table_has_rows(target))
+		return;
+
+	table = table_open(target->relid, RowExclusiveLock);
+	layout = layout_identify(table, target);
+	table_close(table, NoLock);
+	layout->tombstones = target->tombstones;
+	tombstone_table_check(layout);
+	newcomers = describe(layout, part);
+	deleted = apply_deletes(&newcomers, cleared, soft_delete);
+	if (deleted > 0)
+		ereport(NOTICE, errmsg_plural("applied deletes to %llu row of table \"%s\"",
+									  "applied deletes to %llu rows of table \"%s\"", deleted,
+									  (unsigned long long) deleted, get_rel_name(part)));
+}

@@ -1,0 +1,19 @@
+/*
+ * newcomers.h
+ *		Applies a table's deletes to rows that were elsewhere when those were read.
+ */
+#ifndef LWW_NEWCOMERS_H
+#define LWW_NEWCOMERS_H
+
+#include "map/row.h"
+
+/*
+ * Notes that all rows at or below the version have been deleted; or with NULL, that they count
+ * again.  A floor alone does not say so.  The caller holds all the buckets.
+ */
+extern void newcomers_note_clearing(const Layout *layout, const Row *version);
+
+/* "part" has the rows.  It is the target's table, or one that has just come to be under that. */
+extern void newcomers_apply_deletes(const Target *target, Oid part, const char *soft_delete);
+
+#endif
