@@ -78,3 +78,18 @@ SELECT count(*) FROM lww.buffered;
 RESET ROLE;
 DROP ROLE regress_buffer_watcher;
 DROP VIEW renumbered_chunks;
+
+-- The digests stay for the table's next sink, follow a sink to another table, and go with all else.
+CALL new_ledger('handed_on');
+SELECT lww.apply('handed_on', delta(1, 1));
+SELECT lww.drop_sink('handed_on');
+SELECT lww.create_sink('handed_on', 'handed_on', version_columns => '{seq}', deleted_when => 'value.deleted', mode => 'sequence',
+	columns => '{"balance": {"combine": "sum"}, "log": {"combine": "append"}}');
+SELECT lww.apply('handed_on', delta(1, 1)), lww.apply('handed_on', delta(1, 1, 2));
+CREATE TABLE handed_over (LIKE handed_on INCLUDING ALL);
+INSERT INTO handed_over TABLE handed_on;
+SELECT lww.alter_sink('handed_on', target => 'handed_over');
+SELECT lww.apply('handed_on', delta(1, 1)), lww.apply('handed_on', delta(1, 1, 3));
+DROP TABLE handed_on;
+SELECT count(*) FROM (SELECT target_id FROM lww.digest_chunk UNION SELECT target_id FROM lww.content) kept
+WHERE target_id NOT IN (SELECT id FROM lww.target);

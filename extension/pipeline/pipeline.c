@@ -18,6 +18,7 @@
 #include "pipeline/pipeline.h"
 #include "pipeline/restart.h"
 #include "pipeline/retry.h"
+#include "pipeline/waiting_bound.h"
 #include "pipeline/write_stage.h"
 #include "rule/rule.h"
 
@@ -192,6 +193,8 @@ pipeline_apply(Job *job, const Record *records, int count)
 		parked_check_limit(job->plan->sink);
 	restart_watch(job->plan, items, count);
 	wake_awaiting_keys(&own, items, count);
+	if (own.counts.of[OUTCOME_PARKED] > 0)
+		waiting_check_bound(job->plan->sink, items, count);
 
 	if (job->streak != NULL)
 		streak_note(job->streak, &own.counts);

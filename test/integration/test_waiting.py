@@ -1,7 +1,7 @@
 """A record that needs another row waits, and lands by itself once it can."""
 
 from checks import counters
-from harness.polling import eventually_equals
+from harness.polling import eventually, eventually_equals
 from harness.topic import Record
 
 
@@ -81,3 +81,56 @@ def test_two_rows_swap_a_unique_value_by_way_of_a_third_that_arrives_last(db, to
 
     eventually_equals(lambda: parked(db), {})
     assert db.rows("SELECT * FROM seats ORDER BY id") == [(1, 3, "b"), (2, 2, "a")]
+
+
+def await_bound(db, sink, count):
+    """The sink has stopped reading right after the last record that there is room for."""
+
+    def is_at_bound(status):
+        says_so = f"than max_buffered allows ({count})" in (status["last_error"] or "")
+        return says_so and status["state"] == "retrying" and status["parked_now"] == count
+
+    return eventually(lambda: db.status(sink), is_at_bound)
+
+
+def test_a_large_child_topic_waits_at_max_buffered_and_loads_as_its_parents_come(db, kafka):
+    parents, children = kafka.create_topic(), kafka.create_topic()
+    count, bound = 3000, 300
+    children.produce(Record({"id": it, "ver": 1, "parent": it % 100}) for it in range(count))
+    create_family(db)
+    create_sink(db, "parents", parents)
+    create_sink(db, "children", children, max_buffered=bound)
+
+    assert await_bound(db, "children", bound)["lag"] == count - bound
+
+    parents.produce(Record({"id": it, "ver": 1}) for it in range(100))
+
+    db.wait_for("children")
+    eventually_equals(lambda: db.value("SELECT count(*) FROM children"), count)
+    assert (parked(db), db.status("children")["last_error"]) == ({}, None)
+
+
+def test_a_sink_that_waits_for_its_own_later_records_gives_the_statement_that_makes_room(db, kafka):
+    topic = kafka.create_topic(partitions=1)
+    db.execute("CREATE TABLE staff (id int PRIMARY KEY, ver int, boss int REFERENCES staff)")
+    topic.produce(Record({"id": it, "ver": 1, "boss": 0}) for it in [*range(1, 20), 0])
+    create_sink(db, "staff", topic, max_buffered=5)
+
+    db.execute(await_bound(db, "staff", 5)["last_error"].partition("make room: ")[2])
+
+    eventually_equals(lambda: db.value("SELECT count(*) FROM staff"), 20)
+
+
+def test_records_from_the_future_count_against_max_buffered_and_the_sink_says_so(db, kafka):
+    topic = kafka.create_topic(partitions=1)
+    db.execute("CREATE TABLE clocks (id int PRIMARY KEY, ver timestamptz)")
+    years = (2999, 2001, 2999, 2001, 2999, 2001)
+    topic.produce(Record({"id": n, "ver": f"{it}-01-01"}) for n, it in enumerate(years))
+    create_sink(db, "clocks", topic, max_buffered=2)
+
+    assert "a time far ahead" in await_bound(db, "clocks", 2)["last_error"]
+    assert db.rows("SELECT id FROM clocks ORDER BY id") == [(1,), (3,)]
+
+    db.execute("SELECT lww.discard('clocks', ARRAY(SELECT id FROM lww.parked))")
+
+    eventually_equals(lambda: db.value("SELECT count(*) FROM clocks"), 3)

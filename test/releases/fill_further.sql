@@ -11,3 +11,11 @@ SELECT lww.create_sink('follower', 'follower', version_columns => '{v}');
 SELECT lww.apply('newcomer', '{"id": 2, "v": 1}');
 SELECT lww.apply('follower', '{"id": 1, "v": 1, "newcomer": 2}');
 SELECT lww.apply('newcomer', '{"id": 2, "v": 2, "deleted": true}');
+
+-- The digest of a delta, and how a log's events are read.
+CREATE TABLE counted (id int PRIMARY KEY, seq int, total int);
+SELECT lww.create_sink('counted', 'counted', version_columns => '{seq}', mode => 'sequence');
+SELECT lww.apply('counted', jsonb_build_object('id', 1, 'seq', 1, 'total', n)) FROM generate_series(1, 2) n;
+CREATE TABLE happened (id int PRIMARY KEY, what text);
+SELECT lww.create_sink('happened', 'happened', mode => 'append');
+SELECT lww.apply('happened', '{"id": 1, "what": "first"}');
