@@ -56,3 +56,32 @@ ALTER TABLE lineage_old INHERIT lineage;
 SELECT name FROM lineage ORDER BY name;
 SELECT lww.alter_sink('lineage', target => 'lineage_copy');
 SELECT name FROM lineage_copy;
+
+-- A patch or a delta must not take a row that is away for one that has yet to come.
+CREATE TABLE annex (id int PRIMARY KEY, ver bigint, a text NOT NULL, b text) PARTITION BY RANGE (id);
+CREATE TABLE annex_away PARTITION OF annex FOR VALUES FROM (0) TO (10);
+SELECT lww.create_sink('annex', 'annex', version_columns => '{ver}', mode => 'patch');
+SELECT lww.apply('annex', '{"id":1,"ver":1,"a":"1","b":"1"}'), lww.apply('annex', '{"id":2,"ver":2,"b":"2"}');
+ALTER TABLE annex DETACH PARTITION annex_away;
+SELECT lww.apply('annex', '{"id":1,"ver":2,"b":"2"}');
+ALTER TABLE annex ATTACH PARTITION annex_away FOR VALUES FROM (0) TO (10);
+SELECT * FROM lww.retry('annex');
+TABLE annex;
+
+CREATE TABLE outpost (id int PRIMARY KEY, seq bigint) PARTITION BY RANGE (id);
+CREATE TABLE outpost_away PARTITION OF outpost FOR VALUES FROM (0) TO (10);
+SELECT lww.create_sink('outpost', 'outpost', version_columns => '{seq}', mode => 'sequence', deleted_when => 'value.deleted');
+SELECT lww.apply('outpost', '{"id":1,"seq":1}');
+ALTER TABLE outpost DETACH PARTITION outpost_away;
+SELECT lww.apply('outpost', '{"id":1,"seq":2,"deleted":true}');
+ALTER TABLE outpost ATTACH PARTITION outpost_away FOR VALUES FROM (0) TO (10);
+SELECT * FROM lww.retry('outpost');
+SELECT count(*) FROM outpost;
+
+-- With a default partition it cannot know, so the row has to come through the sink.
+ALTER TABLE annex DETACH PARTITION annex_away;
+CREATE TABLE annex_rest PARTITION OF annex DEFAULT;
+SELECT lww.apply('annex', '{"id":1,"ver":3,"b":"3"}');
+ALTER TABLE annex ATTACH PARTITION annex_away FOR VALUES FROM (0) TO (10);
+CALL lww.backfill('annex', 'TABLE annex_away');
+TABLE annex;

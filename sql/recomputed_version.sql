@@ -56,12 +56,12 @@ SELECT arrive('relabelled', 2, 11, 12);
 SELECT id, big FROM relabelled;
 
 -- A buffered delta would keep its old number.
-CALL new_ledger('renumbered');
-SELECT lww.apply('renumbered', delta(1, 2));
-ALTER TABLE renumbered ALTER seq TYPE bigint USING seq + 1;
-ALTER TABLE renumbered ALTER seq TYPE int, ALTER id TYPE text;
-SELECT lww.apply('renumbered', delta(1, 1));
-TABLE renumbered;
+CALL new_ledger('recounted');
+SELECT lww.apply('recounted', delta(1, 2));
+ALTER TABLE recounted ALTER seq TYPE bigint USING seq + 1;
+ALTER TABLE recounted ALTER seq TYPE int, ALTER id TYPE text;
+SELECT lww.apply('recounted', delta(1, 1));
+TABLE recounted;
 
 -- The keys of a shard must hash as they did.
 CALL new_sink('rehashed');

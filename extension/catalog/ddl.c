@@ -53,22 +53,17 @@ ddl_can_follow(FunctionCallInfo fcinfo, const char *concerned_targets)
 	return true;
 }
 
-/* What a table remembers goes with it.  A restore that lacks the table leaves such an entry too. */
 static void
-remove_abandoned_targets(void)
+fail_sink(const Sink *sink)
 {
-	QueryRows rows =
-		catalog_run("SELECT id AS target_id, * FROM lww.target t WHERE relation = 0::oid"
-					" AND NOT EXISTS (SELECT FROM lww.sink WHERE target_id = t.id)"
-					" FOR UPDATE SKIP LOCKED",
-					NULL, 0);
-
-	for (uint64 row = 0; row < rows.count; row++)
+	if (OidIsValid(sink->target.relid))
 	{
-		Target target = target_from_row(rows, row);
-
-		target_remove(&target);
+		sink_set_failed(sink, "the tombstone table has been dropped. Drop the sink with force => true, and create it again.");
+		ereport(NOTICE, errmsg("sink \"%s\" has lost its tombstones, and stops", sink->name));
+		return;
 	}
+	sink_set_failed(sink, "the target table has been dropped. Drop the sink, or give it another target.");
+	ereport(NOTICE, errmsg("sink \"%s\" has lost its table, and stops", sink->name));
 }
 
 /*
@@ -87,29 +82,25 @@ lww_follow_drop(PG_FUNCTION_ARGS)
 
 	rows = catalog_run(
 		DROPPED_TABLES
-		", changed AS (UPDATE lww.target SET"
+		" UPDATE lww.target SET"
 		"  relation = CASE WHEN relation <> ALL (tables) THEN relation::oid ELSE 0 END,"
 		"  tombstones = CASE WHEN tombstones <> ALL (tables) THEN tombstones::oid ELSE 0 END"
-		"  FROM dropped WHERE relation = ANY (tables) OR tombstones = ANY (tables) RETURNING id)"
-		" SELECT s.id FROM lww.sink s JOIN changed ON changed.id = s.target_id",
+		"  FROM dropped WHERE relation = ANY (tables) OR tombstones = ANY (tables) RETURNING id AS target_id, target.*",
 		NULL, 0);
 
 	for (uint64 row = 0; row < rows.count; row++)
 	{
-		Sink *sink = sink_by_id(rows_int4(rows, row, "id"), NoLock);
+		Target target = target_from_row(rows, row);
+		List *sinks = sinks_of_target(target.id);
+		ListCell *cell;
 
-		if (sink == NULL)
-			continue;
-		sink_set_failed(
-			sink,
-			OidIsValid(sink->target.relid)
-				? "the tombstone table has been dropped. Drop the sink with force => true, and create it again."
-				: "the target table has been dropped. Drop the sink, or give it another target.");
-		ereport(NOTICE, OidIsValid(sink->target.relid)
-							? errmsg("sink \"%s\" has lost its tombstones, and stops", sink->name)
-							: errmsg("sink \"%s\" has lost its table, and stops", sink->name));
+		foreach (cell, sinks)
+			fail_sink(lfirst(cell));
+
+		/* What a table remembers goes with it. */
+		if (sinks == NIL && !OidIsValid(target.relid))
+			target_remove(&target);
 	}
-	remove_abandoned_targets();
 	PG_RETURN_VOID();
 }
 

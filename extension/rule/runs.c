@@ -7,6 +7,7 @@
 #include "miscadmin.h"
 
 #include "rule/runs.h"
+#include "store/partitioned.h"
 
 #define PREFETCH_DISTANCE 4
 #define PREFETCHED_BYTES 384
@@ -71,6 +72,15 @@ run_has_delete(Run run)
 	return false;
 }
 
+static bool
+run_has_buffered(Run run)
+{
+	for (int i = 0; i < run.count; i++)
+		if (run.edits[i]->outcome == OUTCOME_BUFFERED)
+			return true;
+	return false;
+}
+
 /* Buckets keep other sinks away, but not a user's own UPDATE.  After one, we look again. */
 void
 run_write(Writer *writer, Run run, RunWriter write, void *arg)
@@ -82,6 +92,10 @@ run_write(Writer *writer, Run run, RunWriter write, void *arg)
 	}
 	if (writer->table->suppressed)
 		run.edits[0]->outcome = OUTCOME_SKIPPED;
+
+	/* What an edit lacks may be in a detached partition, so it waits for that and not aside. */
+	if (run_has_buffered(run))
+		partitioned_check_key(writer->layout, &run.edits[0]->row);
 }
 
 /* Sorted edits lie all over the batch's memory, each with its values right behind it. */

@@ -35,7 +35,8 @@ typedef struct Newcomers
 	char *rows;       /* a table that has them, as "r" */
 	char *is_new;     /* is "r" one of them? */
 	char *tombstones; /* as "t" */
-	char *is_match;   /* is it one, and is "t" a delete of its key? */
+	char *has_aside;  /* is it one, and is "t" about its key? */
+	char *is_match;   /* and is that a delete? */
 	char *is_covered; /* is its version at or below that delete's? */
 } Newcomers;
 
@@ -129,28 +130,29 @@ describe(const Layout *layout, Oid part)
 			psprintf("(t.version_1 IS NULL OR %s)", compare_versions(layout, "t.version_")),
 	};
 
-	newcomers.is_match = psprintf("%s AND t.deleted_at IS NOT NULL", newcomers.is_new);
+	newcomers.has_aside = newcomers.is_new;
 	for (int i = 0; i < layout->nkeys; i++)
-		newcomers.is_match =
-			psprintf("%s AND %s", newcomers.is_match,
+		newcomers.has_aside =
+			psprintf("%s AND %s", newcomers.has_aside,
 					 compare(layout, &layout->keys[i], false, psprintf("t.key_%d", i + 1)));
+	newcomers.is_match = psprintf("%s AND t.deleted_at IS NOT NULL", newcomers.has_aside);
 	guc_restore(level);
 	return newcomers;
 }
 
-/* It sees the last writer's tombstones at any isolation level.  Returns how many rows it wrote. */
+/* It sees the last writer's tombstones at any isolation level.  Returns its count of rows. */
 static uint64
 run(const char *sql, int nargs, Oid *types, Datum *values)
 {
-	uint64 written;
+	uint64 count;
 
 	SPI_connect();
 	if (SPI_execute_snapshot(SPI_prepare(sql, nargs, types), values, NULL, GetLatestSnapshot(),
 							 InvalidSnapshot, false, true, 0) < 0)
 		elog(ERROR, "could not execute \"%s\"", sql);
-	written = SPI_processed;
+	count = SPI_processed;
 	SPI_finish();
-	return written;
+	return count;
 }
 
 static uint64
@@ -208,6 +210,27 @@ drop_stale_tombstones(const Newcomers *newcomers)
 		0, NULL, NULL);
 }
 
+/*
+ * A patch waits aside, with its key among its writes, only while there is no row.  It would be lost
+ * now.  That takes a partition such as the default one, which had room for the key meanwhile.
+ */
+static void
+check_no_patch_waits(const Newcomers *newcomers)
+{
+	const Layout *layout = newcomers->layout;
+
+	if (run(psprintf("SELECT FROM %s, %s WHERE %s AND pg_catalog.jsonb_exists(t.partial, %s) LIMIT 1",
+					 newcomers->rows, newcomers->tombstones, newcomers->has_aside,
+					 quote_literal_cstr(layout_name(layout, layout->keys[0].column))),
+			0, NULL, NULL) > 0)
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("patches of table \"%s\" wait for rows that would join it unseen",
+				   get_rel_name(layout->relid)),
+			errhint(
+				"Give the rows to the sink with lww.backfill instead, which joins the patches to them. Or give the patches up with lww.forget."));
+}
+
 static uint64
 apply_deletes(const Newcomers *newcomers, List *cleared, const char *soft_delete)
 {
@@ -219,6 +242,7 @@ apply_deletes(const Newcomers *newcomers, List *cleared, const char *soft_delete
 		deleted += delete_cleared(newcomers, cleared);
 	deleted += soft_delete != NULL ? flag_covered(newcomers, soft_delete)
 								   : delete_matches(newcomers, newcomers->is_covered);
+	check_no_patch_waits(newcomers);
 	drop_stale_tombstones(newcomers);
 	role_restore(outer);
 	return deleted;

@@ -13,6 +13,7 @@
 #include "catalog/pg_inherits.h"
 #include "executor/execPartition.h"
 #include "executor/executor.h"
+#include "utils/lsyscache.h"
 #include "utils/rel.h"
 
 #include "compat.h"
@@ -121,13 +122,13 @@ open_leaf(PartitionedStore *partitioned, const ResultRelInfo *result)
 	return &partitioned->leaves[partitioned->nleaves++];
 }
 
-static Leaf *
-find_leaf(PartitionedStore *partitioned, const Row *row, bool only_key)
+/* Raises if no partition takes the row. */
+static const ResultRelInfo *
+route(PartitionedStore *partitioned, const Row *row, bool only_key)
 {
 	const Layout *layout = partitioned->layout;
 	EState *estate = partitioned->state->ps.state;
 	TupleTableSlot *slot = ExecClearTuple(partitioned->key);
-	const ResultRelInfo *result;
 
 	for (int i = 0; i < layout->ncolumns; i++)
 	{
@@ -135,8 +136,15 @@ find_leaf(PartitionedStore *partitioned, const Row *row, bool only_key)
 		slot->tts_isnull[i] = only_key ? layout->columns[i].role != ROLE_KEY : row->nulls[i];
 	}
 	ResetPerTupleExprContext(estate);
-	result = ExecFindPartition(partitioned->state, partitioned->state->rootResultRelInfo,
+	return ExecFindPartition(partitioned->state, partitioned->state->rootResultRelInfo,
 							   partitioned->routing, ExecStoreVirtualTuple(slot), estate);
+}
+
+static Leaf *
+find_leaf(PartitionedStore *partitioned, const Row *row, bool only_key)
+{
+	const ResultRelInfo *result = route(partitioned, row, only_key);
+
 	for (Leaf *leaf = partitioned->leaves; leaf < partitioned->leaves + partitioned->nleaves;
 		 leaf++)
 		if (leaf->result == result)
@@ -264,6 +272,20 @@ open_partitions(const StorePlan *plan, Keys keys)
 	partitioned->key = ExecInitExtraTupleSlot(estate, layout->desc, &TTSOpsVirtual);
 	MemoryContextSwitchTo(outer);
 	return &partitioned->store;
+}
+
+/* As in can_serve(), a key may not tell whether a table that is itself a partition takes it. */
+void
+partitioned_check_key(const Layout *layout, const Row *key)
+{
+	Store *store;
+
+	if (get_rel_relkind(layout->relid) != RELKIND_PARTITIONED_TABLE ||
+		get_rel_relispartition(layout->relid))
+		return;
+	store = open_partitions(&(StorePlan){.layout = layout}, (Keys){&key, 1});
+	route((PartitionedStore *) store, key, true);
+	partitioned_close(store);
 }
 
 static void *

@@ -9,4 +9,7 @@
 
 extern const StoreKind partitioned_store;
 
+/* Raises as an insert would, if the table is partitioned and has no partition for the key. */
+extern void partitioned_check_key(const Layout *layout, const Row *key);
+
 #endif
