@@ -21,6 +21,9 @@ typedef enum FaultKind
 /* A record has shown that the sink's settings are wrong, which makes it a FAULT_CONFIG. */
 #define ERRCODE_SINK_DOES_NOT_FIT ERRCODE_FDW_INCONSISTENT_DESCRIPTOR_INFORMATION
 
+/* A tie has this SQLSTATE if later records of its own partition can still settle it. */
+#define ERRCODE_TIE_IN_PARTITION ERRCODE_DATA_EXCEPTION
+
 /* Why a record is parked. */
 typedef struct Fault
 {

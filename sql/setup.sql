@@ -159,7 +159,7 @@ $$;
 
 -- What a column of some type makes of the field "v" of an Avro or Protobuf record, or why it is bad.
 CREATE FUNCTION decoded(type text, format text, schema text, value bytea) RETURNS text LANGUAGE plpgsql
-SET TimeZone = 'UTC' SET DateStyle = 'ISO' SET IntervalStyle = 'postgres' AS $$
+SET TimeZone = 'UTC' SET DateStyle = 'ISO' SET IntervalStyle = 'postgres' SET client_min_messages = warning AS $$
 DECLARE
 	detail text;
 BEGIN

@@ -22,6 +22,7 @@ SELECT * FROM soft_results('{"ver":1,"v":"a"}', '{"ver":2,"deleted":true}', '{"v
 SELECT * FROM soft_results('{"ver":1,"v":"a"}', '{"ver":2,"v":"b"}', '{"ver":2,"v":"c","gone":false}', '{"ver":2,"deleted":true}');
 
 -- In batches too.  A key that only ever had a delete has no row.
+SELECT lww.discard('softly', ARRAY(SELECT id FROM lww.parked WHERE sink = 'softly' AND kind = 'tie'));
 TRUNCATE softly;
 SELECT in_every_order('softly', '{"id":1,"ver":1,"v":"a"}', '{"id":1,"ver":2,"v":"b"}', '{"id":1,"ver":3,"deleted":true}',
 	'{"id":2,"ver":1,"deleted":true}', '{"id":3,"ver":1,"deleted":true}', '{"id":3,"ver":2,"v":"back"}');

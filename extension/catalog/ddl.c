@@ -183,6 +183,7 @@ lww_follow_alter(PG_FUNCTION_ARGS)
 			ddl_follow_types(&target, ((AlterTableStmt *) statement)->cmds);
 		ddl_follow_columns(&target, statement);
 		parked_rows_follow(&target, statement);
+		tombstone_table_follow_place(&target);
 		follow_owner(&target);
 	}
 	PG_RETURN_VOID();

@@ -16,6 +16,8 @@
 #include "catalog/sink.h"
 #include "catalog/sql_text.h"
 
+#define PLACE_COLUMN "_place"
+
 /* A key or version column, with the order by which it compares. */
 typedef struct SortColumn
 {
@@ -35,6 +37,7 @@ typedef enum ColumnRole
 	ROLE_CONTENT,
 
 	ROLE_SHARED, /* excluded, but another sink of the table maps it */
+	ROLE_PLACE,
 	ROLE_SOFT_DELETE,
 	ROLE_LOCAL, /* excluded, or an identity that is GENERATED ALWAYS */
 	ROLE_NONE,  /* dropped or generated */
@@ -46,6 +49,11 @@ typedef struct Column
 	bool is_required; /* it or its domain is NOT NULL, and no trigger can fill it */
 	bool has_domain;
 	bool is_late; /* it came after some rows, so it has had no write unless one is kept aside */
+	bool is_of_delivery; /* it is read from a record's place or time, which differ in a repeat */
+
+	/* If valid, rows that earlier transactions wrote have it as it was mapped before some change.
+	 */
+	TransactionId mapped_since;
 
 	/*
 	 * What a row holds where the record has nothing.  An immutable default is a constant.  Any
@@ -77,6 +85,10 @@ typedef struct Layout
 	int *tracked;    /* the columns that any of them maps, in the same order */
 	bool has_shared; /* one maps a column that another excludes */
 	bool has_late;
+
+	int place; /* the column PLACE_COLUMN, or -1 */
+	bool tombstones_have_place;
+	bool version_is_offset;
 } Layout;
 
 #define column_is_mapped(layout, column) ((layout)->columns[column].role <= ROLE_CONTENT)
@@ -98,7 +110,8 @@ typedef enum TombstoneColumn
 	TOMBSTONE_DELETED_AT,
 	TOMBSTONE_PARTIAL,
 	TOMBSTONE_MOVED,
-	TOMBSTONE_EXTRA_COLUMNS
+	TOMBSTONE_EXTRA_COLUMNS,
+	TOMBSTONE_PLACE = TOMBSTONE_EXTRA_COLUMNS /* only once the target has had PLACE_COLUMN */
 } TombstoneColumn;
 
 /* The key columns and then the version columns, which is their order in a tombstone. */

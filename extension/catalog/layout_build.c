@@ -95,6 +95,29 @@ resolve_soft_delete(Layout *layout, const char *name)
 				errhint("It must be a boolean, or a timestamptz that allows nulls."));
 }
 
+/* A column of that name which the sink has been told to use otherwise is the user's own. */
+static void
+resolve_place(Layout *layout, const Sink *sink)
+{
+	int column = get_attnum(layout->relid, PLACE_COLUMN) - 1;
+
+	if (column < 0 || layout->columns[column].role != ROLE_CONTENT ||
+		(sink->columns != NULL && JB_ROOT_IS_OBJECT(sink->columns) &&
+		 getKeyJsonValueFromContainer(&sink->columns->root, PLACE_COLUMN, strlen(PLACE_COLUMN),
+									  NULL) != NULL))
+		return;
+	if (layout_attribute(layout, column)->atttypid != TEXTOID ||
+		layout_attribute(layout, column)->attgenerated)
+		ereport(
+			ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+			errmsg("column \"%s\" of table \"%s\" cannot keep places", PLACE_COLUMN,
+				   get_rel_name(layout->relid)),
+			errhint(
+				"Make it a plain column of type text. If it is your own, give it a path in columns, or exclude it."));
+	layout->columns[column].role = ROLE_PLACE;
+	layout->place = column;
+}
+
 /* An excluded column is inserted with its default, so without one it must take a null. */
 static void
 check_local_column(const Layout *layout, Relation table, int position)
@@ -176,6 +199,8 @@ build(Relation table, const Sink *sink, TargetColumns past)
 		set_role(layout, lfirst(cell), "exclude", ROLE_LOCAL);
 	if (sink->soft_delete != NULL)
 		resolve_soft_delete(layout, sink->soft_delete);
+	if (layout->nversions > 0)
+		resolve_place(layout, sink);
 
 	for (int i = 0; i < layout->ncolumns; i++)
 		resolve_column(layout, table, i, &past);

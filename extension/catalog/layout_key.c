@@ -222,7 +222,7 @@ layout_identify(Relation table, const Target *target)
 	layout->columns = palloc(layout->ncolumns * sizeof(Column));
 	for (int i = 0; i < layout->ncolumns; i++)
 		layout->columns[i] = (Column){ROLE_CONTENT, .constant.isnull = true};
-	layout->soft_delete = -1;
+	layout->soft_delete = layout->place = -1;
 	layout->nkeys = list_length(target->key_columns);
 	layout->keys = resolve_columns(layout, target->key_columns, ROLE_KEY);
 	layout->nversions = list_length(target->version_columns);

@@ -151,6 +151,12 @@ select_batch(const ParkedScan *scan, int limit)
 		arg_int8(scan->last_id));
 }
 
+static int
+sqlstate_from_text(const char *code)
+{
+	return strlen(code) == 5 ? MAKE_SQLSTATE(code[0], code[1], code[2], code[3], code[4]) : 0;
+}
+
 List *
 parked_next(ParkedScan *scan, int limit)
 {
@@ -168,6 +174,7 @@ parked_next(ParkedScan *scan, int limit)
 		if (!taken.isnull)
 			parked->taken =
 				(TakenRow){DatumGetJsonbP(taken.value), rows_bool(rows, row, "row_is_changed")};
+		parked->fault = (Fault){parked->kind, sqlstate_from_text(rows_text(rows, row, "sqlstate")), rows_text(rows, row, "reason")};
 		scan->after = parked->id;
 		batch = lappend(batch, parked);
 	}

@@ -22,6 +22,7 @@ typedef struct Parked
 	FaultKind kind;
 	Record record;
 	TakenRow taken; /* if it has texts, the record is empty */
+	Fault fault;
 } Parked;
 
 /*

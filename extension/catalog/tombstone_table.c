@@ -4,7 +4,7 @@
  *
  * The tombstones are in an ordinary table in our schema, owned by the target's owner:
  *
- *		key_1, ..., version_1, ..., deleted_at, partial, moved
+ *		key_1, ..., version_1, ..., deleted_at, partial, moved [, place]
  *
  * It is not a member of the extension, so pg_dump keeps its rows.  Its columns have the types
  * and collations by which the target compares keys and versions; for a domain, its base type.
@@ -120,6 +120,7 @@ tombstone_table_create(Relation target, const Layout *layout)
 	relid = define_table(sql.data, target->rd_rel->relowner);
 	CreateComments(relid, RelationRelationId, 0, "internal: see lww.tombstones");
 	privileges_reset(relid);
+	tombstone_table_follow_place(&(Target){.relid = layout->relid, .tombstones = relid});
 	return relid;
 }
 
@@ -152,6 +153,33 @@ tombstone_table_alter(Oid relid, AlterTableStmt *statement, const char *sql)
 	EventTriggerUndoInhibitCommandCollection();
 	CommandCounterIncrement();
 	owner_leave(outer);
+}
+
+static bool
+has_place(Oid relid)
+{
+	return get_attnum(relid, "place") != InvalidAttrNumber;
+}
+
+static void
+add_place(Oid relid)
+{
+	char *sql = psprintf("ALTER TABLE %s ADD place pg_catalog.text", table_to_sql(relid));
+
+	if (!has_place(relid))
+		tombstone_table_alter(
+			relid,
+			castNode(AlterTableStmt,
+					 linitial_node(RawStmt, raw_parser(sql, RAW_PARSE_DEFAULT))->stmt),
+			sql);
+}
+
+void
+tombstone_table_follow_place(const Target *target)
+{
+	if (get_attnum(target->relid, PLACE_COLUMN) != InvalidAttrNumber &&
+		tombstone_table_exists(target))
+		add_place(target->tombstones);
 }
 
 bool
@@ -245,7 +273,8 @@ tombstone_tables_match(Oid left, Oid right)
 {
 	return catalog_query(
 			   "SELECT DISTINCT array_agg((attname, atttypid, attcollation)::text ORDER BY attnum)"
-			   " FROM pg_attribute WHERE attrelid IN ($1, $2) AND attnum > 0 GROUP BY attrelid",
+			   " FROM pg_attribute WHERE attrelid IN ($1, $2) AND attnum > 0"
+			   " AND (attname, atttypid) <> ('place', 'text'::regtype) GROUP BY attrelid",
 			   arg_datum(OIDOID, left), arg_datum(OIDOID, right))
 			   .count == 1;
 }
@@ -255,8 +284,8 @@ tombstone_tables_match(Oid left, Oid right)
  * code of one as the other.  A heap scan runs none of the old table's.  The new table has just
  * been made, and has only its primary key, whose comparisons run as its owner.
  */
-void
-tombstone_table_copy(Oid old_relid, Oid new_relid)
+static void
+copy_rows(Oid old_relid, Oid new_relid)
 {
 	Relation from = table_open(old_relid, AccessShareLock);
 	Relation to = table_open(new_relid, RowExclusiveLock);
@@ -286,6 +315,14 @@ tombstone_table_copy(Oid old_relid, Oid new_relid)
 	table_close(from, NoLock);
 }
 
+void
+tombstone_table_copy(Oid old_relid, Oid new_relid)
+{
+	if (has_place(old_relid))
+		add_place(new_relid);
+	copy_rows(old_relid, new_relid);
+}
+
 static void
 check_tombstone_column(Relation tombstones, int index, const SortColumn *expected,
 					   const Layout *layout)
@@ -312,8 +349,12 @@ tombstone_table_check(Layout *layout)
 
 	if (table != NULL && OidIsValid(RelationGetPrimaryKeyIndex(table, false)))
 		index = index_open(RelationGetPrimaryKeyIndex(table, false), AccessShareLock);
+	layout->tombstones_have_place =
+		index != NULL && RelationGetNumberOfAttributes(table) > last + TOMBSTONE_PLACE &&
+		TupleDescAttr(RelationGetDescr(table), last + TOMBSTONE_PLACE)->atttypid == TEXTOID;
 	intact = index != NULL &&
-			 RelationGetNumberOfAttributes(table) == last + TOMBSTONE_EXTRA_COLUMNS &&
+			 RelationGetNumberOfAttributes(table) ==
+				 last + TOMBSTONE_EXTRA_COLUMNS + layout->tombstones_have_place &&
 			 TupleDescAttr(RelationGetDescr(table), last)->atttypid == TIMESTAMPTZOID &&
 			 index->rd_index->indnkeyatts == layout->nkeys;
 	for (int i = TOMBSTONE_PARTIAL; intact && i < TOMBSTONE_EXTRA_COLUMNS; i++)

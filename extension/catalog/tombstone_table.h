@@ -38,6 +38,9 @@ extern Jsonb *tombstone_row_jsonb(TupleTableSlot *row, const char *column);
 /* Carries out an ALTER TABLE of it, from within an event trigger. */
 extern void tombstone_table_alter(Oid relid, AlterTableStmt *statement, const char *sql);
 
+/* Gives it a column for places, if its target has one. */
+extern void tombstone_table_follow_place(const Target *target);
+
 /* The copy goes into a table of the same shape that has just been made. */
 extern bool tombstone_tables_match(Oid left, Oid right);
 extern void tombstone_table_copy(Oid old_relid, Oid new_relid);

@@ -87,6 +87,9 @@ prepare_reader(const Layout *layout, TupleDesc desc)
 		const char *name = NameStr(TupleDescAttr(desc, i)->attname);
 		int column = layout_find_column(layout, name, "the query");
 
+		/* Rows that are copied from another sink's table have no place in this one's topics. */
+		if (column == layout->place)
+			continue;
 		if (!column_is_mapped(layout, column) || reader.casts[column] != NULL)
 			ereport(
 				ERROR, errcode(ERRCODE_INVALID_COLUMN_REFERENCE),

@@ -51,6 +51,7 @@ typedef struct Edit
 	Outcome outcome;
 	bool awaits_old_key; /* it is parked until the old key has given up its row */
 	const Fault *fault;  /* why, if the outcome is OUTCOME_PARKED */
+	const Fault *tie;    /* why its record is parked although it has another outcome, or NULL */
 } Edit;
 
 /* All of its columns are null. */

@@ -51,7 +51,7 @@ intake_reserve_columns(const Intake *intake)
 
 	for (int column = 0; column < layout->ncolumns; column++)
 	{
-		if (layout_attribute(layout, column)->attisdropped)
+		if (layout_attribute(layout, column)->attisdropped || column == layout->place)
 			continue;
 		if (column_is_written(layout, column))
 			field_reserve(intake->envelope->root, layout_name(layout, column));

@@ -15,6 +15,7 @@ item_set_fault(BatchItem *item, const Fault *fault)
 		edit->outcome = OUTCOME_PARKED;
 		edit->awaits_old_key = false;
 		edit->fault = fault;
+		edit->tie = NULL;
 	}
 }
 
@@ -25,6 +26,15 @@ item_fault(const BatchItem *item)
 		if (edit->outcome == OUTCOME_PARKED)
 			return edit->fault;
 	return item->fault;
+}
+
+const Edit *
+item_tied_edit(const BatchItem *item)
+{
+	for_each_edit (edit, item->edits)
+		if (edit->tie != NULL)
+			return edit;
+	return NULL;
 }
 
 static bool

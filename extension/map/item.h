@@ -14,6 +14,7 @@ typedef struct BatchItem
 	Edit *edits;          /* NULL if the record gives none */
 	const Fault *fault;   /* if the record as a whole could not be mapped or written */
 	int64 parked_id;      /* if it has been taken from lww.parked, and else 0 */
+	const Fault *parked_tie; /* why it was parked, if that was for a tie */
 	bool is_uncounted;    /* it is counted elsewhere, as by the worker that has its key */
 } BatchItem;
 
@@ -22,6 +23,9 @@ extern void item_set_fault(BatchItem *item, const Fault *fault);
 
 /* Why the record must be parked, or NULL. */
 extern const Fault *item_fault(const BatchItem *item);
+
+/* The first of its edits that is in a tie which nothing settles, or NULL. */
+extern const Edit *item_tied_edit(const BatchItem *item);
 
 /*
  * A record has one outcome, however many edits it has.  It is parked if any of them is.  Otherwise

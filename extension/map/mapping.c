@@ -438,12 +438,6 @@ mapping_column_maps(const Mapping *mapping)
 	return mapping->maps;
 }
 
-const Paths *
-mapping_paths(const Mapping *mapping)
-{
-	return mapping->paths;
-}
-
 bool
 mapping_makes_patches(const Mapping *mapping)
 {
@@ -500,4 +494,13 @@ mapping_versions_by_offset(const Mapping *mapping)
 {
 	return mapping->layout->nversions > 0 &&
 		   list_member_ptr(first_version_map(mapping)->fields, mapping->paths->roots[PART_OFFSET]);
+}
+
+bool
+mapping_reads_delivery(const Mapping *mapping, int n)
+{
+	for (Part part = PART_TOPIC; part < PART_COUNT; part++)
+		if (list_member_ptr(mapping->maps[n].fields, mapping->paths->roots[part]))
+			return true;
+	return false;
 }

@@ -54,9 +54,8 @@ extern char *mapping_culprit(const Mapping *mapping);
 /* By column: how a delta joins the old value, or NULL if it replaces that. */
 extern Expression **mapping_combines(const Mapping *mapping);
 
-/* One for each mapped column, in the Layout's order; and the Paths that their fields are in. */
+/* One for each mapped column, in the Layout's order. */
 extern const struct ColumnMap *mapping_column_maps(const Mapping *mapping);
-extern const Paths *mapping_paths(const Mapping *mapping);
 
 /* The fields without a column that it has met since it was compiled. */
 extern NewFields *mapping_new_fields(Mapping *mapping);
@@ -72,5 +71,9 @@ extern bool mapping_versions_by_position(const Mapping *mapping);
 
 /* Is a version taken from the record's offset, which orders nothing across partitions? */
 extern bool mapping_versions_by_offset(const Mapping *mapping);
+
+/* Is the Layout's nth mapped column read from the record's place or time, which differ in a repeat?
+ */
+extern bool mapping_reads_delivery(const Mapping *mapping, int n);
 
 #endif

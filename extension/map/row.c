@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "access/transam.h"
 #include "access/tupmacs.h"
 #include "common/hashfn.h"
 #include "utils/datum.h"
@@ -69,6 +70,19 @@ row_copy(const Layout *layout, const Row *row)
 
 	row_copy_into(layout, copy, row);
 	return copy;
+}
+
+Row *
+row_share(const Layout *layout, const Row *row)
+{
+	Row *shared = row_create(layout);
+
+	memcpy(shared->values, row->values, layout->ncolumns * sizeof(Datum));
+	memcpy(shared->nulls, row->nulls, layout->ncolumns * sizeof(bool));
+	memcpy(shared->omitted, row->omitted, layout->ncolumns * sizeof(bool));
+	memcpy(shared->unwritten, row->unwritten, layout->ncolumns * sizeof(bool));
+	shared->written_by = row->written_by;
+	return shared;
 }
 
 static inline int
@@ -180,4 +194,25 @@ column_rank(const Layout *layout, int column, const Row *a, const Row *b)
 	if (a->omitted[column] != b->omitted[column])
 		return b->omitted[column] - a->omitted[column];
 	return column_compare(layout, column, a, b);
+}
+
+uint32
+column_hash(const Layout *layout, int column, const Row *row)
+{
+	Datum buffer;
+	Bytes image;
+
+	if (row->nulls[column])
+		return 0;
+	image = image_of(layout_attribute(layout, column), row->values[column], &buffer);
+	return hash_bytes((const unsigned char *) image.data, (int) image.len);
+}
+
+bool
+column_is_outdated(const Layout *layout, const Row *stored, int column)
+{
+	TransactionId since = layout->columns[column].mapped_since;
+
+	return TransactionIdIsValid(stored->written_by) && TransactionIdIsValid(since) &&
+		   TransactionIdPrecedes(stored->written_by, since);
 }

@@ -15,8 +15,9 @@ typedef struct Row
 {
 	Datum *values;
 	bool *nulls;
-	bool *omitted;   /* the record left it out, and its default is not a constant */
-	bool *unwritten; /* the record leaves it as it is; follows "omitted" in memory */
+	bool *omitted;            /* the record left it out, and its default is not a constant */
+	bool *unwritten;          /* the record leaves it as it is; follows "omitted" in memory */
+	TransactionId written_by; /* if it has been read from the table */
 } Row;
 
 /* All of its columns are null. */
@@ -25,6 +26,9 @@ extern Row *row_create(const Layout *layout);
 /* The same for a Row within a larger struct, whose arrays go into the zeroed room given. */
 extern void row_init(const Layout *layout, Row *row, char *room);
 #define row_room(layout) ((layout)->ncolumns * (sizeof(Datum) + 3 * sizeof(bool)))
+
+/* Another Row with the same values, which are not copied. */
+extern Row *row_share(const Layout *layout, const Row *row);
 
 /* These copy the values, detoasted, into the current memory context. */
 extern Row *row_copy(const Layout *layout, const Row *row);
@@ -69,5 +73,11 @@ extern int column_compare(const Layout *layout, int column, const Row *a, const 
 /* The same where both rows know what they omit.  That is then below any value, and not equal to
  * all. */
 extern int column_rank(const Layout *layout, int column, const Row *a, const Row *b);
+
+/* Values that column_compare() takes for equal have one hash, in every release. */
+extern uint32 column_hash(const Layout *layout, int column, const Row *row);
+
+/* Was the stored row written before the column came to be mapped as it is now? */
+extern bool column_is_outdated(const Layout *layout, const Row *stored, int column);
 
 #endif

@@ -46,7 +46,7 @@ version_to_texts(const Layout *layout, const Row *version)
 	return texts;
 }
 
-const Row *
+Row *
 version_from_texts(const Layout *layout, List *texts)
 {
 	Row *version = row_create(layout);

@@ -11,7 +11,7 @@
 
 /* A text for each version column; NIL if the row is NULL or has no version. */
 extern List *version_to_texts(const Layout *layout, const Row *version);
-extern const Row *version_from_texts(const Layout *layout, List *texts);
+extern Row *version_from_texts(const Layout *layout, List *texts);
 
 /* A null is NULL. */
 extern char *column_to_text(const Layout *layout, const Row *row, int column);

@@ -38,6 +38,7 @@ would_raise_any_error(const Batch *batch)
 	const Job *job = batch->job;
 
 	return job->raises_if_bad && job->culprit == NULL && batch->count == 1 &&
+		   !job->plan->is_newly_mapped &&
 		   (batch->is_mapping || store_only_keys_conflict(job->plan->store));
 }
 

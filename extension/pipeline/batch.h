@@ -16,6 +16,7 @@ typedef struct Batch
 	Job *job;
 	BatchItem *items;
 	int count;
+	bool may_have_ties; /* parked ones, of its table */
 
 	/* What an error would be about now. */
 	bool is_mapping;

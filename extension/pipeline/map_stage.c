@@ -9,6 +9,7 @@
 #include "miscadmin.h"
 
 #include "catalog/role.h"
+#include "map/place.h"
 #include "pipeline/map_stage.h"
 
 typedef struct MapStage
@@ -60,10 +61,11 @@ map_remaining(void *arg)
 	{
 		batch->current = item;
 		CHECK_FOR_INTERRUPTS();
-		*item = (BatchItem){item->record, .parked_id = item->parked_id,
+		*item = (BatchItem){item->record, .parked_id = item->parked_id, .parked_tie = item->parked_tie,
 							.is_uncounted = !is_first_worker};
 		stage->has_seen_edit = false;
 		item->edits = mapping_edits(job->plan->mapping, item->record, takes_all ? NULL : &filter);
+		place_edits(job->plan->layout, item->edits, item->record);
 		hold_if_early(item);
 	}
 }

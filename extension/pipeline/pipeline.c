@@ -19,6 +19,7 @@
 #include "pipeline/restart.h"
 #include "pipeline/retry.h"
 #include "pipeline/waiting_bound.h"
+#include "pipeline/settled_ties.h"
 #include "pipeline/write_stage.h"
 #include "rule/rule.h"
 
@@ -75,6 +76,7 @@ run_stages(Job *job, BatchItem *items, int count, Backlog *backlog)
 		backlog->settle(backlog, items, count);
 	batch_raise_if_bad(&batch);
 	batch_park(&batch);
+	batch_remove_settled_ties(&batch);
 
 	for (int i = 0; i < count; i++)
 		job->counts.of[item_outcome(&items[i])] += !items[i].is_uncounted;

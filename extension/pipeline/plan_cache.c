@@ -24,12 +24,14 @@
 #include "catalog/role.h"
 #include "pipeline/plan_cache.h"
 #include "pipeline/taken_rows.h"
+#include "pipeline/mapped_since.h"
 #include "rule/rules.h"
 #include "store/stores.h"
 
 typedef struct CachedPlan
 {
 	SinkPlan plan;
+	bool has_mapped_since;
 	Streak streak;
 	char *deferrable; /* the table's deferrable constraints, as SET CONSTRAINTS lists them */
 	char *deferred;   /* those of them that are initially deferred */
@@ -113,10 +115,11 @@ compile_stages(SinkPlan *plan, const Sink *sink, Relation table)
 {
 	const Rule *rule = plan->rule = rule_named(sink->mode);
 	MappingNeeds needs = rule->mapping;
+	Layout *layout;
 	RoleSwitch outer = owner_enter(RelationGetRelid(table));
 
 	guc_pin_conversion();
-	plan->layout =
+	plan->layout = layout =
 		rule->merges_columns ? layout_build_merged(table, sink) : layout_build(table, sink);
 	if (rule->check_table != NULL)
 		rule->check_table(plan->layout);
@@ -124,6 +127,10 @@ compile_stages(SinkPlan *plan, const Sink *sink, Relation table)
 	plan->mapping = mapping_compile(plan->layout, sink, needs);
 	owner_leave(outer);
 	plan->meets_patches = plan->layout->has_shared || mapping_makes_patches(plan->mapping);
+	for (int i = 0; i < layout->nmapped; i++)
+		layout->columns[layout->mapped[i]].is_of_delivery =
+			mapping_reads_delivery(plan->mapping, i);
+	layout->version_is_offset = layout->nversions == 1 && mapping_versions_by_offset(plan->mapping);
 	plan->store = store_choose(table, plan->layout, rule->store_use);
 	plan->cascade = cascade_compile(table, plan->layout, taken_rows_keeper);
 	plan->shard = shard_compile(plan->layout, sink->shard);
@@ -176,6 +183,13 @@ check_privileges(const Sink *sink, Relation table, AclMode needed)
 		aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_TABLE, RelationGetRelationName(table));
 }
 
+static void
+load_mapped_since(CachedPlan *cached)
+{
+	cached->has_mapped_since = mapped_since_load(&cached->plan);
+	cached->plan.is_newly_mapped = !cached->has_mapped_since;
+}
+
 SinkPlan *
 plan_open(const Sink *sink, LOCKMODE mode)
 {
@@ -205,6 +219,8 @@ plan_open(const Sink *sink, LOCKMODE mode)
 		cached = create_plan(sink, table);
 	cached->plan.sink = sink;
 	cached->caller = caller;
+	if (mode != AccessShareLock && !cached->has_mapped_since)
+		load_mapped_since(cached);
 	table_close(table, NoLock);
 	return &cached->plan;
 }
@@ -235,6 +251,7 @@ plan_recompile(SinkPlan *plan)
 	Relation table = table_open(plan->layout->relid, NoLock);
 
 	compile((CachedPlan *) plan, plan->sink, table);
+	load_mapped_since((CachedPlan *) plan);
 	table_close(table, NoLock);
 }
 

@@ -102,10 +102,12 @@ row_to_texts(const Layout *layout, const Row *row)
 	JsonbParseState *builder = NULL;
 
 	pushJsonbValue(&builder, WJB_BEGIN_OBJECT, NULL);
-	for (int i = 0; i < layout->nmapped; i++)
+	for (int i = 0; i < layout->ncolumns; i++)
 	{
-		push_string(&builder, WJB_KEY, layout_name(layout, layout->mapped[i]));
-		push_string(&builder, WJB_VALUE, column_to_text(layout, row, layout->mapped[i]));
+		if (!column_is_mapped(layout, i) && i != layout->place)
+			continue;
+		push_string(&builder, WJB_KEY, layout_name(layout, i));
+		push_string(&builder, WJB_VALUE, column_to_text(layout, row, i));
 	}
 	return JsonbValueToJsonb(pushJsonbValue(&builder, WJB_END_OBJECT, NULL));
 }
@@ -273,7 +275,7 @@ read_columns(void *arg)
 	int level = guc_pin_conversion();
 
 	for (int i = 0; i < reading->layout->ncolumns; i++)
-		if (reading->layout->columns[i].role <= reading->last_role)
+		if (reading->layout->columns[i].role <= reading->last_role || i == reading->layout->place)
 			read_column(reading, i);
 	guc_restore(level);
 }

@@ -159,6 +159,7 @@ batch_write(Batch *batch)
 	/* Outside any subtransaction, whose rollback would release them. */
 	buckets_lock(plan->layout, buckets_needed(batch));
 	stage.bounds = bounds_load(plan->layout);
+	batch->may_have_ties = stage.bounds.any_tie;
 	if (batch->job->ignores_horizon)
 		stage.bounds.horizon = NULL;
 

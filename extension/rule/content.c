@@ -75,17 +75,10 @@ make_recipe(const SinkPlan *plan, const ColumnMap *map, uint64 hash)
 	return (int32) add_conversion(hash, plan->sink->columns, NameStr(attribute->attname));
 }
 
-/* A producer that sends a record again cannot give it the same place, nor the broker's time. */
-static bool
-is_content(const ColumnMap *map, const Paths *paths)
+int32
+content_recipe(const SinkPlan *plan, int nth)
 {
-	ListCell *cell;
-
-	foreach (cell, map->fields)
-		for (Part part = PART_TOPIC; part <= PART_TIMESTAMP; part++)
-			if (field_top(lfirst(cell)) == paths->roots[part])
-				return false;
-	return map->fields != NIL;
+	return make_recipe(plan, &mapping_column_maps(plan->mapping)[nth], hash_settings(plan->sink));
 }
 
 Content *
@@ -102,7 +95,7 @@ content_of_plan(const SinkPlan *plan)
 	{
 		ContentColumn *column = &content->columns[content->ncolumns];
 
-		if (!is_content(map, mapping_paths(plan->mapping)))
+		if (map->fields == NIL || layout->columns[map->column].is_of_delivery)
 			continue;
 		*column = (ContentColumn){map->column, make_recipe(plan, map, settings),
 								  getBaseType(layout_attribute(layout, map->column)->atttypid)};

@@ -28,6 +28,9 @@ typedef struct Content
 /* By the sink's present settings. */
 extern Content *content_of_plan(const SinkPlan *plan);
 
+/* The recipe of the Layout's nth mapped column, whether that is content or not. */
+extern int32 content_recipe(const SinkPlan *plan, int nth);
+
 /* The recipes of its columns, as an int[]. */
 extern Arg content_recipes(const Content *content);
 

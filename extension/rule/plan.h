@@ -21,6 +21,7 @@ typedef struct SinkPlan
 	const StorePlan *store;
 	const CascadePlan *cascade; /* or NULL */
 	bool meets_patches;         /* some sink of the table can write a row in part */
+	bool is_newly_mapped;       /* see pipeline/mapped_since.h */
 } SinkPlan;
 
 #endif

@@ -69,6 +69,12 @@ typedef struct Rule
 	void (*write)(const SinkPlan *plan, Bounds *bounds, Edit **edits, int count,
 				  bool expects_new_keys);
 
+	/*
+	 * Is a parked tie, of that SQLSTATE, over now that a later edit of its key, or a truncate, has
+	 * been written?  A rule that has this also settles ties by their places.
+	 */
+	bool (*settles_tie)(const Layout *layout, const Edit *later, const Edit *tied, int sqlstate);
+
 	/* Is each upsert a whole row of the table, so that its constraints can be tried alone? */
 	bool (*writes_whole_rows)(const SinkPlan *plan);
 

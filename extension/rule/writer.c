@@ -102,7 +102,7 @@ static inline const Row *
 origin_of(const Layout *layout, int column, const Row *row, const Row *old)
 {
 	if (!column_is_tracked(layout, column))
-		return old;
+		return column == layout->place ? row : old;
 	if (!row->omitted[column])
 		return row;
 

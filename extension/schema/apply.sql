@@ -11,6 +11,17 @@ CREATE TYPE lww.record AS (
 );
 COMMENT ON TYPE lww.record IS 'a record as a broker delivers it';
 
+-- Dumps leave this table out: see pipeline/mapped_since.c.
+-- since 0.2
+CREATE TABLE lww.mapped_since (
+	target_id int,
+	sink_id int,
+	hash bigint,
+	since bigint NOT NULL,
+	PRIMARY KEY (target_id, sink_id, hash)
+);
+COMMENT ON TABLE lww.mapped_since IS 'internal: since which transaction each column has been mapped as it is now';
+
 CREATE FUNCTION lww.apply(
 	sink text, value text, key text DEFAULT NULL, headers jsonb DEFAULT NULL, topic text DEFAULT NULL,
 	partition int DEFAULT NULL, kafka_offset bigint DEFAULT NULL, record_time timestamptz DEFAULT NULL

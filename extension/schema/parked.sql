@@ -17,6 +17,7 @@ CREATE TABLE lww.parked_record (
 	parked_at timestamptz NOT NULL DEFAULT now(),
 	attempts int NOT NULL DEFAULT 1,
 	-- The hashes of the keys whose change of key it waits for.  Null if that is not known.
+	-- A tie has that of its own key, whose next records may settle it.
 	awaited_keys int[], -- since 0.2
 	-- In place of a record: a row that a foreign key has deleted or changed, as the texts of its columns.
 	taken_row jsonb, -- since 0.2
@@ -28,6 +29,9 @@ COMMENT ON TABLE lww.parked_record IS 'internal: see the view lww.parked';
 COMMENT ON SEQUENCE lww.parked_record_id_seq IS 'internal: numbers the parked records';
 SELECT pg_extension_config_dump('lww.parked_record', '');
 SELECT pg_extension_config_dump('lww.parked_record_id_seq', '');
+
+-- since 0.2
+CREATE INDEX parked_record_tie_idx ON lww.parked_record (sink_id, (awaited_keys[1])) WHERE kind = 'tie';
 
 CREATE FUNCTION lww.retry(sink text, ids bigint[] DEFAULT NULL, force boolean DEFAULT false, rewrite regproc DEFAULT NULL)
 	RETURNS TABLE (outcome text, count bigint) ROWS 5

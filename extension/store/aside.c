@@ -40,7 +40,7 @@ AsideTable *
 aside_open(const Layout *layout, Keys keys)
 {
 	AsideTable *table = palloc(sizeof(AsideTable));
-	int natts = layout->nkeys + layout->nversions + TOMBSTONE_EXTRA_COLUMNS;
+	int natts = layout->nkeys + layout->nversions + TOMBSTONE_PLACE + 1;
 	AttrMap *from_keys = make_attrmap(layout->nkeys);
 
 	for (int i = 0; i < layout->nkeys; i++)
@@ -88,6 +88,10 @@ fill_row(AsideTable *table, const Aside *aside)
 	nulls[count + TOMBSTONE_PARTIAL] = aside->partial == NULL;
 	values[count + TOMBSTONE_MOVED] = PointerGetDatum(aside->moved);
 	nulls[count + TOMBSTONE_MOVED] = aside->moved == NULL;
+	nulls[count + TOMBSTONE_PLACE] =
+		aside->tombstone == NULL || layout->place < 0 || row->nulls[layout->place];
+	values[count + TOMBSTONE_PLACE] =
+		nulls[count + TOMBSTONE_PLACE] ? 0 : row->values[layout->place];
 }
 
 static Aside
@@ -99,6 +103,9 @@ read_row(const Layout *layout, const Datum *values, const bool *nulls, Row *row)
 		row_set(row, layout_sort_column(layout, i)->column, (NullableDatum){values[i], nulls[i]});
 	values += count;
 	nulls += count;
+	if (layout->place >= 0 && layout->tombstones_have_place)
+		row_set(row, layout->place,
+				(NullableDatum){values[TOMBSTONE_PLACE], nulls[TOMBSTONE_PLACE]});
 	return (Aside){
 		.key = row,
 		.tombstone = nulls[TOMBSTONE_DELETED_AT] ? NULL : row,

@@ -13,12 +13,14 @@
 Bounds
 bounds_load(const Layout *layout)
 {
-	QueryRows rows =
-		catalog_query("SELECT floor, horizon, any_partial FROM lww.target WHERE relation = $1",
-					  arg_datum(REGCLASSOID, layout->relid));
+	QueryRows rows = catalog_query(
+		"SELECT floor, horizon, any_partial, EXISTS (SELECT FROM lww.parked_record WHERE kind = 'tie') AS any_tie"
+		" FROM lww.target WHERE relation = $1",
+		arg_datum(REGCLASSOID, layout->relid));
 	List *floor = rows_strings(rows, 0, "floor");
 	List *horizon = rows_strings(rows, 0, "horizon");
-	Bounds bounds = {.any_partial = rows_bool(rows, 0, "any_partial")};
+	Bounds bounds = {.any_partial = rows_bool(rows, 0, "any_partial"),
+					 .any_tie = rows_bool(rows, 0, "any_tie")};
 	int level;
 
 	if (floor == NIL && horizon == NIL)

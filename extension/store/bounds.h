@@ -15,6 +15,7 @@ typedef struct Bounds
 	const Row *floor;   /* nothing at or below it counts */
 	const Row *horizon; /* tombstones at or below it may have been purged */
 	bool any_partial;   /* some key has, or once had, more kept aside than a tombstone */
+	bool any_tie;       /* some sink, perhaps of another table, has a tie parked */
 } Bounds;
 
 extern Bounds bounds_load(const Layout *layout);

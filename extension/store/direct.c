@@ -146,6 +146,8 @@ direct_next_row(Store *store, Row *row)
 		slot_getallattrs(slot);
 		memcpy(row->values, slot->tts_values, slot->tts_nvalid * sizeof(Datum));
 		memcpy(row->nulls, slot->tts_isnull, slot->tts_nvalid * sizeof(bool));
+		row->written_by = DatumGetTransactionId(
+			slot_getsysattr(slot, MinTransactionIdAttributeNumber, &(bool){false}));
 	}
 	return found;
 }

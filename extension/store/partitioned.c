@@ -183,6 +183,7 @@ partitioned_next_row(Store *store, Row *row)
 	for (int i = 0; i < leaf->from_root->maplen; i++)
 		if (leaf->from_root->attnums[i] > 0)
 			row_set(row, leaf->from_root->attnums[i] - 1, row_get(&leaf->row, i));
+	row->written_by = leaf->row.written_by;
 	return true;
 }
 

@@ -51,7 +51,7 @@ statement_text(const Layout *layout, Statement statement)
 	switch (statement)
 	{
 		case STATEMENT_SELECT:
-			return psprintf("SELECT %s FROM %s WHERE %s FOR NO KEY UPDATE", columns, table,
+			return psprintf("SELECT %s, xmin FROM %s WHERE %s FOR NO KEY UPDATE", columns, table,
 							table_sql_has_key(layout));
 		case STATEMENT_INSERT:
 			return psprintf("INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE VALUES (%s)", table,
@@ -152,7 +152,10 @@ sql_next_row(Store *store, Row *row)
 
 	if (sql->next_row == sql->selected->numvals)
 		return false;
-	table_sql_read(sql->statements->layout, sql->selected, sql->next_row++, row);
+	table_sql_read(sql->statements->layout, sql->selected, sql->next_row, row);
+	row->written_by = DatumGetTransactionId(
+		SPI_getbinval(sql->selected->vals[sql->next_row++], sql->selected->tupdesc,
+					  sql->selected->tupdesc->natts, &(bool){false}));
 	return true;
 }
 

@@ -23,7 +23,7 @@ typedef struct Keys
 
 typedef struct Store Store;
 
-/* Of a Row, a store uses only "values" and "nulls". */
+/* Of a Row, a store uses only "values" and "nulls", and sets "written_by". */
 struct Store
 {
 	/* Turns to the rows of one of its keys, given by its index in the Keys. */

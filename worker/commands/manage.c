@@ -14,9 +14,11 @@
 #include "catalog/dependencies.h"
 #include "catalog/former_sinks.h"
 #include "commands/define.h"
+#include "commands/place_column.h"
 #include "kafka/start.h"
 #include "kafka/topics.h"
 #include "pipeline/plan_cache.h"
+#include "pipeline/mapped_since.h"
 #include "rule/rule.h"
 #include "runtime/slots.h"
 
@@ -89,6 +91,8 @@ lww_create_sink(PG_FUNCTION_ARGS)
 {
 	Sink *sink = sink_define(fcinfo);
 
+	place_column_provide(sink);
+	mapped_since_begin(sink);
 	check_sink(sink, true);
 	start_topics(sink, sink->topics, call_text(fcinfo, "start_from"));
 	PG_RETURN_VOID();
@@ -144,11 +148,14 @@ lww_alter_sink(PG_FUNCTION_ARGS)
 	Sink *old = sink_from_call(fcinfo, ExclusiveLock);
 	Sink *sink = sink_redefine(fcinfo, old);
 	char *start_from = call_text(fcinfo, "start_from");
+	bool has_moved =
+		sink->target.id != old->target.id || sink->target.tombstones != old->target.tombstones;
 	List *added = NIL;
 	ListCell *cell;
 
-	check_sink(sink, sink->target.id != old->target.id ||
-						 sink->target.tombstones != old->target.tombstones);
+	if (has_moved)
+		place_column_provide(sink);
+	check_sink(sink, has_moved);
 	advise_on_shard(sink, old);
 	leave_removed_topics(sink, old);
 	reread_if_lacking(sink, old);

@@ -60,13 +60,15 @@ compare_places(const void *left, const void *right)
 	return a->partition != b->partition ? a->partition - b->partition : strcmp(a->topic, b->topic);
 }
 
-/* Returns the parked records, sorted, with only their topic, partition and offset set. */
+/* Returns the parked records that have not been applied, sorted, with only their topic, partition
+ * and offset set. */
 static Record *
 load_parked(const Sink *sink, uint64 *count)
 {
 	QueryRows rows =
 		catalog_read("SELECT topic, partition, kafka_offset FROM lww.parked_record"
-					 " WHERE sink_id = $1 AND (topic, partition, kafka_offset) IS NOT NULL",
+					 " WHERE sink_id = $1 AND (topic, partition, kafka_offset) IS NOT NULL"
+					 " AND kind <> 'tie'",
 					 arg_int4(sink->id));
 	Record *places = MemoryContextAllocHuge(CurrentMemoryContext, rows.count * sizeof(Record));
 

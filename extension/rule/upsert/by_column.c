@@ -7,7 +7,9 @@
  */
 #include "postgres.h"
 
+#include "map/place.h"
 #include "rule/upsert/by_column.h"
+#include "rule/upsert/tie.h"
 
 static void
 clear_column(const Layout *layout, PatchedRow *patched, int column)
@@ -42,6 +44,8 @@ patched_create(const Layout *layout, const Row *row)
 		begin_row(layout, &patched);
 	for (int i = 0; row != NULL && i < layout->ntracked; i++)
 		write_column(&patched, layout->tracked[i], row, row);
+	if (row != NULL && layout->place >= 0)
+		row_set(patched.row, layout->place, row_get(row, layout->place));
 	return patched;
 }
 
@@ -68,10 +72,73 @@ patched_is_complete(const Layout *layout, const PatchedRow *patched)
 	return patched->row != NULL;
 }
 
-/* Writes each column for which the edit is the greatest.  One that is written counts for the edit.
+/*
+ * What one version has written, as a row at the latest place of those writes; or NULL if none of it
+ * is left.  The key is written by every record, so its place counts only if nothing else does.
+ */
+static const Row *
+writes_at(const Layout *layout, const PatchedRow *patched, const Row *version)
+{
+	Row *writes = row_share(layout, patched->row);
+	const Row *latest = NULL;
+	const Row *of_key = NULL;
+
+	for (int i = 0; i < layout->ntracked; i++)
+	{
+		int column = layout->tracked[i];
+		const Row *write = patched->versions[column];
+
+		if ((writes->unwritten[column] =
+				 write == NULL || version_compare(layout, version, write) != 0))
+			continue;
+		if (layout->columns[column].role < ROLE_CONTENT)
+			of_key = write;
+		else if (latest == NULL || (write != latest && place_is_later(layout, write, latest)))
+			latest = write;
+	}
+	if (latest == NULL && (latest = of_key) == NULL)
+		return NULL;
+	row_set(writes, layout->place, row_get(latest, layout->place));
+	return writes;
+}
+
+void
+patched_update_place(const Layout *layout, PatchedRow *patched)
+{
+	const Row *newest;
+
+	if (layout->place >= 0 && patched->row != NULL && has_version(layout, patched->row) &&
+		(newest = writes_at(layout, patched, patched->row)) != NULL)
+		row_set(patched->row, layout->place, row_get(newest, layout->place));
+}
+
+/* For a column that has a write at the edit's version.  Sets *changed if it changes that. */
+static Outcome
+settle_column(const Layout *layout, PatchedRow *patched, int column, Edit *edit, bool *changed)
+{
+	const Row *stored = patched->versions[column];
+	Verdict verdict;
+
+	if (layout->columns[column].role < ROLE_CONTENT &&
+		column_rank(layout, column, &edit->row, patched->row) == 0)
+		return OUTCOME_DUPLICATE;
+	verdict = tie_between_upserts(layout, edit, (Disputed){&column, 1, patched->row, stored});
+	if (verdict.write != stored)
+	{
+		write_column(patched, column,
+					 verdict.outcome == OUTCOME_TIE_LOST ? patched->row : &edit->row,
+					 verdict.write);
+		*changed = true;
+	}
+	return verdict.outcome;
+}
+
+/*
+ * Writes each column for which the edit is the greatest.  One that is written counts for the edit.
+ * It sets *changed if anything is, which may be only a place.
  */
 static Outcome
-fold(const Layout *layout, PatchedRow *patched, const Edit *edit)
+fold(const Layout *layout, PatchedRow *patched, Edit *edit, bool *changed)
 {
 	const Row *incoming = &edit->row;
 	Outcome outcome = patched->row && version_compare(layout, incoming, patched->row) < 0
@@ -86,21 +153,23 @@ fold(const Layout *layout, PatchedRow *patched, const Edit *edit)
 		int order = patched->versions[column]
 						? version_compare(layout, incoming, patched->versions[column])
 						: 1;
+		Outcome of_column;
 
 		if (incoming->unwritten[column] || order < 0)
 			continue;
 		if (order > 0)
-			outcome = OUTCOME_UPDATED;
-		else if ((order = column_rank(layout, column, incoming, patched->row)) > 0 ||
-				 (order < 0 && edit->overwrites))
-			outcome = outcome == OUTCOME_UPDATED ? outcome : OUTCOME_TIE_WON;
-		else
 		{
-			outcome = order < 0 && outcome == OUTCOME_DUPLICATE ? OUTCOME_TIE_LOST : outcome;
+			write_column(patched, column, incoming, incoming);
+			outcome = OUTCOME_UPDATED;
+			*changed = true;
 			continue;
 		}
-		write_column(patched, column, incoming, incoming);
+		of_column = settle_column(layout, patched, column, edit, changed);
+		if (of_column == OUTCOME_TIE_WON ? outcome != OUTCOME_UPDATED
+										 : outcome == OUTCOME_DUPLICATE)
+			outcome = of_column;
 	}
+	patched_update_place(layout, patched);
 	return outcome;
 }
 
@@ -165,8 +234,23 @@ wrote(Outcome outcome)
 	return outcome == OUTCOME_UPDATED || outcome == OUTCOME_TIE_WON;
 }
 
+/* Has the row a column to which nothing newer has been written? */
+static bool
+would_show(const Layout *layout, const PatchedRow *patched, const Row *row)
+{
+	for (int i = 0; i < layout->ntracked; i++)
+	{
+		const Row *write = patched->versions[layout->tracked[i]];
+
+		if (!row->unwritten[layout->tracked[i]] &&
+			(write == NULL || version_compare(layout, row, write) >= 0))
+			return true;
+	}
+	return false;
+}
+
 static Outcome
-apply_upsert(const Layout *layout, PatchState *state, const Edit *edit)
+apply_upsert(const Layout *layout, PatchState *state, Edit *edit)
 {
 	const Row *incoming = &edit->row;
 	bool was_live = patched_is_complete(layout, &state->patched) &&
@@ -178,11 +262,14 @@ apply_upsert(const Layout *layout, PatchState *state, const Edit *edit)
 	/* The row that has moved on may not have had this write yet. */
 	foreach (cell, state->moves.outgoing)
 		if (version_compare(layout, incoming, ((Move *) lfirst(cell))->version) < 0)
-			state->changed |= wrote(fold(layout, &((Move *) lfirst(cell))->values, edit));
+			fold(layout, &((Move *) lfirst(cell))->values, edit, &state->changed);
 
 	if (!blocked || (layout->soft_delete >= 0 && !is_erasure(layout, state->tombstone)))
-		outcome = fold(layout, &state->patched, edit);
-	state->changed |= wrote(outcome);
+		outcome = fold(layout, &state->patched, edit, &state->changed);
+	if (blocked && edit->tie == NULL &&
+		tombstone_compare(layout, incoming, state->tombstone) == 0 &&
+		would_show(layout, &state->patched, incoming))
+		tie_with_tombstone(layout, edit, state->tombstone);
 	if (blocked || !wrote(outcome))
 		return blocked ? OUTCOME_TOMBSTONED : outcome;
 	if (layout->soft_delete >= 0)
@@ -213,13 +300,17 @@ clear_columns(const Layout *layout, PatchedRow *patched, const Row *delete)
 }
 
 static Outcome
-apply_delete(const Layout *layout, PatchState *state, const Edit *edit)
+apply_delete(const Layout *layout, PatchState *state, Edit *edit)
 {
 	const Row *incoming = &edit->row;
 	PatchedRow *patched = &state->patched;
 	int order = state->tombstone ? tombstone_compare(layout, incoming, state->tombstone) : 1;
 	bool ends_row = patched->row == NULL || version_compare(layout, incoming, patched->row) >= 0;
 	bool is_soft = layout->soft_delete >= 0 && edit->action != ACTION_TRUNCATE;
+	bool leaves_tombstone = order > 0 && (ends_row || !is_soft) && edit->action != ACTION_TRUNCATE;
+	const Row *tied = leaves_tombstone && layout->place >= 0 && patched->row != NULL
+						  ? writes_at(layout, patched, incoming)
+						  : NULL;
 	bool cleared;
 
 	if (order > 0 && ends_row && edit->gives_up_row)
@@ -232,9 +323,9 @@ apply_delete(const Layout *layout, PatchState *state, const Edit *edit)
 	cleared = !is_soft && clear_columns(layout, patched, incoming);
 
 	/* The floor stands in for a truncate's tombstone. */
-	if (order > 0 && (ends_row || !is_soft) && edit->action != ACTION_TRUNCATE)
+	if (leaves_tombstone)
 	{
-		state->tombstone = incoming;
+		state->tombstone = tied != NULL ? tie_of_delete(layout, edit, tied) : incoming;
 		state->changed = true;
 	}
 	state->changed |= cleared;
@@ -303,6 +394,8 @@ apply_edit(const Layout *layout, const Bounds *bounds, PatchState *state, Edit *
 {
 	Outcome outcome;
 
+	if (strays_from_partition(layout, edit, state->patched.row, state->tombstone))
+		return OUTCOME_PARKED;
 	if (is_at_or_below(layout, &edit->row, bounds->floor))
 		return OUTCOME_STALE;
 	if (edit_deletes(edit))
@@ -324,6 +417,7 @@ by_column_fold(const Layout *layout, const Bounds *bounds, PatchState *state, Ed
 	Outcome outcome;
 
 	edit->awaits_old_key = false;
+	edit->fault = edit->tie = NULL;
 	outcome = apply_edit(layout, bounds, state, edit);
 	if (edit->old_key != NULL)
 		note_awaited(layout, state, edit);

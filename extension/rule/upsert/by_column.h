@@ -51,6 +51,9 @@ extern PatchedRow patched_create(const Layout *layout, const Row *row);
 /* Can it be a row of the table?  Not until every NOT NULL column has a value. */
 extern bool patched_is_complete(const Layout *layout, const PatchedRow *patched);
 
+/* Gives the row the latest place at which its version has written, if the table keeps places. */
+extern void patched_update_place(const Layout *layout, PatchedRow *patched);
+
 /* As whole_row_fold().  With OUTCOME_PARKED it may set the edit's awaits_old_key. */
 extern Outcome by_column_fold(const Layout *layout, const Bounds *bounds, PatchState *state,
 							  Edit *edit);

@@ -6,6 +6,7 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_operator.h"
 #include "catalog/pg_type.h"
 #include "executor/tuptable.h"
 #include "miscadmin.h"
@@ -27,7 +28,8 @@ typedef enum Origin
 	FROM_TOMBSTONE,
 } Origin;
 
-/* A sorted tuple is the table's columns, then its Origin, then the flags of its columns. */
+/* A sorted tuple is the table's columns, then its Origin, the flags of its columns, and its number.
+ */
 typedef struct Sorted
 {
 	Comparison comparison;
@@ -35,6 +37,7 @@ typedef struct Sorted
 	bool by_column; /* the edits may be patches */
 	Tuplesortstate *sort;
 	TupleTableSlot *slot;
+	int64 count; /* numbers the tuples, since the order within a partition counts in a tie */
 } Sorted;
 
 /* All that is known about one key. */
@@ -57,7 +60,8 @@ put(Sorted *sorted, const Row *row, Origin origin)
 	slot->tts_values[count] = Int32GetDatum(origin);
 	slot->tts_values[count + 1] =
 		PointerGetDatum(bytes_to_bytea((Bytes){(char *) row->omitted, 2 * count}));
-	slot->tts_isnull[count] = slot->tts_isnull[count + 1] = false;
+	slot->tts_values[count + 2] = Int64GetDatum(sorted->count++);
+	memset(slot->tts_isnull + count, false, 3);
 	tuplesort_puttupleslot(sorted->sort, ExecStoreVirtualTuple(slot));
 }
 
@@ -126,8 +130,7 @@ add_tombstone(const Layout *layout, const Aside *aside, void *sorted)
 
 /* The edit is good only until the next is taken, so it is copied if it takes the lead. */
 static void
-add_to_group(const Sorted *sorted, const Bounds *bounds, KeyGroup *group, const Edit *edit,
-			 Origin origin)
+add_to_group(const Sorted *sorted, const Bounds *bounds, KeyGroup *group, Edit *edit, Origin origin)
 {
 	const Layout *layout = sorted->layout;
 	KeyState trial = group->read;
@@ -141,7 +144,7 @@ add_to_group(const Sorted *sorted, const Bounds *bounds, KeyGroup *group, const 
 	else
 	{
 		whole_row_fold(layout, &(Bounds){0}, &trial, edit);
-		if (trial.row == &edit->row || trial.tombstone == &edit->row)
+		if (trial.row != group->read.row || trial.tombstone != group->read.tombstone)
 			whole_row_fold(layout, &(Bounds){0}, &group->read, edit_copy(layout, edit));
 	}
 }
@@ -180,6 +183,15 @@ omit_unknown_columns(const Layout *layout, KeyGroup *group)
 	if (group->stored.row != NULL && group->read.row != NULL)
 		memcpy(group->stored.row->omitted, group->read.row->omitted,
 			   layout->ncolumns * sizeof(bool));
+}
+
+/* Places have done their work in choosing among the records.  The rows are compared without them.
+ */
+static void
+omit_places(const Layout *layout, KeyState *state)
+{
+	if (layout->place >= 0 && state->row != NULL)
+		state->row->nulls[layout->place] = true;
 }
 
 static bool
@@ -248,6 +260,8 @@ finish(Comparison *comparison, ProblemReporter report, void *arg)
 		if (sorted->by_column)
 			group.read = patches_as_state(layout, &group.patches, group.stored.tombstone);
 		omit_unknown_columns(layout, &group);
+		omit_places(layout, &group.stored);
+		omit_places(layout, &group.read);
 		if ((problem = find_problem(layout, &bounds, &group)) != NULL)
 			report(layout, group.key, problem, arg);
 	}
@@ -262,27 +276,31 @@ comparison_begin(const SinkPlan *plan)
 {
 	const Layout *layout = plan->layout;
 	Sorted *sorted = palloc(sizeof(Sorted));
-	TupleDesc desc = CreateTemplateTupleDesc(layout->ncolumns + 2);
-	AttrNumber attnos[INDEX_MAX_KEYS];
-	Oid operators[INDEX_MAX_KEYS];
-	Oid collations[INDEX_MAX_KEYS];
-	bool nulls_first[INDEX_MAX_KEYS] = {0};
+	TupleDesc desc = CreateTemplateTupleDesc(layout->ncolumns + 3);
+	AttrNumber attnos[INDEX_MAX_KEYS + 1];
+	Oid operators[INDEX_MAX_KEYS + 1];
+	Oid collations[INDEX_MAX_KEYS + 1];
+	bool nulls_first[INDEX_MAX_KEYS + 1] = {0};
 
 	for (int i = 1; i <= layout->ncolumns; i++)
 		TupleDescCopyEntry(desc, i, layout->desc, i);
 	TupleDescInitEntry(desc, layout->ncolumns + 1, NULL, INT4OID, -1, 0);
 	TupleDescInitEntry(desc, layout->ncolumns + 2, NULL, BYTEAOID, -1, 0);
+	TupleDescInitEntry(desc, layout->ncolumns + 3, NULL, INT8OID, -1, 0);
 	for (int i = 0; i < layout->nkeys; i++)
 	{
 		attnos[i] = layout->keys[i].column + 1;
 		operators[i] = lookup_type_cache(layout->keys[i].type, TYPECACHE_LT_OPR)->lt_opr;
 		collations[i] = layout->keys[i].collation;
 	}
+	attnos[layout->nkeys] = layout->ncolumns + 3;
+	operators[layout->nkeys] = Int8LessOperator;
+	collations[layout->nkeys] = InvalidOid;
 	*sorted = (Sorted){
 		.comparison = {add_edit, finish},
 		.by_column = plan->meets_patches,
 		.layout = layout,
-		.sort = tuplesort_begin_heap(desc, layout->nkeys, attnos, operators, collations,
+		.sort = tuplesort_begin_heap(desc, layout->nkeys + 1, attnos, operators, collations,
 									 nulls_first, maintenance_work_mem, NULL, TUPLESORT_NONE),
 		.slot = MakeSingleTupleTableSlot(desc, &TTSOpsMinimalTuple),
 	};

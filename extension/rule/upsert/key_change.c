@@ -41,6 +41,8 @@ key_change_write(const SinkPlan *plan, Bounds *bounds, Edit *edit)
 	upserts_write(plan, bounds, &completed, 1, false);
 	edit->outcome = completed->outcome;
 	edit->awaits_old_key = completed->awaits_old_key;
+	edit->fault = completed->fault;
+	edit->tie = completed->tie;
 	if (move != NULL && edit->outcome != OUTCOME_PARKED)
 	{
 		Aside aside;

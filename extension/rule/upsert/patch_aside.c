@@ -8,6 +8,9 @@
  *		[["7"]]						it was written at this version ([] for a row from before)
  *		[["7"], "text"]				and with this value, where the table does not hold it
  *
+ * If the table keeps places, the version is followed by that of the write: [["7",
+ *"orders/3/1041"]].
+ *
  * For a row in the table a column that is not listed is at the row's version, or has had no write
  * if it is late.  For one that waits aside all writes are listed.  "moved" is an array of such
  *objects, each with the version of its move under the name "", and of [["7"]] for each row whose
@@ -16,6 +19,7 @@
 #include "postgres.h"
 
 #include "catalog/role.h"
+#include "map/place.h"
 #include "map/row_text.h"
 #include "rule/upsert/patch_aside.h"
 
@@ -48,6 +52,8 @@ push_write(JsonbParseState **builder, const Layout *layout, char *name, const Ro
 		pushJsonbValue(builder, WJB_BEGIN_ARRAY, NULL);
 		foreach (cell, version_to_texts(layout, version))
 			push_text(builder, WJB_ELEM, lfirst(cell));
+		if (has_version(layout, version) && place_is_kept(layout, version))
+			push_text(builder, WJB_ELEM, column_to_text(layout, version, layout->place));
 		pushJsonbValue(builder, WJB_END_ARRAY, NULL);
 	}
 	if (version != NULL && row != NULL && !row->omitted[column])
@@ -63,8 +69,11 @@ is_implied(const Layout *layout, const PatchedRow *patched, int column)
 
 	if (layout->columns[column].is_late)
 		return version == NULL;
-	return !has_version(layout, patched->row) ||
-		   (version != NULL && version_compare(layout, patched->row, version) == 0);
+	if (!has_version(layout, patched->row))
+		return true;
+	return version != NULL && version_compare(layout, patched->row, version) == 0 &&
+		   (layout->place < 0 || layout->columns[column].role < ROLE_CONTENT ||
+			column_compare(layout, layout->place, patched->row, version) == 0);
 }
 
 static bool
@@ -115,18 +124,22 @@ element_text(JsonbContainer *array, uint32 index)
 			   : NULL;
 }
 
-static const Row *
+static Row *
 read_version(const Layout *layout, JsonbContainer *write)
 {
 	JsonbValue *version = write != NULL ? getIthJsonbValueFromContainer(write, 0) : NULL;
 	List *texts = NIL;
+	Row *row;
 
 	if (version == NULL || version->type != jbvBinary ||
 		!JsonContainerIsArray(version->val.binary.data))
 		return NULL;
 	for (uint32 i = 0; i < JsonContainerSize(version->val.binary.data); i++)
 		texts = lappend(texts, element_text(version->val.binary.data, i));
-	return version_from_texts(layout, texts);
+	row = version_from_texts(layout, texts);
+	if (layout->place >= 0 && list_length(texts) > layout->nversions)
+		column_from_text(layout, row, layout->place, llast(texts));
+	return row;
 }
 
 /* Writes that list the key are those of a row that is not in the table, and have all its values. */
@@ -155,6 +168,7 @@ read_values(const Layout *layout, JsonbContainer *writes)
 			row_set_unwritten(layout, patched.row, column);
 		patched.row->unwritten[column] = patched.versions[column] == NULL;
 	}
+	patched_update_place(layout, &patched);
 	return patched;
 }
 
@@ -171,9 +185,12 @@ read_versions(const Layout *layout, const Row *row, JsonbContainer *writes)
 	{
 		int column = layout->tracked[i];
 		JsonbContainer *write = find_write(writes, layout_name(layout, column));
+		Row *version = read_version(layout, write);
 
+		if (version != NULL)
+			version->written_by = row->written_by;
 		if (write != NULL || layout->columns[column].is_late)
-			patched.versions[column] = read_version(layout, write);
+			patched.versions[column] = version;
 		if (patched.versions[column] != NULL)
 			continue;
 		patched.row->unwritten[column] = true;

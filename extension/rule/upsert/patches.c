@@ -49,6 +49,8 @@ patches_write_run(Writer *writer, const Omissions *omissions, Run run, const Row
 	}
 	if (!state.changed)
 		return true;
+	if (row != NULL && state.patched.row != NULL && layout->place >= 0)
+		row_changed |= column_compare(layout, layout->place, row, state.patched.row) != 0;
 
 	wanted = (KeyState){!patched_is_complete(layout, &state.patched) ? NULL
 						: row_changed                                ? state.patched.row

@@ -10,6 +10,7 @@
 
 #include "rule/upsert/compare.h"
 #include "rule/upsert/key_change.h"
+#include "rule/upsert/tie.h"
 #include "rule/upsert/truncate.h"
 #include "rule/upsert/upserts.h"
 
@@ -55,7 +56,7 @@ upsert_write(const SinkPlan *plan, Bounds *bounds, Edit **edits, int count, bool
 	MemoryContextDelete(context);
 
 	for (int i = 0; i < count; i++)
-		if (edits[i]->outcome == OUTCOME_PARKED)
+		if (edits[i]->outcome == OUTCOME_PARKED && edits[i]->fault == NULL)
 			edits[i]->fault = edits[i]->awaits_old_key ? &awaits_old_key : &too_late;
 }
 
@@ -70,7 +71,7 @@ writes_whole_rows(const SinkPlan *plan)
 	.merges_columns = true,                                                                        \
 	.commands = COMMAND_BACKFILL | COMMAND_FORGET | COMMAND_OVERWRITE | COMMAND_PURGE |            \
 				COMMAND_SET_FLOOR | COMMAND_VERIFY,                                                \
-	.write = upsert_write, .writes_whole_rows = writes_whole_rows,                                 \
+	.write = upsert_write, .settles_tie = settles_tie, .writes_whole_rows = writes_whole_rows,     \
 	.clear_through = truncate_clear_through, .begin_comparison = comparison_begin
 
 extern const Rule patch_rule;

@@ -1,74 +1,67 @@
 /*
  * whole_row.c
  *		The rule for whole rows: for each key, keep the greatest edit by (version, is a delete,
- *		content).
+ *		place, content).
  */
 #include "postgres.h"
 
+#include "rule/upsert/tie.h"
 #include "rule/upsert/whole_row.h"
 
-static int
-content_compare(const Layout *layout, const Row *a, const Row *b)
-{
-	int order = 0;
-
-	for (int i = 0; order == 0 && i < layout->ntracked; i++)
-		order = column_rank(layout, layout->tracked[i], a, b);
-	return order;
-}
-
 static Outcome
-apply_delete(const Layout *layout, KeyState *state, const Row *incoming)
+apply_delete(const Layout *layout, KeyState *state, Edit *edit)
 {
+	const Row *incoming = &edit->row;
 	int order = state->tombstone ? tombstone_compare(layout, incoming, state->tombstone) : 1;
+	int row_order = state->row ? version_compare(layout, incoming, state->row) : 1;
 	bool removes_row = state->row != NULL && layout->soft_delete < 0;
 
-	if (state->row != NULL && version_compare(layout, incoming, state->row) < 0)
+	if (row_order < 0)
 		return OUTCOME_STALE;
 	if (order <= 0 && !removes_row)
 		return order == 0 ? OUTCOME_DUPLICATE : OUTCOME_STALE;
+
 	if (order > 0)
-		state->tombstone = incoming;
+		state->tombstone = row_order == 0 ? tie_of_delete(layout, edit, state->row) : incoming;
 	if (removes_row)
 		state->row = NULL;
 	return OUTCOME_DELETED;
 }
 
 static Outcome
-raise_row(const Layout *layout, KeyState *state, const Edit *edit)
+raise_row(const Layout *layout, KeyState *state, Edit *edit)
 {
-	const Row *incoming = &edit->row;
-	int order = state->row ? version_compare(layout, incoming, state->row) : 1;
-	Outcome outcome = state->row == NULL ? OUTCOME_INSERTED
-					  : order > 0        ? OUTCOME_UPDATED
-										 : OUTCOME_TIE_WON;
+	const Row *stored = state->row;
+	int order = stored ? version_compare(layout, &edit->row, stored) : 1;
+	Verdict verdict = {stored == NULL ? OUTCOME_INSERTED : OUTCOME_UPDATED, &edit->row};
 
 	if (order < 0)
 		return OUTCOME_STALE;
-	if (order == 0 && (order = content_compare(layout, incoming, state->row)) == 0)
-		return OUTCOME_DUPLICATE;
-	if (order < 0 && !edit->overwrites)
-		return OUTCOME_TIE_LOST;
-	state->row = incoming;
-	return outcome;
+	if (order == 0)
+		verdict = tie_between_upserts(
+			layout, edit, (Disputed){layout->tracked, layout->ntracked, stored, stored});
+	state->row = verdict.write;
+	return verdict.outcome;
 }
 
 /* A row that is only flagged as deleted holds the greatest upsert, even one that came late. */
 static Outcome
-apply_upsert(const Layout *layout, KeyState *state, const Edit *edit)
+apply_upsert(const Layout *layout, KeyState *state, Edit *edit)
 {
-	const Row *incoming = &edit->row;
 	const Row *tombstone = state->tombstone;
+	int order = tombstone ? tombstone_compare(layout, &edit->row, tombstone) : 1;
 	Outcome outcome;
 
-	if (tombstone != NULL && tombstone_compare(layout, incoming, tombstone) <= 0)
+	if (order <= 0)
 	{
 		if (layout->soft_delete >= 0 && !is_erasure(layout, tombstone))
 			raise_row(layout, state, edit);
+		if (order == 0 && edit->tie == NULL)
+			tie_with_tombstone(layout, edit, tombstone);
 		return OUTCOME_TOMBSTONED;
 	}
 	outcome = raise_row(layout, state, edit);
-	if (state->row != incoming)
+	if (outcome == OUTCOME_STALE || outcome == OUTCOME_DUPLICATE || outcome == OUTCOME_TIE_LOST)
 		return outcome;
 	state->tombstone = NULL;
 	return tombstone != NULL && layout->soft_delete >= 0 ? OUTCOME_INSERTED : outcome;
@@ -86,12 +79,15 @@ is_too_late(const Layout *layout, const Bounds *bounds, const KeyState *state, c
 }
 
 Outcome
-whole_row_fold(const Layout *layout, const Bounds *bounds, KeyState *state, const Edit *edit)
+whole_row_fold(const Layout *layout, const Bounds *bounds, KeyState *state, Edit *edit)
 {
+	edit->fault = edit->tie = NULL;
+	if (strays_from_partition(layout, edit, state->row, state->tombstone))
+		return OUTCOME_PARKED;
 	if (is_at_or_below(layout, &edit->row, bounds->floor))
 		return OUTCOME_STALE;
 	if (edit_deletes(edit))
-		return apply_delete(layout, state, &edit->row);
+		return apply_delete(layout, state, edit);
 	if (is_too_late(layout, bounds, state, &edit->row))
 		return OUTCOME_PARKED;
 	return apply_upsert(layout, state, edit);

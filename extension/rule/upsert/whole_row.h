@@ -1,7 +1,7 @@
 /*
  * whole_row.h
  *		The rule for whole rows: for each key, keep the greatest edit by (version, is a delete,
- *		content).
+ *		place, content).
  *
  * Nothing here reads or writes a table.  docs/design.md argues why this is enough.
  */
@@ -12,9 +12,9 @@
 
 /*
  * Makes the edit part of the state if it is the greatest so far, and says what became of it.
- * OUTCOME_PARKED says that the horizon hides the answer.
+ * OUTCOME_PARKED says that the horizon hides the answer, unless the edit has been given a fault.
  */
 extern Outcome whole_row_fold(const Layout *layout, const Bounds *bounds, KeyState *state,
-							  const Edit *edit);
+							  Edit *edit);
 
 #endif
