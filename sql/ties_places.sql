@@ -77,3 +77,9 @@ SELECT lww.apply('given_places', '{"id":2,"ver":1,"deleted":true}', topic => 't'
 	   lww.apply('given_places', '{"id":2,"ver":1,"v":"new"}', topic => 't', partition => 0, kafka_offset => 4);
 SELECT id, v FROM given_places;
 SELECT kind, kafka_offset FROM lww.parked WHERE sink = 'given_places';
+
+-- A row that is only flagged as deleted still shows the content in doubt, so its tie stays.
+CREATE TABLE flagged_ties (id int PRIMARY KEY, ver int, v text, gone boolean);
+SELECT lww.create_sink('flagged_ties', 'flagged_ties', version_columns => '{ver}', deleted_when => 'value.deleted', soft_delete => 'gone');
+SELECT lww.apply('flagged_ties', value) FROM unnest(ARRAY['{"id":1,"ver":1,"v":"a"}', '{"id":1,"ver":1,"v":"b"}', '{"id":1,"ver":2,"deleted":true}']) value;
+SELECT kind FROM lww.parked WHERE sink = 'flagged_ties';

@@ -45,3 +45,12 @@ INSERT INTO older_rows VALUES (1, 1, 'z');
 SELECT lww.create_sink('older_rows', 'older_rows', version_columns => '{ver}');
 SELECT lww.apply('older_rows', '{"id":1,"ver":1,"v":"a"}');
 SELECT v, (SELECT count(*) FROM lww.parked WHERE sink = 'older_rows') AS parked FROM older_rows;
+
+-- A repeat lacks what a trigger has filled in, which is no tie.  Other content is still one.
+CREATE TABLE stamped_rows (id int PRIMARY KEY, ver int, v text, written_at timestamptz);
+CREATE FUNCTION stamp_row() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.written_at := clock_timestamp(); RETURN NEW; END';
+CREATE TRIGGER stamp BEFORE INSERT OR UPDATE ON stamped_rows FOR EACH ROW EXECUTE FUNCTION stamp_row();
+SELECT lww.create_sink('stamped_rows', 'stamped_rows', version_columns => '{ver}');
+SELECT lww.apply('stamped_rows', '{"id":1,"ver":1,"v":"b"}') FROM generate_series(1, 2);
+SELECT lww.apply('stamped_rows', '{"id":1,"ver":1,"v":"a"}');
+SELECT convert_from(value, 'UTF8') FROM lww.parked WHERE sink = 'stamped_rows';

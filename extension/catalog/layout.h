@@ -89,6 +89,7 @@ typedef struct Layout
 	int place; /* the column PLACE_COLUMN, or -1 */
 	bool tombstones_have_place;
 	bool version_is_offset;
+	bool has_rewriting_triggers; /* BEFORE ones, for each row */
 } Layout;
 
 #define column_is_mapped(layout, column) ((layout)->columns[column].role <= ROLE_CONTENT)

@@ -201,6 +201,9 @@ build(Relation table, const Sink *sink, TargetColumns past)
 		resolve_soft_delete(layout, sink->soft_delete);
 	if (layout->nversions > 0)
 		resolve_place(layout, sink);
+	layout->has_rewriting_triggers =
+		table->trigdesc != NULL &&
+		(table->trigdesc->trig_insert_before_row || table->trigdesc->trig_update_before_row);
 
 	for (int i = 0; i < layout->ncolumns; i++)
 		resolve_column(layout, table, i, &past);

@@ -58,16 +58,19 @@ static const Fault second_partition = {
 typedef struct Difference
 {
 	int order;        /* by the first column that differs at all */
-	bool in_content;  /* the two records disagree */
+	bool in_content;  /* the two records may disagree */
+	bool is_doubtful; /* and nothing else explains that */
 	bool in_outdated; /* in a column that is no longer mapped as it was, so they need not */
 } Difference;
 
+/* Where a record has nothing, a trigger may have filled the column in, and a repeat then differs.
+ */
 static Difference
 find_difference(const Layout *layout, const Row *incoming, Disputed stored)
 {
 	Difference difference = {0};
 
-	for (int i = 0; i < stored.count && !difference.in_content; i++)
+	for (int i = 0; i < stored.count && !difference.is_doubtful; i++)
 	{
 		int column = stored.columns[i];
 		int order = column_rank(layout, column, incoming, stored.values);
@@ -78,7 +81,10 @@ find_difference(const Layout *layout, const Row *incoming, Disputed stored)
 		if (column_is_outdated(layout, stored.write, column))
 			difference.in_outdated = true;
 		else if (!layout->columns[column].is_of_delivery)
+		{
 			difference.in_content = true;
+			difference.is_doubtful = !(layout->has_rewriting_triggers && incoming->nulls[column]);
+		}
 	}
 	return difference;
 }
@@ -177,7 +183,7 @@ without_both_places(const Layout *layout, Edit *upsert, Disputed stored, const P
 	if (difference.in_outdated && !difference.in_content)
 		return verdict(difference, true,
 					   place_is_known(kept) ? row_at_place(layout, incoming, kept) : incoming);
-	if (difference.in_content)
+	if (difference.is_doubtful)
 		upsert->tie = layout->place < 0 ? &places_not_kept : &without_places;
 	return verdict(difference, wins, wins ? incoming : stored.write);
 }
@@ -197,7 +203,7 @@ tie_between_upserts(const Layout *layout, Edit *upsert, Disputed stored)
 		return without_both_places(layout, upsert, stored, &own, &kept, difference);
 	if ((order = place_compare_partitions(&own, &kept)) == 0)
 		return within_partition(layout, upsert, stored, &kept, own.offset, difference);
-	if (difference.in_content)
+	if (difference.is_doubtful)
 		upsert->tie = &across_partitions;
 	return verdict(difference, order > 0, order > 0 ? incoming : stored.write);
 }
@@ -240,10 +246,12 @@ tie_with_tombstone(const Layout *layout, Edit *upsert, const Row *tombstone)
 		upsert->tie = &without_places;
 }
 
-/* A patch replaces only the columns that it has. */
+/* A patch replaces only the columns that it has, and a soft delete none. */
 static bool
 replaces(const Layout *layout, const Edit *later, const Edit *tied)
 {
+	if (later->action == ACTION_DELETE && layout->soft_delete >= 0)
+		return edit_deletes(tied);
 	for (int i = 0; later->is_partial && i < layout->ncolumns; i++)
 		if (later->row.unwritten[i] && !tied->row.unwritten[i])
 			return false;
