@@ -57,22 +57,47 @@ SELECT * FROM lww.retry('logbook');
 TABLE crew;
 TABLE logbook;
 
--- A row that no upsert could put back is not given up: the parent's delete waits instead.
-CREATE TABLE cargo (id int PRIMARY KEY, ver bigint, ship int REFERENCES ships ON DELETE CASCADE, note text);
+-- A row that is made of patches waits as those patches, so each column keeps its version, whichever sink wrote it.
+CREATE TABLE cargo (id int PRIMARY KEY, ver bigint, ship int REFERENCES ships ON DELETE CASCADE, note text, weight int, loaded timestamptz DEFAULT now());
+SELECT lww.create_sink('cargo', 'cargo', version_columns => '{ver}', mode => 'patch', exclude => '{weight}');
+SELECT lww.create_sink('scales', 'cargo', version_columns => '{ver}', mode => 'patch', exclude => '{ship, note}');
+SELECT lww.apply('cargo', '{"id":1,"ver":1,"ship":1,"note":"dry"}'), lww.apply('scales', '{"id":1,"ver":5,"weight":9}');
+SELECT lww.apply('ships', '{"id":1,"ver":4,"deleted":true}'), lww.apply('ships', '{"id":1,"ver":5}');
+SELECT taken_row FROM lww.parked WHERE sink = 'cargo' ORDER BY 1;
+SELECT * FROM lww.retry('cargo');
+SELECT lww.apply('cargo', '{"id":1,"ver":2,"note":"wet"}'), lww.apply('scales', '{"id":1,"ver":4,"weight":8}');
+SELECT id, ver, ship, note, weight, loaded IS NOT NULL FROM cargo;
+
+-- A row that no upserts could put back is not given up: the parent's delete waits instead.
 CREATE TABLE fuel (id int PRIMARY KEY, ver bigint, ship int REFERENCES ships ON DELETE CASCADE);
-SELECT sink_for('cargo', 'patch'), sink_for('fuel', 'sequence');
-SELECT count(lww.apply('ships', format('{"id":%s,"ver":1}', id))) FROM generate_series(2, 5) id;
-SELECT lww.apply('cargo', '{"id":1,"ver":1,"ship":2}'), lww.apply('cargo', '{"id":1,"ver":2,"note":"wet"}');
+SELECT sink_for('fuel', 'sequence');
+SELECT count(lww.apply('ships', format('{"id":%s,"ver":1}', id))) FROM generate_series(3, 5) id;
 SELECT lww.apply('fuel', '{"id":1,"ver":1,"ship":3}');
 INSERT INTO crew VALUES (2, NULL, 4), (3, 1, 5);
 SELECT lww.set_floor('crew', '1');
-SELECT lww.apply('ships', format('{"id":%s,"ver":2,"deleted":true}', id)) FROM generate_series(2, 5) id;
+SELECT lww.apply('ships', format('{"id":%s,"ver":2,"deleted":true}', id)) FROM generate_series(3, 5) id;
 SELECT kind, reason FROM lww.parked WHERE sink = 'ships' ORDER BY id;
 SELECT lww.set_floor('ships', '1', delete_rows => true);
 
 -- It turns stale if the parent is back, and lands once the child has let go.
-SELECT lww.apply('ships', '{"id":2,"ver":3}'), lww.apply('fuel', '{"id":1,"ver":2,"deleted":true}');
-DELETE FROM crew WHERE id > 1;
+SELECT lww.apply('ships', '{"id":4,"ver":3}'), lww.apply('fuel', '{"id":1,"ver":2,"deleted":true}');
+DELETE FROM crew WHERE id = 3;
 SELECT * FROM lww.retry('ships');
 SELECT id FROM ships ORDER BY id;
-TABLE cargo;
+TABLE crew;
+
+-- An entry of a log that has been changed would be there twice if it were appended again, so the delete waits for that too.
+CREATE TABLE sightings (ship int REFERENCES ships ON DELETE SET NULL);
+SELECT lww.create_sink('sightings', 'sightings', mode => 'append');
+SELECT lww.apply('sightings', '{"ship":1}'), lww.apply('ships', '{"id":1,"ver":6,"deleted":true}');
+SELECT reason FROM lww.parked WHERE sink = 'ships';
+
+-- A row keeps its place, and so still wins the tie that it had won, or loses one to a later record.
+CREATE TABLE signals (id int PRIMARY KEY, ver timestamptz, shelf int REFERENCES shelves ON DELETE CASCADE, v text);
+SELECT sink_for('signals');
+CREATE FUNCTION signal(id int, place int, v text, shelf int DEFAULT NULL) RETURNS text LANGUAGE sql
+RETURN lww.apply('signals', jsonb_build_object('id', id, 'ver', '2020-01-01T00:00:00Z', 'shelf', shelf, 'v', v), topic => 'signals', partition => 0, kafka_offset => place);
+SELECT signal(1, 5, 'taken', 7), signal(2, 6, 'taken', 7), lww.apply('shelves', '{"id":7,"ver":4,"deleted":true}');
+SELECT signal(1, 4, 'was earlier'), signal(2, 7, 'came later'), lww.apply('shelves', '{"id":7,"ver":5}');
+SELECT * FROM lww.retry('signals');
+SELECT id, v FROM signals ORDER BY id;

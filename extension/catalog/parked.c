@@ -60,8 +60,9 @@ parked_add(const Sink *sink, const Record *record, const Fault *fault, List *awa
 }
 
 /*
- * Of a row that is changed and then taken again, the first values are the record's.  The entry gets
- * a new id, since the batch in hand may have put the row back, and be about to discard the old one.
+ * A row that has been changed goes by its identity from then on, so that if it is taken again its
+ * first values stay, which are the record's.  An entry that is met again gets a new id, since the
+ * batch in hand may have put the row back, and be about to discard the old one.
  */
 void
 parked_add_row(const Sink *sink, const TakenRow *taken, List *identity, const Fault *fault)
@@ -70,11 +71,12 @@ parked_add_row(const Sink *sink, const TakenRow *taken, List *identity, const Fa
 	catalog_query(
 		"INSERT INTO lww.parked_record AS p"
 		" (sink_id, taken_row, row_is_changed, kind, sqlstate, reason, awaited_keys, digest)"
-		" VALUES ($1, $2, $3, $5, $6, $7, $8,"
-		"  sha256(convert_to(coalesce(nullif($4, '{}')::text, gen_random_uuid()::text), 'UTF8')))"
-		" ON CONFLICT (sink_id, digest) DO UPDATE SET id = excluded.id,"
-		"  (kind, sqlstate, reason) = ($5, $6, $7), row_is_changed = p.row_is_changed OR $3,"
-		"  taken_row = CASE WHEN p.row_is_changed THEN $2 || p.taken_row ELSE $2 END",
+		" SELECT $1, $2, $3, $5, $6, $7, $8, CASE WHEN $4 = '{}' THEN uuid_send(gen_random_uuid())"
+		"  WHEN $3 OR EXISTS (SELECT FROM lww.parked_record WHERE (sink_id, digest) = ($1, identity))"
+		"  THEN identity ELSE sha256(convert_to($2::text, 'UTF8')) END"
+		" FROM sha256(convert_to($4::text, 'UTF8')) identity"
+		" ON CONFLICT (sink_id, digest) DO UPDATE"
+		" SET (id, taken_row, kind, sqlstate, reason) = (excluded.id, $2 || p.taken_row, $5, $6, $7)",
 		arg_int4(sink->id), arg_datum(JSONBOID, JsonbPGetDatum(taken->texts)),
 		arg_datum(BOOLOID, taken->is_changed), arg_strings(identity), FAULT_ARGS(fault, NIL));
 }

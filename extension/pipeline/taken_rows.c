@@ -5,9 +5,11 @@
  *
  * Had the child's record come after its parent's delete, it would wait in lww.parked, and land if
  * the parent came back.  So a child that came before waits there too.  Its record is long gone, and
- * the row stands in for it, with each column in its text form, which survives a dump.
+ * the row stands in for it, or for each of them if it is made of patches.  That is an object with
+ * the text form of each column that was written, which survives a dump.  A column that was left to
+ * a default which is not constant has true instead.
  *
- * A row that no single upsert could put back is not given up.  The parent's write fails instead, as
+ * A row that no upserts could put back is not given up.  The parent's write fails instead, as
  * under NO ACTION, and so that waits: until the child has let go, or the parent has a newer record.
  */
 #include "postgres.h"
@@ -20,16 +22,18 @@
 
 #include "catalog/layout_build.h"
 #include "catalog/role.h"
+#include "map/place.h"
 #include "map/row_text.h"
 #include "pipeline/taken_rows.h"
 #include "rule/rules.h"
-#include "store/aside.h"
+
+/* A soft delete is not, since its tombstone stays. */
+#define column_is_kept(layout, column) ((layout)->columns[column].role < ROLE_SOFT_DELETE)
 
 typedef struct SinkKeeper
 {
 	RowKeeper keeper;
-	const Sink *sink; /* under which the rows are parked */
-	const Layout *layout;
+	SinkPlan plan; /* only the sink, under which the rows are parked, its layout and its rule */
 	const char *obstacle; /* why none of them can be, or NULL */
 } SinkKeeper;
 
@@ -45,16 +49,6 @@ row_of_slot(const Layout *layout, TupleTableSlot *slot)
 	return row;
 }
 
-static bool
-is_patched(const Layout *layout, const Row *row)
-{
-	AsideTable *table = aside_open(layout, (Keys){&row, 1});
-	bool is_partial = aside_fetch(table, 0).partial != NULL;
-
-	aside_close(table);
-	return is_partial;
-}
-
 /* The role that matters most among the columns. */
 static ColumnRole
 first_role(const Layout *layout, List *names)
@@ -67,25 +61,37 @@ first_role(const Layout *layout, List *names)
 	return role;
 }
 
-/* Why an upsert of the row would not put it back, or NULL. */
-static const char *
-find_obstacle(const SinkKeeper *keeper, const Row *row, List *changed)
+static Edit *
+split_row(const SinkPlan *plan, Row *row)
 {
-	const Layout *layout = keeper->layout;
-	Bounds bounds;
+	Edit *whole;
 
-	if (keeper->obstacle != NULL)
-		return keeper->obstacle;
+	if (plan->rule->split_row != NULL)
+		return plan->rule->split_row(plan, row);
+	whole = edit_create(plan->layout, ACTION_UPSERT);
+	whole->row = *row;
+	return whole;
+}
+
+/* Why the writes would not put their row back, or NULL. */
+static const char *
+find_obstacle(const Layout *layout, Edit *writes, List *changed)
+{
+	Bounds bounds = bounds_load(layout);
+
+	if (changed != NIL && layout->nversions == 0)
+		return "an entry of a log is never updated";
 	if (first_role(layout, changed) < ROLE_CONTENT)
 		return "the action would change its key or its version";
-	if (layout->nversions == 0)
-		return NULL;
-	if (!has_version(layout, row))
-		return "it has no version";
-	bounds = bounds_load(layout);
-	if (is_at_or_below(layout, row, bounds.floor) || is_at_or_below(layout, row, bounds.horizon))
-		return "it is no newer than the table's floor, or than a purged tombstone";
-	return is_patched(layout, row) ? "it is put together from patches" : NULL;
+	for_each_edit (write, writes)
+	{
+		if (!has_version(layout, &write->row))
+			return "it has values without a version";
+		if (is_at_or_below(layout, &write->row, bounds.floor) ||
+			is_at_or_below(layout, &write->row, bounds.horizon))
+			return "it is no newer than the table's floor, or than a purged tombstone";
+	}
+	return NULL;
 }
 
 static void
@@ -104,15 +110,19 @@ row_to_texts(const Layout *layout, const Row *row)
 	pushJsonbValue(&builder, WJB_BEGIN_OBJECT, NULL);
 	for (int i = 0; i < layout->ncolumns; i++)
 	{
-		if (!column_is_mapped(layout, i) && i != layout->place)
+		if (!column_is_kept(layout, i) || row->unwritten[i])
 			continue;
 		push_string(&builder, WJB_KEY, layout_name(layout, i));
-		push_string(&builder, WJB_VALUE, column_to_text(layout, row, i));
+		if (row->omitted[i])
+			pushJsonbValue(&builder, WJB_VALUE,
+						   &(JsonbValue){.type = jbvBool, .val.boolean = true});
+		else
+			push_string(&builder, WJB_VALUE, column_to_text(layout, row, i));
 	}
 	return JsonbValueToJsonb(pushJsonbValue(&builder, WJB_END_OBJECT, NULL));
 }
 
-/* Its key and version, which tell a row that has been taken before. */
+/* Its key, version and place, which tell a row that has been taken before. */
 static List *
 row_identity(const Layout *layout, const Row *row)
 {
@@ -120,82 +130,73 @@ row_identity(const Layout *layout, const Row *row)
 
 	for (int i = 0; i < layout->nkeys + layout->nversions; i++)
 		texts = lappend(texts, column_to_text(layout, row, layout_sort_column(layout, i)->column));
+	if (place_is_kept(layout, row))
+		texts = lappend(texts, column_to_text(layout, row, layout->place));
 	return texts;
 }
 
 static void
 park_row(const SinkKeeper *keeper, const Row *row, const ForeignKey *by, List *changed)
 {
-	const Layout *layout = keeper->layout;
+	const Layout *layout = keeper->plan.layout;
 	Fault fault = {
 		FAULT_WAITING, ERRCODE_FOREIGN_KEY_VIOLATION,
 		psprintf(
 			"foreign key \"%s\" has %s this row, since a sink deleted or changed the row that it referred to. It lands again as it was if that row comes back, and goes when its key has a newer record.",
 			by->name, changed == NIL ? "deleted" : "changed")};
 
-	parked_add_row(keeper->sink, &(TakenRow){row_to_texts(layout, row), changed != NIL},
+	parked_add_row(keeper->plan.sink, &(TakenRow){row_to_texts(layout, row), changed != NIL},
 				   row_identity(layout, row), &fault);
 }
 
 /* The error is for the parent's sink, which may be another role's, so it shows no values. */
 static void
+refuse(const Layout *layout, const ForeignKey *by, List *changed, const char *obstacle)
+{
+	ereport(
+		ERROR, errcode(ERRCODE_FOREIGN_KEY_VIOLATION),
+		errmsg("foreign key \"%s\" would %s a row of table \"%s\" for good", by->name,
+			   changed == NIL ? "delete" : "change", get_rel_name(layout->relid)),
+		errdetail("Its sink could not put the row back, since %s.", obstacle),
+		errhint(
+			"This can go ahead once no such row refers to it. To give those up, delete them yourself."));
+}
+
+static void
 keep_row(RowKeeper *row_keeper, TupleTableSlot *slot, const ForeignKey *by, List *changed)
 {
 	SinkKeeper *keeper = (SinkKeeper *) row_keeper;
-	const Layout *layout = keeper->layout;
+	const Layout *layout = keeper->plan.layout;
 	const char *obstacle;
 	RoleSwitch outer;
-	const Row *row;
+	Edit *writes;
 
 	/* No record has written what is about to change. */
-	if (changed != NIL && keeper->obstacle == NULL && first_role(layout, changed) > ROLE_CONTENT)
+	if (changed != NIL && first_role(layout, changed) > ROLE_SHARED)
 		return;
+	if (keeper->obstacle != NULL)
+		refuse(layout, by, changed, keeper->obstacle);
 
 	outer = owner_enter(layout->relid);
 	guc_pin_conversion();
-	row = row_of_slot(layout, slot);
-	if ((obstacle = find_obstacle(keeper, row, changed)) != NULL)
-		ereport(
-			ERROR, errcode(ERRCODE_FOREIGN_KEY_VIOLATION),
-			errmsg("foreign key \"%s\" would %s a row of table \"%s\" for good", by->name,
-				   changed == NIL ? "delete" : "change", get_rel_name(layout->relid)),
-			errdetail("Its sink could not put the row back, since %s.", obstacle),
-			errhint(
-				"This can go ahead once no such row refers to it. To give those up, delete them yourself."));
-	park_row(keeper, row, by, changed);
+	writes = split_row(&keeper->plan, row_of_slot(layout, slot));
+	if ((obstacle = find_obstacle(layout, writes, changed)) != NULL)
+		refuse(layout, by, changed, obstacle);
+	for_each_edit (write, writes)
+		park_row(keeper, &write->row, by, changed);
 	owner_leave(outer);
 }
 
-/* Is there a column that the other sink writes, and this one does not? */
-static bool
-excludes_more(const Sink *sink, const Sink *other)
-{
-	ListCell *cell;
-
-	foreach (cell, sink->exclude)
-		if (!strings_contain(other->exclude, lfirst(cell)))
-			return true;
-	return false;
-}
-
 static const char *
-find_table_obstacle(const Sink *sink)
+find_table_obstacle(const Sink *sink, const Rule *rule)
 {
-	ListCell *cell;
-
 	/* Its owner would see the rows in lww.parked. */
 	if (!has_privs_of_role(sink->owner, role_owner_of(sink->target.relid)))
 		return "its owner no longer owns the table";
-	if (rule_named(sink->mode)->mapping.takes_deltas)
-		return "it is a total of deltas";
-	foreach (cell, sinks_of_target(sink->target.id))
-		if (excludes_more(sink, lfirst(cell)))
-			return "its columns come from several sinks";
-	return NULL;
+	return rule->mapping.takes_deltas ? "it is a total of deltas" : NULL;
 }
 
-/* The sink that writes most of the table's columns, and if possible one that runs.  It is locked.
- */
+/* Any sink of the table will do, but one that runs retries its rows by itself.  It is locked. */
 static const Sink *
 choose_sink(Oid relid)
 {
@@ -203,8 +204,8 @@ choose_sink(Oid relid)
 		"WITH RECURSIVE readers (relid) AS ("
 		"  SELECT $1 UNION SELECT inhparent FROM readers JOIN pg_inherits ON inhrelid = relid)"
 		" SELECT s.id, t.id AS target_id FROM lww.sink s JOIN lww.target t ON t.id = s.target_id"
-		" WHERE relation::oid IN (TABLE readers) ORDER BY coalesce(cardinality(exclude), 0),"
-		"  s.id NOT IN (SELECT sink_id FROM lww.sink_run WHERE failure IS NULL), s.id",
+		" WHERE relation::oid IN (TABLE readers)"
+		" ORDER BY s.id NOT IN (SELECT sink_id FROM lww.sink_run WHERE failure IS NULL), s.id",
 		arg_datum(OIDOID, relid));
 
 	for (uint64 row = 0; row < rows.count; row++)
@@ -221,6 +222,7 @@ RowKeeper *
 taken_rows_keeper(Oid relid)
 {
 	const Sink *sink = choose_sink(relid);
+	const Rule *rule;
 	SinkKeeper *keeper;
 	RoleSwitch outer;
 	Relation table;
@@ -228,10 +230,13 @@ taken_rows_keeper(Oid relid)
 	if (sink == NULL)
 		return NULL;
 	keeper = palloc(sizeof(SinkKeeper));
+	rule = rule_named(sink->mode);
 	outer = owner_enter(sink->target.relid);
 	guc_pin_conversion();
 	table = table_open(sink->target.relid, NoLock);
-	*keeper = (SinkKeeper){{keep_row}, sink, layout_build(table, sink), find_table_obstacle(sink)};
+	*keeper = (SinkKeeper){{keep_row}, {sink, .rule = rule}, find_table_obstacle(sink, rule)};
+	keeper->plan.layout =
+		rule->merges_columns ? layout_build_merged(table, sink) : layout_build(table, sink);
 	table_close(table, NoLock);
 	owner_leave(outer);
 	return &keeper->keeper;
@@ -245,7 +250,7 @@ typedef struct Reading
 	Row *row;
 } Reading;
 
-/* A column that has been added since takes its default, as it has in the rows that stayed. */
+/* A column that has been added since has had no write either. */
 static void
 read_column(Reading *reading, int column)
 {
@@ -254,15 +259,13 @@ read_column(Reading *reading, int column)
 	JsonbValue *text =
 		getKeyJsonValueFromContainer(&reading->texts->root, name, strlen(name), NULL);
 
-	if (text == NULL)
-	{
-		row_set(reading->row, column, layout->columns[column].constant);
-		reading->row->omitted[column] = layout->columns[column].fill != NULL;
-	}
+	if (text == NULL || text->type == jbvBool)
+		row_set_unwritten(layout, reading->row, column);
 	else
 		column_from_text(
 			layout, reading->row, column,
 			text->type == jbvString ? pnstrdup(text->val.string.val, text->val.string.len) : NULL);
+	reading->row->unwritten[column] = text == NULL && column_is_tracked(layout, column);
 	if (reading->row->nulls[column] && layout->columns[column].role < ROLE_CONTENT)
 		ereport(ERROR, errcode(ERRCODE_NOT_NULL_VIOLATION),
 				errmsg("the row has no value for column \"%s\"", name));
@@ -275,20 +278,24 @@ read_columns(void *arg)
 	int level = guc_pin_conversion();
 
 	for (int i = 0; i < reading->layout->ncolumns; i++)
-		if (reading->layout->columns[i].role <= reading->last_role || i == reading->layout->place)
+		if (reading->layout->columns[i].role <= reading->last_role)
 			read_column(reading, i);
 	guc_restore(level);
 }
 
-/* A row that was only changed is still there, at this very version, and must give way. */
+/*
+ * A row that was only changed is still there, at this very version, and must give way.  With a
+ * place it does so by itself, as to a replay of its record.
+ */
 Edit *
 taken_row_edit(const Layout *layout, const TakenRow *taken, const Fault **fault)
 {
 	Edit *edit = edit_create(layout, ACTION_UPSERT);
 	ErrorData *error = try_in_subtransaction(
-		read_columns, &(Reading){layout, taken->texts, ROLE_CONTENT, &edit->row});
+		read_columns, &(Reading){layout, taken->texts, ROLE_PLACE, &edit->row});
 
-	edit->overwrites = taken->is_changed;
+	edit->is_partial = memchr(edit->row.unwritten, true, layout->ncolumns) != NULL;
+	edit->overwrites = taken->is_changed && !place_is_kept(layout, &edit->row);
 	if (error == NULL)
 		return edit;
 	if (fault_kind(error, true) != FAULT_BAD)

@@ -83,6 +83,12 @@ typedef struct Rule
 
 	Comparison *(*begin_comparison)(const SinkPlan *plan);
 
+	/*
+	 * The chain of upserts that would put back a stored row, which is locked.  Without it, that is
+	 * the row as it is.  The plan has only its sink and its layout.
+	 */
+	Edit *(*split_row)(const SinkPlan *plan, Row *row);
+
 	/* Inserts the rows that wait aside, and need not since the table has changed.  Takes its locks.
 	 */
 	void (*admit_rows)(const SinkPlan *plan);

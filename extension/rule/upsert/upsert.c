@@ -10,6 +10,7 @@
 
 #include "rule/upsert/compare.h"
 #include "rule/upsert/key_change.h"
+#include "rule/upsert/row_writes.h"
 #include "rule/upsert/tie.h"
 #include "rule/upsert/truncate.h"
 #include "rule/upsert/upserts.h"
@@ -72,7 +73,8 @@ writes_whole_rows(const SinkPlan *plan)
 	.commands = COMMAND_BACKFILL | COMMAND_FORGET | COMMAND_OVERWRITE | COMMAND_PURGE |            \
 				COMMAND_SET_FLOOR | COMMAND_VERIFY,                                                \
 	.write = upsert_write, .settles_tie = settles_tie, .writes_whole_rows = writes_whole_rows,     \
-	.clear_through = truncate_clear_through, .begin_comparison = comparison_begin
+	.split_row = row_writes, .clear_through = truncate_clear_through,                              \
+	.begin_comparison = comparison_begin
 
 extern const Rule patch_rule;
 
