@@ -58,11 +58,14 @@ fail_sink(const Sink *sink)
 {
 	if (OidIsValid(sink->target.relid))
 	{
-		sink_set_failed(sink, "the tombstone table has been dropped. Drop the sink with force => true, and create it again.");
+		sink_set_failed(
+			sink,
+			"the tombstone table has been dropped. Drop the sink with force => true, and create it again.");
 		ereport(NOTICE, errmsg("sink \"%s\" has lost its tombstones, and stops", sink->name));
 		return;
 	}
-	sink_set_failed(sink, "the target table has been dropped. Drop the sink, or give it another target.");
+	sink_set_failed(sink,
+					"the target table has been dropped. Drop the sink, or give it another target.");
 	ereport(NOTICE, errmsg("sink \"%s\" has lost its table, and stops", sink->name));
 }
 

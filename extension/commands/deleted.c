@@ -236,8 +236,8 @@ lww_set_floor(PG_FUNCTION_ARGS)
 				errhint("To lower it, remove it first with a null version."));
 	else
 		bounds_store_floor(layout, floor);
-	if (floor == NULL || delete_rows)
-		newcomers_note_clearing(layout, floor);
+	if (floor == NULL)
+		newcomers_note_clearing(layout, NULL);
 	if (delete_rows)
 	{
 		plan_begin_writing(plan);

@@ -219,9 +219,10 @@ check_no_patch_waits(const Newcomers *newcomers)
 {
 	const Layout *layout = newcomers->layout;
 
-	if (run(psprintf("SELECT FROM %s, %s WHERE %s AND pg_catalog.jsonb_exists(t.partial, %s) LIMIT 1",
-					 newcomers->rows, newcomers->tombstones, newcomers->has_aside,
-					 quote_literal_cstr(layout_name(layout, layout->keys[0].column))),
+	if (run(psprintf(
+				"SELECT FROM %s, %s WHERE %s AND pg_catalog.jsonb_exists(t.partial, %s) LIMIT 1",
+				newcomers->rows, newcomers->tombstones, newcomers->has_aside,
+				quote_literal_cstr(layout_name(layout, layout->keys[0].column))),
 			0, NULL, NULL) > 0)
 		ereport(
 			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),

@@ -137,7 +137,7 @@ route(PartitionedStore *partitioned, const Row *row, bool only_key)
 	}
 	ResetPerTupleExprContext(estate);
 	return ExecFindPartition(partitioned->state, partitioned->state->rootResultRelInfo,
-							   partitioned->routing, ExecStoreVirtualTuple(slot), estate);
+							 partitioned->routing, ExecStoreVirtualTuple(slot), estate);
 }
 
 static Leaf *

@@ -303,6 +303,22 @@ def test_a_relay_waits_for_the_update(old):
             eventually_equals(lambda: db.rows("SELECT id FROM orders"), [(1,)])
 
 
+def test_the_updated_sinks_keep_their_owner(old):
+    with old.new_database() as db:
+        db.execute("CREATE ROLE keeper SUPERUSER")
+        for name in ("first", "second"):
+            orders.create_sink(db, name=name)
+            db.call("alter_sink", name, owner="keeper")
+        old.install_this_version()
+        old.server.restart()
+        db.execute(UPDATE)
+        for name in ("first", "second"):
+            with pytest.raises(psycopg.errors.DependentObjectsStillExist):
+                db.execute("DROP ROLE keeper")
+            db.call("drop_sink", name)
+        db.execute("DROP ROLE keeper")
+
+
 def test_the_extension_can_be_dropped_instead_of_updated(old):
     with old.new_database() as db:
         orders.create_sink(db)

@@ -19,3 +19,10 @@ SELECT lww.apply('counted', jsonb_build_object('id', 1, 'seq', 1, 'total', n)) F
 CREATE TABLE happened (id int PRIMARY KEY, what text);
 SELECT lww.create_sink('happened', 'happened', mode => 'append');
 SELECT lww.apply('happened', '{"id": 1, "what": "first"}');
+
+-- A table that has no sink, and remembers a skipped number.
+CREATE TABLE orphan (id int PRIMARY KEY, seq int);
+SELECT lww.create_sink('orphan', 'orphan', version_columns => '{seq}', mode => 'sequence');
+SELECT lww.apply('orphan', '{"id": 1, "seq": 2}');
+SELECT lww.skip_gap('orphan', '1');
+SELECT lww.drop_sink('orphan');

@@ -40,18 +40,6 @@ resolve(FunctionCallInfo fcinfo, const Sink *sink, char *topic, NullableDatum pa
 	return list_make1(list_nth(offsets, DatumGetInt32(partition.value)));
 }
 
-static PartitionOffset *
-find_partition(List *offsets, const char *topic, int32 partition)
-{
-	ListCell *cell;
-
-	foreach (cell, offsets)
-		if (((PartitionOffset *) lfirst(cell))->partition == partition &&
-			strcmp(((PartitionOffset *) lfirst(cell))->topic, topic) == 0)
-			return lfirst(cell);
-	return NULL;
-}
-
 /*
  * A user who seeks past the record at which a sink has failed expects that all before it have been
  * read.  With several workers that may not be so, and the seek moves them all.
@@ -139,9 +127,9 @@ review_history(const Sink *sink, List *before)
 static void
 inherit_history(PartitionOffset *to, List *before, bool keep_fingerprints, bool overwrite)
 {
-	PartitionOffset *old = find_partition(before, to->topic, to->partition);
+	PartitionOffset *old = offsets_find(before, to->topic, to->partition);
 
-	if (keep_fingerprints && old == NULL && find_partition(before, to->topic, 0) != NULL)
+	if (keep_fingerprints && old == NULL && offsets_find(before, to->topic, 0) != NULL)
 		offset_versions_refuse(psprintf("topic \"%s\" has new partitions", to->topic));
 	if (old == NULL)
 		return;
@@ -167,7 +155,7 @@ note_rewind(const Sink *sink, List *before, List *offsets)
 	foreach (cell, offsets)
 	{
 		const PartitionOffset *to = lfirst(cell);
-		const PartitionOffset *from = find_partition(before, to->topic, to->partition);
+		const PartitionOffset *from = offsets_find(before, to->topic, to->partition);
 
 		again += from != NULL ? Max(from->next_offset - to->next_offset, 0) : 0;
 	}

@@ -8,6 +8,7 @@
 
 #include "rule/upsert/truncate.h"
 #include "rule/upsert/upserts.h"
+#include "store/newcomers.h"
 #include "store/whole_table.h"
 
 typedef struct Clearing
@@ -67,6 +68,7 @@ truncate_clear_through(const SinkPlan *plan, Bounds *bounds, const Row *version)
 {
 	Clearing clearing = {plan, version};
 
+	newcomers_note_clearing(plan->layout, version);
 	if (bounds->any_partial)
 		aside_scan(plan->layout, GetLatestSnapshot(), clear_patched_row, &clearing);
 	return clearing.rows_deleted + delete_rows_through(plan, version);
