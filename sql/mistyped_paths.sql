@@ -13,6 +13,10 @@ SELECT try('mistyped', '{"id":1,"ver":1,"other":1}');
 SELECT lww.alter_sink('mistyped', ignore_fields => '{address}');
 SELECT try('mistyped', '{"id":1,"ver":2,"address":{"city":"Oslo"}}');
 
+-- A second path does not hide a slip in the first.
+SELECT lww.alter_sink('mistyped', columns => '{"city": ["value.twon", "value.id"]}');
+SELECT try('mistyped', '{"id":1,"ver":3,"town":"Oslo"}');
+
 -- Which names are near.
 CREATE FUNCTION beside(path text, field text) RETURNS text LANGUAGE sql AS $$
 	SELECT lww.alter_sink('mistyped', columns => jsonb_build_object('name', 'value.' || path));

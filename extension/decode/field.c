@@ -380,6 +380,18 @@ field_unread(Field *field)
 	return unread;
 }
 
+List *
+field_members(Field *field)
+{
+	List *members = NIL;
+
+	ensure_children_matched(field);
+	if (field->container != NULL && field->container->kind == VALUE_OBJECT)
+		for_each_child (member, field->container)
+			members = lappend(members, (Value *) member);
+	return members;
+}
+
 Field *
 field_first_absent(Field *field)
 {

@@ -48,6 +48,9 @@ extern List *field_unwanted(Field *field);
 /* The same, with those whose names are only reserved. */
 extern List *field_unread(Field *field);
 
+/* All the members of its object. */
+extern List *field_members(Field *field);
+
 /* For a field that is absent: the first on its path that is, which may be itself. */
 extern Field *field_first_absent(Field *field);
 

@@ -115,14 +115,15 @@ report_unidentified(const Mapping *mapping, const ColumnMap *map, const Value *v
 			: 0);
 }
 
-/* Returns a null if the record has cleared the column, and else NULL. */
+/* For a column that its first path has not served.  Returns a null if the record has cleared it. */
 static const Value *
-read_absent(Mapping *mapping, const ColumnMap *map)
+review_fallback(Mapping *mapping, const ColumnMap *map, const Value *value)
 {
 	if (!map->by_name)
-		unread_check_path(mapping->unread, map);
-	if (!mapping->needs.leaves_absent_alone || map->combine != NULL || !column_map_is_cleared(map))
-		return NULL;
+		unread_check_paths(mapping->unread, map);
+	if (value != NULL || !mapping->needs.leaves_absent_alone || map->combine != NULL ||
+		!column_map_is_cleared(map))
+		return value;
 	mapping->field = linitial(map->fields);
 	return value_make(VALUE_NULL, "", 0);
 }
@@ -166,10 +167,11 @@ map_column(Mapping *mapping, const ColumnMap *map, Edit *edit)
 	const Value *value = column_map_read(map, &mapping->field);
 	NullableDatum datum;
 
+	if (!is_constant && (value == NULL || mapping->field != linitial(map->fields)) &&
+		column->role != ROLE_KEY)
+		value = review_fallback(mapping, map, value);
 	if (column->role != ROLE_CONTENT && value_is_null(value) && !is_constant)
 		report_unidentified(mapping, map, value, edit_deletes(edit));
-	if (value == NULL && !is_constant)
-		value = read_absent(mapping, map);
 	if (column->role == ROLE_CONTENT && !is_constant && leaves_alone(mapping, map, value))
 	{
 		edit->row.unwritten[map->column] = edit->is_partial = true;

@@ -37,7 +37,7 @@ selection_begin_batch(Selection *selection)
 	{
 		if (selection->counts[i].near_match != NULL)
 			pfree(selection->counts[i].near_match);
-		selection->counts[i] = (PathCount){.earliest = DT_NOEND};
+		selection->counts[i] = (PathCount){0};
 	}
 }
 
@@ -66,15 +66,23 @@ report_undecided(const Test *test, const char *setting, const char *if_met, cons
 					met.data, if_not, path));
 }
 
-/* An unread field that the test would accept, if it were not for a slip in its path. */
-static NearMatch
-find_intended(const Test *test)
+/* Would the test hold, if it were not for a slip in its path? */
+static bool
+was_meant(const Test *test, NearMatch match)
 {
-	NearMatch match = near_match_find(test->field);
+	return match.member != NULL && (!match.is_last_part || test_accepts(test, match.member));
+}
 
-	if (match.member != NULL && match.is_last_part && !test_accepts(test, match.member))
-		match.member = NULL;
-	return match;
+static bool
+needs_path(const Test *test)
+{
+	return !test->negated && (test->kind == TEST_FLAG || test->kind == TEST_IN);
+}
+
+bool
+selection_needs_path(const Selection *selection, int test)
+{
+	return needs_path(list_nth(selection->only_when->tests, test));
 }
 
 static void
@@ -87,11 +95,15 @@ count_path(Selection *selection, const Test *test, PathCount *count)
 		count->present++;
 		return;
 	}
-	if (test->negated || (test->kind != TEST_FLAG && test->kind != TEST_IN))
+	if (!needs_path(test))
 		return;
 	count->absent++;
-	count->earliest = Min(count->earliest, selection->intake->paths->record->time);
-	if (count->near_match == NULL && (match = find_intended(test)).member != NULL)
+	if (selection->is_cleared || count->near_match != NULL)
+		return;
+
+	/* What a sink picks its records by is often a column too. */
+	match = near_match_find_any(test->field);
+	if (was_meant(test, match))
 		count->near_match =
 			MemoryContextStrdup(GetMemoryChunkContext(selection), near_match_path(match));
 }
@@ -127,9 +139,9 @@ selection_takes(Selection *selection)
 static void
 check_not_mistyped(const Selection *selection, const Test *test)
 {
-	NearMatch match = find_intended(test);
+	NearMatch match = near_match_find(test->field);
 
-	if (match.member != NULL)
+	if (was_meant(test, match))
 		ereport(
 			ERROR, errcode(ERRCODE_SQL_JSON_MEMBER_NOT_FOUND),
 			errmsg("deleted_when tests %s, which is absent, and nothing reads %s",
@@ -173,7 +185,6 @@ selection_describe_absence(const Selection *selection, int test)
 	const char *near_match = selection->counts[test].near_match;
 
 	return near_match != NULL
-			   ? psprintf("only_when tests %s, which is absent, and nothing reads %s", path,
-						  near_match)
+			   ? psprintf("only_when tests %s, which is absent beside %s", path, near_match)
 			   : psprintf("only_when tests %s, which is absent", path);
 }

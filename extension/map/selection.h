@@ -12,9 +12,8 @@
 typedef struct PathCount
 {
 	int64 present;
-	int64 absent;         /* it stays 0 if the test says what an absent field means */
-	TimestampTz earliest; /* the time of the earliest record that lacked it */
-	char *near_match;     /* the path of a field that would have met the test; or NULL */
+	int64 absent;     /* it stays 0 unless the test needs its path */
+	char *near_match; /* the path of a field that would have met the test; or NULL */
 } PathCount;
 
 typedef struct Selection
@@ -25,6 +24,7 @@ typedef struct Selection
 	bool takes_patches;
 	int ntests;        /* of only_when */
 	PathCount *counts; /* for each of those */
+	bool is_cleared;   /* records are known to have all the paths that only_when needs */
 } Selection;
 
 extern Selection *selection_compile(const Intake *intake, const Sink *sink, bool takes_patches);
@@ -35,6 +35,9 @@ extern void selection_begin_batch(Selection *selection);
 /* These test the present record, and raise if it does not tell. */
 extern bool selection_takes(Selection *selection);
 extern bool selection_deletes(const Selection *selection);
+
+/* Does that test of only_when skip a record without its path, and not say that it means to? */
+extern bool selection_needs_path(const Selection *selection, int test);
 
 /* Says in a sentence that records lack the path of that test of only_when. */
 extern char *selection_describe_absence(const Selection *selection, int test);

@@ -187,7 +187,7 @@ check_combined(const Unread *unread)
 		if (column_map_read(lfirst(cell), &unused) != NULL)
 			return;
 	foreach (cell, unread->combined)
-		unread_check_path(unread, lfirst(cell));
+		unread_check_paths(unread, lfirst(cell));
 }
 
 void
@@ -202,14 +202,17 @@ unread_check(const Unread *unread)
 }
 
 void
-unread_check_path(const Unread *unread, const ColumnMap *map)
+unread_check_paths(const Unread *unread, const ColumnMap *map)
 {
 	ListCell *cell;
 
 	foreach (cell, map->fields)
 	{
-		NearMatch match = near_match_find(lfirst(cell));
+		NearMatch match;
 
+		if (field_value(lfirst(cell)) != NULL)
+			break;
+		match = near_match_find(lfirst(cell));
 		if (match.member != NULL)
 			ereport(
 				ERROR, errcode(ERRCODE_SQL_JSON_MEMBER_NOT_FOUND),

@@ -14,7 +14,7 @@ extern Unread *unread_compile(const Intake *intake, const Selection *selection, 
 /* For a record that is about to be read as an upsert.  Raises if it seems to be something else. */
 extern void unread_check(const Unread *unread);
 
-/* For a column that has no value.  Raises if its path seems to be mistyped. */
-extern void unread_check_path(const Unread *unread, const ColumnMap *map);
+/* Raises if one of the column's paths that come before any with a value seems to be mistyped. */
+extern void unread_check_paths(const Unread *unread, const ColumnMap *map);
 
 #endif

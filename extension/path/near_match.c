@@ -69,20 +69,20 @@ are_near(Bytes shorter, Bytes longer)
 			   limit;
 }
 
-NearMatch
-near_match_find(Field *field)
+static NearMatch
+find_among(Field *field, List *(*list_members)(Field *parent))
 {
 	Field *absent = field_first_absent(field);
 	NearMatch match = {.parent = field_parent(absent), .is_last_part = absent == field};
-	List *unread = match.parent != NULL ? field_unread(match.parent) : NIL;
+	List *members = match.parent != NULL ? list_members(match.parent) : NIL;
 	char buffers[2][MAX_FOLDED_NAME];
 	Bytes wanted;
 	ListCell *cell;
 
-	if (unread == NIL)
+	if (members == NIL)
 		return match;
 	wanted = field_fold(field_utf8_name(absent), buffers[0]);
-	foreach (cell, unread)
+	foreach (cell, members)
 	{
 		const Value *member = lfirst(cell);
 		Bytes name = field_fold((Bytes){member->name, member->name_len}, buffers[1]);
@@ -94,4 +94,16 @@ near_match_find(Field *field)
 		}
 	}
 	return match;
+}
+
+NearMatch
+near_match_find(Field *field)
+{
+	return find_among(field, field_unread);
+}
+
+NearMatch
+near_match_find_any(Field *field)
+{
+	return find_among(field, field_members);
 }

@@ -7,7 +7,7 @@
 
 #include "decode/field.h"
 
-/* An unread member of the present record, whose name is nearly a part of a path. */
+/* A member of the present record, whose name is nearly a part of a path. */
 typedef struct NearMatch
 {
 	const Value *member; /* NULL if there is none */
@@ -15,8 +15,9 @@ typedef struct NearMatch
 	bool is_last_part;
 } NearMatch;
 
-/* For a field that is absent. */
+/* For a field that is absent.  The first looks only among the members that nothing reads. */
 extern NearMatch near_match_find(Field *field);
+extern NearMatch near_match_find_any(Field *field);
 
 #define near_match_path(match) field_member_path((match).parent, (match).member)
 

@@ -11,6 +11,7 @@
 #include "utils/memutils.h"
 
 #include "pipeline/evolve.h"
+#include "pipeline/filter_watch.h"
 #include "pipeline/key_changes.h"
 #include "pipeline/lost_delete.h"
 #include "pipeline/map_stage.h"
@@ -61,6 +62,8 @@ run_stages(Job *job, BatchItem *items, int count, Backlog *backlog)
 
 	/* Format, envelope and mapping: from bytes to edits. */
 	map_records(batch);
+	if (backlog == NULL)
+		filter_watch(&batch);
 	if (backlog != NULL && backlog->admit != NULL)
 		backlog->admit(backlog, items, count);
 	job->counts.decode_seconds += lap(&clock);

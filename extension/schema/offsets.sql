@@ -30,7 +30,10 @@ CREATE TABLE lww.sink_source (
 	seen_at timestamptz NOT NULL DEFAULT '-infinity',
 	suspects bigint NOT NULL DEFAULT 0,
 	merged_until numeric,
-	late bigint NOT NULL DEFAULT 0
+	late bigint NOT NULL DEFAULT 0,
+	only_when text, -- since 0.2
+	absent_counts bigint[], -- since 0.2
+	skipped_from jsonb -- since 0.2
 ) WITH (fillfactor = 50);
 COMMENT ON TABLE lww.sink_source IS 'internal: how far a sink''s source has come';
 SELECT pg_extension_config_dump('lww.sink_source', '');

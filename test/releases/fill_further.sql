@@ -26,3 +26,8 @@ SELECT lww.create_sink('orphan', 'orphan', version_columns => '{seq}', mode => '
 SELECT lww.apply('orphan', '{"id": 1, "seq": 2}');
 SELECT lww.skip_gap('orphan', '1');
 SELECT lww.drop_sink('orphan');
+
+-- A count of the records that lack the path of only_when.
+CREATE TABLE chooser (id int PRIMARY KEY, v int);
+SELECT lww.create_sink('chooser', 'chooser', version_columns => '{v}', only_when => 'value.wanted');
+SELECT lww.apply('chooser', '{"id": 1, "v": 1}');

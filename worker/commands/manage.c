@@ -15,6 +15,7 @@
 #include "catalog/former_sinks.h"
 #include "commands/define.h"
 #include "commands/place_column.h"
+#include "commands/sample.h"
 #include "kafka/start.h"
 #include "kafka/topics.h"
 #include "pipeline/plan_cache.h"
@@ -95,6 +96,7 @@ lww_create_sink(PG_FUNCTION_ARGS)
 	mapped_since_begin(sink);
 	check_sink(sink, true);
 	start_topics(sink, sink->topics, call_text(fcinfo, "start_from"));
+	sample_warn(sink);
 	PG_RETURN_VOID();
 }
 
@@ -168,6 +170,7 @@ lww_alter_sink(PG_FUNCTION_ARGS)
 				errmsg("start_from applies only to topics that are being added"),
 				errhint("Use lww.seek to move the sink in those that it has."));
 	start_topics(sink, added, start_from ? start_from : "earliest");
+	sample_warn(sink);
 	PG_RETURN_VOID();
 }
 

@@ -12,6 +12,7 @@
 #include "utils/memutils.h"
 
 #include "catalog/call.h"
+#include "commands/sample.h"
 #include "kafka/start.h"
 #include "kafka/topic_scan.h"
 #include "kafka/topics.h"
@@ -147,20 +148,6 @@ lww_peek(PG_FUNCTION_ARGS)
 	return (Datum) 0;
 }
 
-/*
- * Checks NOT NULL, the constraint that most often surprises.  The others could be checked only by
- * writing to the table.
- */
-static char *
-find_missing_value(const Layout *layout, const Edit *edit)
-{
-	for (int i = 0; !edit_deletes(edit) && i < layout->ncolumns; i++)
-		if (column_is_mapped(layout, i) && edit->row.nulls[i] && !edit->row.omitted[i] &&
-			!edit->row.unwritten[i] && layout_attribute(layout, i)->attnotnull)
-			return psprintf("column \"%s\" is NOT NULL, and would be null", layout_name(layout, i));
-	return NULL;
-}
-
 /* For a record that has just been skipped. */
 static char *
 find_absent_path(const Selection *selection)
@@ -190,7 +177,7 @@ static void
 show_edit(ReturnSetInfo *result, const SinkPlan *plan, const BatchItem *item, const Edit *edit,
 		  List *ignored)
 {
-	const char *problem = edit != NULL ? find_missing_value(plan->layout, edit)
+	const char *problem = edit != NULL ? sample_find_missing_value(plan->layout, edit)
 						  : item->fault != NULL
 							  ? item->fault->reason
 							  : find_absent_path(mapping_selection(plan->mapping));
@@ -207,22 +194,12 @@ show_edit(ReturnSetInfo *result, const SinkPlan *plan, const BatchItem *item, co
 							  arg_text(problem).datum});
 }
 
-/* The sink's own policy for new fields is set aside meanwhile, so that they are only listed. */
 static void
 show_mapped(ReturnSetInfo *result, const Record *record, void *arg)
 {
 	SinkPlan *plan = arg;
-	NewFields *new_fields = mapping_new_fields(plan->mapping);
-	NewFields own = *new_fields;
-	List *ignored = NIL;
-	const BatchItem *item;
-	ListCell *cell;
-
-	*new_fields = (NewFields){CurrentMemoryContext, NEW_FIELD_IGNORE, own.own_prefix};
-	item = pipeline_map(&(Job){plan, .only_looks = true}, record, 1);
-	foreach (cell, new_fields->fields)
-		ignored = lappend(ignored, ((NewField *) lfirst(cell))->name);
-	*new_fields = own;
+	List *ignored;
+	const BatchItem *item = sample_map(plan, record, 1, &ignored);
 
 	if (item->edits == NULL)
 		show_edit(result, plan, item, NULL, ignored);

@@ -7,6 +7,7 @@
 #include "catalog/call.h"
 #include "kafka/start.h"
 #include "kafka/topics.h"
+#include "pipeline/filter_watch.h"
 #include "reader/offset_versions.h"
 #include "rule/rules.h"
 
@@ -202,6 +203,7 @@ lww_seek(PG_FUNCTION_ARGS)
 		if (topic == NULL || strcmp(topic, ((PartitionOffset *) lfirst(cell))->topic) == 0)
 			offsets_forget_topic(sink->id, ((PartitionOffset *) lfirst(cell))->topic);
 	offsets_store(sink, offsets, true);
+	filter_watch_forget_offsets(sink);
 	sink_touch(sink);
 	PG_RETURN_VOID();
 }

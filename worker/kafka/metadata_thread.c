@@ -19,6 +19,7 @@
 struct MetadataThread
 {
 	const KafkaOptions *options; /* for the main thread only */
+	TimestampTz deadline;        /* likewise */
 	rd_kafka_conf_t *conf;
 	Metadata *metadata;
 
@@ -162,6 +163,7 @@ metadata_thread_start(const KafkaOptions *options, const char *group)
 		ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("out of memory"));
 	}
 	*thread = (MetadataThread){.options = options,
+							   .deadline = DT_NOEND,
 							   .conf = conf,
 							   .mutex = PTHREAD_MUTEX_INITIALIZER,
 							   .changed = PTHREAD_COND_INITIALIZER};
@@ -213,9 +215,18 @@ metadata_thread_is_done(MetadataThread *thread)
 }
 
 void
+metadata_thread_set_deadline(MetadataThread *thread, TimestampTz deadline)
+{
+	thread->deadline = deadline;
+}
+
+void
 metadata_thread_send_and_wait(MetadataThread *thread)
 {
 	metadata_thread_send(thread);
 	while (!metadata_thread_is_done(thread))
-		threads_wait(1000, WAIT_KAFKA);
+		if (!threads_wait_until(thread->deadline, WAIT_KAFKA))
+			ereport(ERROR, errcode(ERRCODE_CONNECTION_FAILURE),
+					errmsg("the brokers of server \"%s\" have not answered in time",
+						   thread->options->server));
 }

@@ -28,4 +28,7 @@ extern bool metadata_thread_is_done(MetadataThread *thread);
 /* Sends the Metadata and waits for the answers, interruptibly. */
 extern void metadata_thread_send_and_wait(MetadataThread *thread);
 
+/* Makes that raise if it would have to wait past this time.  The thread is then of no more use. */
+extern void metadata_thread_set_deadline(MetadataThread *thread, TimestampTz deadline);
+
 #endif

@@ -14,6 +14,7 @@
 #include "storage/ipc.h"
 #include "storage/latch.h"
 #include "utils/wait_event.h"
+#include "utils/timestamp.h"
 
 #include "kafka/threads.h"
 
@@ -91,4 +92,15 @@ threads_wait(long timeout_ms, WaitKind kind)
 	while (read(wake_pipe[0], buffer, sizeof(buffer)) == sizeof(buffer))
 		continue;
 	CHECK_FOR_INTERRUPTS();
+}
+
+bool
+threads_wait_until(TimestampTz deadline, WaitKind kind)
+{
+	TimestampTz now = GetCurrentTimestamp();
+
+	if (now >= deadline)
+		return false;
+	threads_wait(TimestampDifferenceMilliseconds(now, Min(deadline, now + USECS_PER_SEC)), kind);
+	return true;
 }

@@ -8,6 +8,8 @@
 #ifndef LWW_THREADS_H
 #define LWW_THREADS_H
 
+#include "datatype/timestamp.h"
+
 #include "wait_events.h"
 
 /* Call this before any thread can start.  Returns the pipe's write end, which is never closed. */
@@ -21,5 +23,8 @@ extern void threads_wake_main(void);
 
 /* Sleeps until the latch is set, a thread wakes us or the time is up; then checks interrupts. */
 extern void threads_wait(long timeout_ms, WaitKind kind);
+
+/* The same, for at most a second and not past the deadline.  Returns false if that has passed. */
+extern bool threads_wait_until(TimestampTz deadline, WaitKind kind);
 
 #endif

@@ -24,6 +24,7 @@ struct TopicScan
 {
 	MemoryContext context;
 	const KafkaOptions *options;
+	TimestampTz deadline;
 	Consumer *consumer; /* NULL until the first read */
 	List *unfinished;   /* of Ranges, each of which starts with a PartitionOffset */
 	Range *recent;
@@ -34,8 +35,14 @@ topic_scan_begin(const KafkaOptions *options)
 {
 	TopicScan *scan = palloc(sizeof(TopicScan));
 
-	*scan = (TopicScan){CurrentMemoryContext, options};
+	*scan = (TopicScan){CurrentMemoryContext, options, DT_NOEND};
 	return scan;
+}
+
+void
+topic_scan_set_deadline(TopicScan *scan, TimestampTz deadline)
+{
+	scan->deadline = deadline;
 }
 
 void
@@ -132,7 +139,8 @@ topic_scan_next(TopicScan *scan, Record **records)
 					errmsg("the brokers of server \"%s\" have stopped answering",
 						   scan->options->server));
 		consumer_refill(scan->consumer);
-		threads_wait(1000, WAIT_KAFKA);
+		if (!threads_wait_until(scan->deadline, WAIT_KAFKA))
+			break;
 	}
 	if (scan->consumer != NULL)
 		consumer_refill(scan->consumer);

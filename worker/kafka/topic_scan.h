@@ -12,6 +12,9 @@ typedef struct TopicScan TopicScan;
 /* It closes when the current memory context goes. */
 extern TopicScan *topic_scan_begin(const KafkaOptions *options);
 
+/* Makes the scan end early, and with no error, if it would have to wait past this time. */
+extern void topic_scan_set_deadline(TopicScan *scan, TimestampTz deadline);
+
 /* Adds the offsets of a partition from "start" up to "end". */
 extern void topic_scan_add(TopicScan *scan, const char *topic, int32 partition, int64 start,
 						   int64 end);

@@ -13,6 +13,7 @@
 #include "utils/snapmgr.h"
 #include "utils/timeout.h"
 
+#include "pipeline/filter_watch.h"
 #include "runtime/transaction.h"
 
 /*
@@ -132,6 +133,7 @@ typedef struct Failure
 {
 	int32 sink_id;
 	int64 revision;
+	int sqlstate;
 	const char *cause;
 	const Sink *failed;
 } Failure;
@@ -146,6 +148,8 @@ store_failure(void *arg)
 	if (sink == NULL || sink->revision != failure->revision)
 		return;
 	sink_set_failed(sink, failure->cause);
+	if (failure->sqlstate == ERRCODE_SINK_DOES_NOT_FIT)
+		filter_watch_rewind(sink);
 	failure->failed = sink;
 }
 
@@ -153,7 +157,7 @@ store_failure(void *arg)
 bool
 try_to_fail_sink(int32 sink_id, int64 revision, int sqlstate, const char *cause)
 {
-	Failure failure = {sink_id, revision, cause};
+	Failure failure = {sink_id, revision, sqlstate, cause};
 
 	if (try_in_transaction(store_failure, &failure) != NULL)
 		return false;
