@@ -68,3 +68,9 @@ CALL new_sink('rehashed');
 SELECT lww.alter_sink('rehashed', shard => '0/1');
 ALTER TABLE rehashed ALTER id TYPE bigint;
 ALTER TABLE rehashed ALTER id TYPE text;
+
+-- A key that takes over another's value is not judged by that one's deltas.
+CALL new_ledger('displaced');
+SELECT lww.apply('displaced', delta(1, 1, 10)), lww.apply('displaced', delta(2, 1, 20));
+ALTER TABLE displaced ALTER id TYPE int USING id + 1;
+SELECT lww.apply('displaced', delta(2, 1, 10));

@@ -15,6 +15,7 @@
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
+#include "catalog/contents.h"
 #include "catalog/ddl_types.h"
 #include "catalog/former_sinks.h"
 #include "catalog/retyping.h"
@@ -318,6 +319,10 @@ follow_change(Change *change)
 		follow_rehashing(change->target);
 	}
 	check_queues(change);
+
+	/* The digests of a sequence go by key and number, and would now be those of other deltas. */
+	if (change->retyping.using != NULL)
+		contents_remove(change->target);
 	if (target_remembers_deletes(change->target))
 		convert_memory(change);
 	else if (change->needs_alter)

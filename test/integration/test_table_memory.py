@@ -28,7 +28,9 @@ def logged(db, sink="log"):
 
 def create_next_sink(db, topic, **extra):
     source = {"server": "kafka", "topics": [topic.name]}
-    db.call("create_sink", "orders", target="orders", version_columns=["version"], **source, **extra)
+    db.call(
+        "create_sink", "orders", target="orders", version_columns=["version"], **source, **extra
+    )
 
 
 @pytest.mark.parametrize("start_from", ["earliest", "2000-01-01"])
