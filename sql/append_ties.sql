@@ -55,3 +55,12 @@ SELECT mail(3, 'a', 100, 'gold'), mail(3, 'a', 100, 'gold'), mail(3, 'a', 101, '
 CREATE FUNCTION shout() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.what := upper(NEW.what); RETURN NEW; END $$;
 CREATE TRIGGER shout BEFORE INSERT ON inbox FOR EACH ROW EXECUTE FUNCTION shout();
 SELECT mail(4, 'a', 100, 'gold'), mail(4, 'a', 100, 'gold'), mail(4, 'a', 101, 'gold');
+
+-- A primary key with a default is not known to be an event id.  A repeat waits, and says how to make it one.
+CREATE TABLE unsure (id uuid PRIMARY KEY DEFAULT gen_random_uuid(), what text);
+SELECT lww.create_sink('unsure', 'unsure', mode => 'append');
+SELECT * FROM lww.apply_batch('unsure', records(VARIADIC array_fill('{"id":"aaaaaaaa-0000-0000-0000-000000000000","what":"a"}'::text, '{2}')));
+SELECT substring(reason FROM 'SELECT .*') AS cure FROM lww.parked WHERE sink = 'unsure' \gset
+\echo :cure
+:cure
+SELECT * FROM lww.retry('unsure');

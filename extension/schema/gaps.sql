@@ -89,11 +89,22 @@ JOIN lww.queue q ON q.sink_id = s.id
 WHERE NOT isempty(q.skipped) AND pg_has_role(s.owner, 'USAGE');
 COMMENT ON VIEW lww.skips IS 'the numbers of sequences that have been given up on';
 
+CREATE FUNCTION lww.waiting_keys(sink_id int) RETURNS SETOF jsonb
+	LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'lww_waiting_keys';
+COMMENT ON FUNCTION lww.waiting_keys IS 'internal: see the view lww.buffered';
+
+-- Patches are merged as they come, so of those that wait only the keys are left.
 CREATE VIEW lww.buffered WITH (security_barrier) AS
 SELECT s.name AS sink, q.key AS row_key, r.sequence, r.topic, r.partition, r.kafka_offset, r.key, r.value, r.headers,
 	   r.record_time, r.queued_at AS buffered_at
 FROM lww.sink s
 JOIN lww.queue q ON q.sink_id = s.id
 JOIN lww.queued_record r ON r.sink_id = s.id AND r.queue_id = q.id
+WHERE pg_has_role(s.owner, 'USAGE')
+UNION ALL
+SELECT s.name, row_key, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL
+FROM lww.sink s
+JOIN lww.target t ON t.id = s.target_id AND t.any_partial
+CROSS JOIN lww.waiting_keys(s.id) row_key
 WHERE pg_has_role(s.owner, 'USAGE');
-COMMENT ON VIEW lww.buffered IS 'the deltas that wait behind gaps, with their raw bytes';
+COMMENT ON VIEW lww.buffered IS 'the deltas that wait behind gaps, with their raw bytes, and the keys whose patches wait aside';

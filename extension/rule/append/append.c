@@ -6,6 +6,11 @@
  */
 #include "postgres.h"
 
+#include "access/sysattr.h"
+#include "access/table.h"
+#include "utils/builtins.h"
+#include "utils/relcache.h"
+
 #include "rule/append/repeats.h"
 #include "rule/probes.h"
 #include "rule/rule.h"
@@ -82,21 +87,65 @@ write_with_ids(const SinkPlan *plan, Bounds *bounds, Edit **edits, int count, Pr
 	repeats_end(repeats);
 }
 
+/* The statement that would make the primary key the event id, if the edit has its own; or NULL. */
+static char *
+suggest_event_id(const SinkPlan *plan, const Edit *edit)
+{
+	const Layout *layout = plan->layout;
+	Relation table = table_open(layout->relid, NoLock);
+	Bitmapset *key = RelationGetIndexAttrBitmap(table, INDEX_ATTR_BITMAP_PRIMARY_KEY);
+	StringInfoData names;
+
+	table_close(table, NoLock);
+	if (bms_is_empty(key))
+		return NULL;
+	initStringInfo(&names);
+	for (int member = -1; (member = bms_next_member(key, member)) >= 0;)
+	{
+		int column = AttrNumberGetAttrOffset(member + FirstLowInvalidHeapAttributeNumber);
+
+		if (!column_is_mapped(layout, column) || edit->row.omitted[column])
+			return NULL;
+		appendStringInfo(&names, "%s%s", names.len > 0 ? ", " : "",
+						 quote_literal_cstr(layout_name(layout, column)));
+	}
+	return psprintf("SELECT lww.alter_sink(%s, key_columns => ARRAY[%s]);",
+					quote_literal_cstr(plan->sink->name), names.data);
+}
+
+static void
+hint_at_event_id(void *statement)
+{
+	if (statement != NULL && geterrcode() == ERRCODE_UNIQUE_VIOLATION)
+		errhint("If the primary key is the event id, run %s", (char *) statement);
+}
+
+/*
+ * A primary key that has a default is not taken for an event id.  If records bring it all the same,
+ * one that is sent again is refused by the index, and is blamed only once it has failed alone.
+ */
+static void
+write_without_ids(const SinkPlan *plan, Bounds *bounds, Edit **edits, int count)
+{
+	ErrorContextCallback hint = {error_context_stack, hint_at_event_id,
+								 count == 1 ? suggest_event_id(plan, edits[0]) : NULL};
+	Writer *writer = writer_open(plan, bounds, edits, count);
+
+	error_context_stack = &hint;
+	insert_rows(writer, edits, count);
+	writer_close(writer);
+	error_context_stack = hint.previous;
+}
+
 static void
 append_write(const SinkPlan *plan, Bounds *bounds, Edit **edits, int count, bool expects_new_keys)
 {
-	Writer *writer;
-
 	for (int i = 0; i < count; i++)
 		edits[i]->outcome = OUTCOME_INSERTED;
 	if (plan->layout->nkeys > 0)
-	{
 		write_with_ids(plan, bounds, edits, count, probes_begin(expects_new_keys));
-		return;
-	}
-	writer = writer_open(plan, bounds, edits, count);
-	insert_rows(writer, edits, count);
-	writer_close(writer);
+	else
+		write_without_ids(plan, bounds, edits, count);
 }
 
 static bool
