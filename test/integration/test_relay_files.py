@@ -72,7 +72,8 @@ def test_a_file_of_only_bad_records_is_a_failure_and_one_of_waiting_records_is_n
     for _ in range(2):
         status, output, errors = load(b"\n".join(bad), *in_twos)
         assert (status, output) == (1, "5 parked\n")
-        assert "no record could be applied" in errors and "record has no version" in errors
+        assert "no record could be applied" in errors
+        assert "record has no version" in errors
     assert load(b"\n".join([*bad, ROW]), *in_twos)[::2] == (0, "")
     assert load(b"") == (0, "no messages\n", "")
 
