@@ -1,6 +1,5 @@
 -- A default that is not constant fills a column that no record has, once.  That needs nothing kept aside.
 CREATE TABLE self_filled (id int PRIMARY KEY, ver int, v text, made serial, given serial);
-SET client_min_messages = warning;
 SELECT lww.create_sink('self_filled', 'self_filled', version_columns => '{ver}', deleted_when => 'value.deleted');
 SELECT lww.apply('self_filled', format('{"id":0,"ver":%s,"v":"x","given":-%1$s}', ver)) FROM unnest('{1,2,2,1,3}'::int[]) ver;
 SELECT *, (SELECT count(*) FROM lww.self_filled_tombstones) AS aside FROM self_filled;
@@ -33,3 +32,15 @@ SELECT * FROM all_orders('SELECT big, least(made, 0) FROM self_filled_cdc',
 	'self_filled_cdc ' || replace(change('u', 3, '{"id":"?","big":"__debezium_unavailable_value"}'), '"?"', '?'),
 	'self_filled_cdc ' || replace(change('u', 4, '{"id":"?","big":"__debezium_unavailable_value"}'), '"?"', '?'),
 	'self_filled_cdc ' || change('t', 1, NULL));
+
+-- A made value that a cascade has taken comes back as one, and so lasts through updates.
+CALL new_sink('self_filled_parent');
+CREATE TABLE self_filled_child (id int PRIMARY KEY, ver int, parent int REFERENCES self_filled_parent ON DELETE CASCADE, made serial);
+SET client_min_messages = warning;
+SELECT lww.create_sink('self_filled_child', 'self_filled_child', version_columns => '{ver}');
+SELECT lww.apply('self_filled_parent', '{"id":1,"ver":1}'), lww.apply('self_filled_child', '{"id":1,"ver":1,"parent":1}'),
+	   lww.apply('self_filled_parent', '{"id":1,"ver":2,"deleted":true}'), lww.apply('self_filled_parent', '{"id":1,"ver":3}');
+SELECT * FROM lww.retry('self_filled_child');
+SELECT made AS made_before FROM self_filled_child \gset
+SELECT lww.apply('self_filled_child', '{"id":1,"ver":1,"parent":1}'), lww.apply('self_filled_child', '{"id":1,"ver":2,"parent":1}');
+SELECT made = :made_before AS is_kept FROM self_filled_child;

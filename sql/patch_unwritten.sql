@@ -1,5 +1,4 @@
 -- A column that no record has written keeps what the user puts there.
-SET client_min_messages = warning;
 CALL new_patch_sink('annotated_patch', $$a text, note text DEFAULT 'none', serial_number serial$$);
 SELECT lww.apply('annotated_patch', '{"id":1,"ver":2,"a":"from 2"}');
 UPDATE annotated_patch SET note = 'by hand';

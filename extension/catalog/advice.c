@@ -42,23 +42,13 @@ void
 advise_on_table(const Layout *layout)
 {
 	List *local = NIL;
-	List *filled = NIL;
 
 	for (int i = 0; i < layout->ncolumns; i++)
-	{
-		const Column *column = &layout->columns[i];
-
-		if (column->role == ROLE_LOCAL)
+		if (layout->columns[i].role == ROLE_LOCAL)
 			local = lappend(local, layout_name(layout, i));
-		else if (column->role == ROLE_CONTENT && column->fill != NULL)
-			filled = lappend(filled, layout_name(layout, i));
-	}
 	advise(
 		local, "local columns",
 		"Records never set them, and they are lost with a delete, even one that a later record undoes.");
-	advise(
-		filled, "columns with a default that is not constant",
-		"Where a record has no such field, the column is filled on insert and then kept. So all records should have it, or none.");
 
 	for (size_t i = 0; i < lengthof(topics); i++)
 	{

@@ -9,7 +9,6 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
-#include "executor/spi.h"
 #include "parser/parser.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
@@ -20,6 +19,7 @@
 #include "catalog/former_sinks.h"
 #include "catalog/retyping.h"
 #include "catalog/role.h"
+#include "catalog/stored_texts.h"
 #include "catalog/target_define.h"
 #include "catalog/tombstone_table.h"
 
@@ -128,68 +128,10 @@ check_queues(const Change *change)
 				"Leave out USING. Or close the gaps in lww.gaps, and use lww.forget on the keys in lww.skips."));
 }
 
-static void
-convert_bound(Change *change, const char *bound)
+static char *
+convert_text(char *text, void *retyping)
 {
-	Arg id = arg_int4(change->target->id);
-	Arg index = arg_int4(change->in_version + 1);
-	char *text = rows_text(
-		catalog_query(psprintf("SELECT %s[$2] AS part FROM lww.target WHERE id = $1", bound), id,
-					  index),
-		0, "part");
-
-	if (text != NULL)
-		catalog_query(psprintf("UPDATE lww.target SET %s[$2] = $3 WHERE id = $1", bound), id, index,
-					  arg_text(retyping_convert_text(&change->retyping, text)));
-}
-
-static void
-convert_string(Change *change, JsonbValue *value)
-{
-	char *text;
-
-	if (value->type != jbvString)
-		return;
-	text = retyping_convert_text(&change->retyping,
-								 pnstrdup(value->val.string.val, value->val.string.len));
-	value->val.string.val = text;
-	value->val.string.len = strlen(text);
-}
-
-/*
- * Each write in the document is [[version, ...], value].  We convert one part of every version,
- * and the value of the write that has the column's name.
- */
-static Arg
-convert_writes(Change *change, Jsonb *writes)
-{
-	JsonbIterator *iterator = writes != NULL ? JsonbIteratorInit(&writes->root) : NULL;
-	JsonbParseState *builder = NULL;
-	JsonbValue *result = NULL;
-	JsonbIteratorToken previous = WJB_DONE;
-	JsonbIteratorToken token;
-	JsonbValue value;
-	bool is_in_version = false;
-	bool is_its_write = false;
-	int index = 0;
-
-	if (writes == NULL)
-		return (Arg){JSONBOID, {.isnull = true}};
-	for (; (token = JsonbIteratorNext(&iterator, &value, false)) != WJB_DONE; previous = token)
-	{
-		if (token == WJB_KEY)
-			is_its_write = strcmp(pnstrdup(value.val.string.val, value.val.string.len),
-								  change->retyping.column) == 0;
-		else if (token != WJB_ELEM)
-		{
-			is_in_version = token == WJB_BEGIN_ARRAY && previous == WJB_BEGIN_ARRAY;
-			index = 0;
-		}
-		else if (is_in_version ? index++ == change->in_version : is_its_write && index++ == 0)
-			convert_string(change, &value);
-		result = pushJsonbValue(&builder, token, token < WJB_BEGIN_ARRAY ? &value : NULL);
-	}
-	return arg_datum(JSONBOID, JsonbPGetDatum(JsonbValueToJsonb(result)));
+	return text != NULL ? retyping_convert_text(retyping, text) : NULL;
 }
 
 /*
@@ -209,26 +151,14 @@ try_conversion(Change *change, Datum old)
 }
 
 static bool
-convert_aside(TupleTableSlot *row, void *arg)
+try_tombstone(TupleTableSlot *row, void *arg)
 {
 	Change *change = arg;
-	Arg partial = convert_writes(change, tombstone_row_jsonb(row, "partial"));
-	Arg moved = convert_writes(change, tombstone_row_jsonb(row, "moved"));
 	bool isnull;
 	Datum old = slot_getattr(row, change->attnum, &isnull);
 
 	if (!isnull)
 		try_conversion(change, old);
-	if (partial.datum.isnull && moved.datum.isnull)
-		return false;
-	SPI_connect();
-	SPI_execute_with_args(
-		psprintf("UPDATE ONLY %s SET partial = $1, moved = $2 WHERE ctid = $3",
-				 table_to_sql(change->target->tombstones)),
-		3, (Oid[]){JSONBOID, JSONBOID, TIDOID},
-		(Datum[]){partial.datum.value, moved.datum.value, PointerGetDatum(&row->tts_tid)},
-		(char[]){partial.datum.isnull ? 'n' : ' ', moved.datum.isnull ? 'n' : ' ', ' '}, false, 0);
-	SPI_finish();
 	return false;
 }
 
@@ -267,7 +197,6 @@ explain_failure(void *arg)
 static void
 convert_memory(Change *change)
 {
-	static const char *const bounds[] = {"floor", "horizon", "cleared"};
 	ErrorContextCallback context = {error_context_stack, explain_failure, change};
 	RoleSwitch outer;
 	Node *values;
@@ -276,9 +205,8 @@ convert_memory(Change *change)
 	values = retyping_parse(&change->retyping, change->attnum);
 	outer = owner_enter(change->target->tombstones);
 	retyping_prepare(&change->retyping);
-	for (size_t i = 0; change->in_version >= 0 && i < lengthof(bounds); i++)
-		convert_bound(change, bounds[i]);
-	tombstone_table_scan(change->target, convert_aside, change);
+	stored_texts_rewrite(change->target, change->retyping.column, convert_text, &change->retyping);
+	tombstone_table_scan(change->target, try_tombstone, change);
 	retyping_finish(&change->retyping);
 	owner_leave(outer);
 	if (change->needs_alter)

@@ -102,6 +102,15 @@ target_columns_rename(const Target *target, const char *name, const char *new_na
 					  arg_int4(target->id), arg_text(name), arg_text(new_name));
 }
 
+bool
+target_columns_matter(const Target *target)
+{
+	return catalog_query(
+			   "SELECT FROM lww.target_column WHERE target_id = $1 AND (is_shared OR is_late) LIMIT 1",
+			   arg_int4(target->id))
+			   .count > 0;
+}
+
 void
 target_columns_inherit(const Target *heir, const Target *old)
 {

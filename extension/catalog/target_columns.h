@@ -32,6 +32,9 @@ extern void target_columns_forget_unwritten(const Target *target);
 /* The new name is NULL if the column has been dropped. */
 extern void target_columns_rename(const Target *target, const char *name, const char *new_name);
 
+/* Would a later sink misread the table's rows without what is remembered? */
+extern bool target_columns_matter(const Target *target);
+
 extern void target_columns_inherit(const Target *heir, const Target *old);
 extern void target_columns_remove(const Target *target);
 

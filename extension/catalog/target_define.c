@@ -18,6 +18,7 @@
 #include "catalog/contents.h"
 #include "catalog/former_sinks.h"
 #include "catalog/layout_key.h"
+#include "catalog/target_columns.h"
 #include "catalog/target_define.h"
 #include "catalog/tombstone_table.h"
 #include "compat.h"
@@ -207,8 +208,9 @@ target_release(const Sink *sink)
 	target = target_by_id(sink->target.id);
 	if (target_has_other_sinks(&target, 0))
 		return;
-	if (OidIsValid(target.relid) && (target_remembers_deletes(&target) || target.nepochs > 0 ||
-									 former_sinks_exist(&target) || contents_exist(&target)))
+	if (OidIsValid(target.relid) &&
+		(target_remembers_deletes(&target) || target.nepochs > 0 || former_sinks_exist(&target) ||
+		 contents_exist(&target) || target_columns_matter(&target)))
 		catalog_query("UPDATE lww.target SET (last_mode, last_soft_delete, last_first_sequence)"
 					  " = ($2, $3, $4) WHERE id = $1",
 					  arg_int4(target.id), arg_text(sink->mode), arg_text(sink->soft_delete),
@@ -222,6 +224,7 @@ target_remove(const Target *target)
 {
 	former_sinks_remove(target);
 	contents_remove(target);
+	target_columns_remove(target);
 	catalog_query("DELETE FROM lww.target WHERE id = $1", arg_int4(target->id));
 	tombstone_table_drop(target);
 }

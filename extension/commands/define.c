@@ -14,6 +14,7 @@
 #include "catalog/role.h"
 #include "catalog/settings.h"
 #include "catalog/sql_text.h"
+#include "catalog/target_columns.h"
 #include "catalog/target_define.h"
 #include "commands/define.h"
 #include "commands/move.h"
@@ -26,12 +27,19 @@
 static Sink *
 store_settings(FunctionCallInfo fcinfo, int32 id, bool is_new)
 {
+	Target target = target_by_id(
+		rows_int4(catalog_query("SELECT target_id FROM lww.sink WHERE id = $1", arg_int4(id)), 0,
+				  "target_id"));
 	Sink *sink;
 
+	target_columns_before_change(&target);
 	settings_store(fcinfo, id, is_new);
 	sink = sink_by_id(id, ExclusiveLock);
 	rule_check_settings(sink);
 	settings_check(sink);
+	target_columns_after_change(&target, rule_named(sink->mode)->mapping.leaves_absent_alone);
+	if (!is_new && !call_argument(fcinfo, "exclude").datum.isnull)
+		target_columns_forget_unwritten(&target);
 
 	/* The rows of workers that the sink no longer has stay, since they count towards its totals. */
 	catalog_query(

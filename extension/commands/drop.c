@@ -14,6 +14,7 @@
 #include "catalog/call.h"
 #include "catalog/former_sinks.h"
 #include "catalog/role.h"
+#include "catalog/target_columns.h"
 #include "catalog/target_define.h"
 #include "catalog/tombstone_table.h"
 
@@ -95,6 +96,7 @@ sink_drop(const Sink *sink, bool force)
 		former_sink_leave_offsets(sink, offsets_load(sink->id, SLOWEST_WORKER));
 		former_sink_leave_queues(sink);
 	}
+	target_columns_before_change(&target);
 	sink_set_paused(sink, true);
 	for (size_t i = 0; i < lengthof(its_own); i++)
 		delete_rows_in(sink, its_own[i]);

@@ -12,6 +12,7 @@
 
 #include "catalog/contents.h"
 #include "catalog/former_sinks.h"
+#include "catalog/target_columns.h"
 #include "catalog/target_define.h"
 #include "catalog/tombstone_table.h"
 #include "commands/move.h"
@@ -63,6 +64,7 @@ copy_memory(const Target *heir, const Target *old)
 				  " FROM lww.target old WHERE heir.id = $1 AND old.id = $2",
 				  arg_int4(heir->id), arg_int4(old->id));
 	tombstone_table_copy(old->tombstones, heir->tombstones);
+	target_columns_inherit(heir, old);
 	return true;
 }
 

@@ -235,6 +235,7 @@ debezium_recognize(const Value *value)
 const EnvelopeKind debezium_envelope = {
 	.name = "debezium",
 	.has_positions = true,
+	.has_placeholders = true,
 	.create = debezium_create,
 	.recognize = debezium_recognize,
 };

@@ -71,6 +71,7 @@ typedef struct EnvelopeKind
 
 	/* Its Envelopes have "position".  That is then the default version, in a column _version. */
 	bool has_positions;
+	bool has_placeholders; /* its Envelopes have "is_unchanged" */
 
 	/* In the current memory context.  Raises if the sink's settings do not suit it. */
 	Envelope *(*create)(const Sink *sink, Paths *paths);

@@ -444,7 +444,8 @@ bool
 mapping_makes_patches(const Mapping *mapping)
 {
 	return !mapping->needs.takes_deltas &&
-		   (mapping->needs.leaves_absent_alone || mapping->envelope->is_unchanged != NULL);
+		   (mapping->needs.leaves_absent_alone || mapping->envelope->is_unchanged != NULL ||
+			mapping->layout->has_shared);
 }
 
 const Envelope *

@@ -63,7 +63,7 @@ extern NewFields *mapping_new_fields(Mapping *mapping);
 extern const Envelope *mapping_envelope(const Mapping *mapping);
 extern Selection *mapping_selection(Mapping *mapping);
 
-/* Can an upsert give the state of only some columns, by the mode or through a placeholder? */
+/* Can an upsert give the state of only some columns, by the mode, a placeholder or "exclude"? */
 extern bool mapping_makes_patches(const Mapping *mapping);
 
 /* Is the version the position at the source, which the envelope gives? */

@@ -22,6 +22,7 @@
 
 #include "catalog/layout_build.h"
 #include "catalog/role.h"
+#include "envelope/envelopes.h"
 #include "pipeline/plan_cache.h"
 #include "pipeline/taken_rows.h"
 #include "pipeline/mapped_since.h"
@@ -110,6 +111,17 @@ find_deferrable_constraints(CachedPlan *cached)
 	cached->deferred = rows_text(rows, 0, "deferred");
 }
 
+static bool
+meets_placeholders(const Target *target)
+{
+	ListCell *cell;
+
+	foreach (cell, sinks_of_target(target->id))
+		if (envelope_named(((Sink *) lfirst(cell))->envelope)->has_placeholders)
+			return true;
+	return false;
+}
+
 static void
 compile_stages(SinkPlan *plan, const Sink *sink, Relation table)
 {
@@ -126,7 +138,7 @@ compile_stages(SinkPlan *plan, const Sink *sink, Relation table)
 	needs.arg = plan;
 	plan->mapping = mapping_compile(plan->layout, sink, needs);
 	owner_leave(outer);
-	plan->meets_patches = plan->layout->has_shared || mapping_makes_patches(plan->mapping);
+	plan->meets_patches = mapping_makes_patches(plan->mapping) || meets_placeholders(&sink->target);
 	for (int i = 0; i < layout->nmapped; i++)
 		layout->columns[layout->mapped[i]].is_of_delivery =
 			mapping_reads_delivery(plan->mapping, i);

@@ -31,3 +31,11 @@ SELECT lww.drop_sink('orphan');
 CREATE TABLE chooser (id int PRIMARY KEY, v int);
 SELECT lww.create_sink('chooser', 'chooser', version_columns => '{v}', only_when => 'value.wanted');
 SELECT lww.apply('chooser', '{"id": 1, "v": 1}');
+
+-- A column that came after a patched row, and a value that a record gave in place of a default's.
+CREATE TABLE latecomer (id int PRIMARY KEY, v int, a text);
+SELECT lww.create_sink('latecomer', 'latecomer', version_columns => '{v}', mode => 'patch');
+SELECT lww.apply('latecomer', '{"id": 1, "v": 2, "a": "first"}');
+ALTER TABLE latecomer ADD b text;
+ALTER TABLE newcomer ADD seen date DEFAULT current_date;
+SELECT lww.apply('newcomer', '{"id": 3, "v": 1, "seen": "2001-01-01"}');

@@ -8,13 +8,12 @@
  *		[["7"]]						it was written at this version ([] for a row from before)
  *		[["7"], "text"]				and with this value, where the table does not hold it
  *
- * If the table keeps places, the version is followed by that of the write: [["7",
- *"orders/3/1041"]].
+ * If the table keeps places, a version ends with that of its write: [["7", "orders/3/1041"]].
  *
  * For a row in the table a column that is not listed is at the row's version, or has had no write
  * if it is late.  For one that waits aside all writes are listed.  "moved" is an array of such
- *objects, each with the version of its move under the name "", and of [["7"]] for each row whose
- *values are awaited.  All is in the types' text forms, so that it survives a dump.
+ * objects, each with the version of its move under the name "", and of [["7"]] for each row whose
+ * values are awaited.  All is in the types' text forms, so that it survives a dump.
  */
 #include "postgres.h"
 
@@ -254,12 +253,24 @@ moves_write(const Layout *layout, const Moves *moves)
 	return JsonbValueToJsonb(pushJsonbValue(&builder, WJB_END_ARRAY, NULL));
 }
 
+static JsonbContainer *
+writes_of(const Aside *aside)
+{
+	return aside->partial != NULL && JB_ROOT_IS_OBJECT(aside->partial) ? &aside->partial->root
+																	   : NULL;
+}
+
+bool
+patch_waits_aside(const Layout *layout, const Aside *aside)
+{
+	return find_write(writes_of(aside), layout_name(layout, layout->keys[0].column)) != NULL;
+}
+
 PatchState
 patch_state_read(const Layout *layout, const Row *row, const Aside *aside)
 {
 	int level = guc_pin_conversion();
-	JsonbContainer *writes =
-		aside->partial != NULL && JB_ROOT_IS_OBJECT(aside->partial) ? &aside->partial->root : NULL;
+	JsonbContainer *writes = writes_of(aside);
 	PatchState state = {
 		.patched = row != NULL ? read_versions(layout, row, writes) : read_values(layout, writes),
 		.tombstone = aside->tombstone,

@@ -11,6 +11,9 @@
 /* "row" is the table's, or NULL. */
 extern PatchState patch_state_read(const Layout *layout, const Row *row, const Aside *aside);
 
+/* Is a row kept here whole, since it lacks a column that the table requires? */
+extern bool patch_waits_aside(const Layout *layout, const Aside *aside);
+
 /* Sets the aside's "partial" and "moved", each to NULL if there is no need for it. */
 extern void patch_state_write(const Layout *layout, const PatchState *state, Aside *aside);
 

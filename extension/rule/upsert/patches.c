@@ -4,9 +4,12 @@
  */
 #include "postgres.h"
 
+#include "utils/snapmgr.h"
+
 #include "rule/rule.h"
 #include "rule/upsert/patch_aside.h"
 #include "rule/upsert/patches.h"
+#include "store/buckets.h"
 
 static bool
 changes_row(const Layout *layout, Outcome outcome)
@@ -67,4 +70,42 @@ patches_write_run(Writer *writer, const Omissions *omissions, Run run, const Row
 	omissions_put_note(omissions, wanted.row != NULL ? state.patched.row : NULL, &aside);
 	writer_write_aside(writer, &aside);
 	return true;
+}
+
+typedef struct Admission
+{
+	const SinkPlan *plan;
+	Bounds bounds;
+	Omissions omissions;
+} Admission;
+
+static bool
+admit_if_complete(const Layout *layout, const Aside *aside, void *arg)
+{
+	Admission *admission = arg;
+	PatchState state;
+	Writer *writer;
+
+	if (!patch_waits_aside(layout, aside))
+		return true;
+	state = patch_state_read(layout, NULL, aside);
+	if (!patched_is_complete(layout, &state.patched))
+		return true;
+
+	/* A sink may have been at the key since the scan began, so all is read again. */
+	buckets_lock(layout, ALL_BUCKETS);
+	writer = writer_open_key(admission->plan, &admission->bounds, aside->key);
+	if (writer_fetch_row(writer, 0) == NULL)
+		patches_write_run(writer, &admission->omissions, (Run){NULL}, NULL,
+						  aside_fetch(writer->aside, 0));
+	writer_close(writer);
+	return true;
+}
+
+void
+patches_admit(const SinkPlan *plan)
+{
+	Admission admission = {plan, bounds_load(plan->layout), omissions_load(plan, NULL, 0)};
+
+	aside_scan(plan->layout, GetLatestSnapshot(), admit_if_complete, &admission);
 }

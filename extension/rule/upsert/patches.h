@@ -15,4 +15,7 @@ extern bool patches_write_run(Writer *writer, const Omissions *omissions, Run ru
 /* Does a tombstone stay under a whole row?  It must where a column that is added would be late. */
 extern bool patches_keep_tombstones(const SinkPlan *plan);
 
+/* Inserts the rows that wait aside, and have become complete by a change to the table. */
+extern void patches_admit(const SinkPlan *plan);
+
 #endif

@@ -10,6 +10,7 @@
 
 #include "rule/upsert/compare.h"
 #include "rule/upsert/key_change.h"
+#include "rule/upsert/patches.h"
 #include "rule/upsert/row_writes.h"
 #include "rule/upsert/tie.h"
 #include "rule/upsert/truncate.h"
@@ -74,7 +75,7 @@ writes_whole_rows(const SinkPlan *plan)
 				COMMAND_SET_FLOOR | COMMAND_VERIFY,                                                \
 	.write = upsert_write, .settles_tie = settles_tie, .writes_whole_rows = writes_whole_rows,     \
 	.split_row = row_writes, .clear_through = truncate_clear_through,                              \
-	.begin_comparison = comparison_begin
+	.begin_comparison = comparison_begin, .admit_rows = patches_admit
 
 extern const Rule patch_rule;
 
