@@ -1,7 +1,7 @@
 """What partial records should give, worked out from the whole history with no product code."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 REQUIRED = object()  # in place of a default: NOT NULL, and none
@@ -54,3 +54,16 @@ def expected_rows(
             is_whole = set(written_at.values()) == {version}
             rows[key] = Expected(version, deleted_at >= version, any_of, is_whole)
     return rows
+
+
+def rivals(writes: Sequence[Write]) -> list[Write]:
+    """Those that disagree in a column with another of their key and version."""
+    values = defaultdict(set)
+    for write in writes:
+        for name, value in (write.fields or {}).items():
+            values[write.id, write.version, name].add(value)
+    return [
+        it
+        for it in writes
+        if any(len(values[it.id, it.version, name]) > 1 for name in it.fields or {})
+    ]

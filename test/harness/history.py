@@ -47,3 +47,7 @@ class History(NamedTuple):
 
     # Given the good records as they arrived, those that must be parked as ties.
     ties: Callable[[list[Record]], list[Record]] = lambda _arrived: []
+
+    # Which record of a tie between upserts is parked depends on their order.
+    rivals: Sequence[Record] = ()  # these disagree with another of their key and version
+    keys_in_doubt: Sequence[int] = ()  # a tie decides their rows, so a rival must be parked

@@ -5,7 +5,7 @@ import random
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from harness.column_model import BEFORE_ALL, REQUIRED, Write, expected_rows
+from harness.column_model import BEFORE_ALL, REQUIRED, Write, expected_rows, rivals
 from harness.database import Database
 from harness.history import BAD, History, Keys, Stored
 from harness.topic import Record
@@ -133,4 +133,8 @@ def _history(
         read=read,
         judge=judge,
         removals=truncate_records + [as_record(it) for it in busy if it.fields is None],
+        rivals=[as_record(it) for it in rivals(busy + whole)],
+        keys_in_doubt=[
+            key for key, row in allowed.items() if any(len(it) > 1 for it in row.any_of.values())
+        ],
     )

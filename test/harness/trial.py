@@ -200,6 +200,12 @@ class Trial:
         query = "SELECT value, kind || ' ' || sqlstate FROM lww.parked WHERE sink = %s"
         parked = {_canonical(json.loads(it)): why for it, why in self._database.rows(query, sink)}
         may_park = {_canonical(it.value) for it in history.bad_unless_stale}
+        rivals = {_canonical(it.value): it for it in (*history.rivals, *history.bad_unless_stale)}
+        tied = [rivals[it] for it, why in parked.items() if why == "tie 21000" and it in rivals]
+        unreported = [it for it in history.keys_in_doubt if {"id": it} not in (t.key for t in tied)]
+        expect_equal("keys whose tie is not parked", unreported, [])
+        for record in tied:
+            del parked[_canonical(record.value)]
         expected = {_canonical(it.value) for it in must_park} | (may_park & parked.keys())
         ties = {_canonical(it.value): "tie 23505" for it in history.ties(arrived)}
         expect_equal("parked records", parked, dict.fromkeys(expected, "bad 23514") | ties)

@@ -1,6 +1,7 @@
 """Histories of whole records: upserts and deletes."""
 
 import random
+from collections import Counter
 
 from harness import model, orders
 from harness.database import Database
@@ -35,6 +36,9 @@ def upserts_and_deletes(chance: random.Random, keys: Keys) -> History:
         }
         expect_equal("rows and tombstones", stored, expected)
 
+    upserts = {it for it in busy + whole if not it.deleted}
+    contents = Counter((it.id, it.version) for it in upserts)
+
     return History(
         name="upserts and deletes",
         columns=orders.COLUMNS,
@@ -47,6 +51,8 @@ def upserts_and_deletes(chance: random.Random, keys: Keys) -> History:
         judge=judge,
         removals=[orders.as_record(it) for it in busy if it.deleted],
         bad_unless_stale=[orders.as_record(upsert(key)._replace(status=BAD)) for key in keys.bad],
+        rivals=[orders.as_record(it) for it in upserts if contents[it.id, it.version] > 1],
+        keys_in_doubt=[key for key, any_of in allowed.items() if len(any_of) > 1],
     )
 
 
