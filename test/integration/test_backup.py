@@ -76,7 +76,9 @@ def test_a_restore_that_lacks_a_table_and_a_role_keeps_the_other_sinks(original,
         assert copy.value("SELECT owner::text FROM lww.sinks WHERE name = 'orders'") == SUPERUSER
         with pytest.raises(psycopg.errors.UndefinedTable, match='sink "left_out"'):
             copy.execute("SELECT lww.resume('left_out')")
-        copy.execute("SELECT lww.drop_sink(name, force => true) FROM lww.sinks WHERE target IS NULL")
+        copy.execute(
+            "SELECT lww.drop_sink(name, force => true) FROM lww.sinks WHERE target IS NULL"
+        )
         assert copy.value("SELECT to_regclass('lww.left_out_tombstones')") is None
         state.resume_all(copy)
         state.check_goes_on(postgres, copy)
