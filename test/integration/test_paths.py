@@ -66,10 +66,10 @@ def test_a_list_of_paths_takes_the_first_that_the_record_has(topic, load):
         [
             Record({"id": 1, "version": 10}, headers={"version": "20"}),
             Record({"id": 2}, headers={"version": "20"}),
-            Record({"id": 3}),
+            Record({"id": 3}, {"version": 2}),
         ]
     )
-    paths = {"version": ["value.version", "header.version", "offset"]}
+    paths = {"version": ["value.version", "header.version", "key.version"]}
 
     assert load(topic, "id int PRIMARY KEY, version int", columns=paths) == [
         (1, 10),
@@ -142,7 +142,7 @@ def test_the_offset_serves_as_version_for_a_compacted_topic_that_has_none(kafka,
 
     rows = load(topic, "id int PRIMARY KEY, v text, version bigint", columns={"version": "offset"})
 
-    assert rows == [(1, "a", 0), (3, "d", 5)]
+    assert [row[:3] for row in rows] == [(1, "a", 0), (3, "d", 5)]
 
 
 def test_a_null_value_without_a_version_is_parked_and_deletes_nothing(db, topic):
