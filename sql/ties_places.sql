@@ -42,6 +42,11 @@ SELECT pay(11, 'c', 0, 22, 1), pay(12, NULL, 0, 23, 1), pay(13, 'c', 0, 1, 1, 'p
 SELECT pay(15, 'off', 0, 24), pay(16, NULL, 0, 25);
 SELECT id FROM doubts;
 
+-- Records that have waited come out of their order.  The doubts are those that they would raise in order.
+SELECT pay(41, 'on', 3, 19), pay(41, 'on', 3, 11), pay(41, 'off', 3, 18), pay(42, 'paid', 3, 17), pay(42, 'pending', 3, 4), pay(42, 'paid', 3, 7);
+SELECT id, status, (SELECT count(*) FROM doubts WHERE doubts.id::int = paid.id) AS doubts FROM paid WHERE id > 40;
+SELECT lww.forget('payments', '41'), lww.forget('payments', '42');
+
 -- One batch gives the same, and leaves no tie that it has itself overtaken.
 SELECT * FROM lww.apply_batch('payments', ARRAY(
 	SELECT (convert_to(format('{"id":%s,"at":"2024-01-01T00:00:0%sZ","status":"%s"}', id, second, status), 'UTF8'), NULL, NULL, 'pay', 2, n, NULL)::lww.record

@@ -8,7 +8,7 @@
 
 #include "map/place.h"
 
-#define BEFORE_DIGESTS " after "
+#define BEFORE_RIVALS " after "
 #define DIGEST_LEN 8
 
 static const Place no_place = {.partition = -1, .offset = -1};
@@ -17,7 +17,7 @@ static NullableDatum
 place_to_datum(const Place *place)
 {
 	text *result = palloc(VARHDRSZ + place->topic.len + 2 * (1 + MAXINT8LEN) +
-						  sizeof(BEFORE_DIGESTS) + place->nbeaten * (DIGEST_LEN + 1));
+						  sizeof(BEFORE_RIVALS) + place->nrivals * (DIGEST_LEN + MAXINT8LEN + 2));
 	char *end = VARDATA(result);
 
 	/* This runs for every record, so it does without printf. */
@@ -29,8 +29,9 @@ place_to_datum(const Place *place)
 		*end++ = '/';
 		end += pg_lltoa(place->offset, end);
 	}
-	for (int i = 0; i < place->nbeaten; i++)
-		end += sprintf(end, "%s%0*x", i == 0 ? BEFORE_DIGESTS : ",", DIGEST_LEN, place->beaten[i]);
+	for (int i = 0; i < place->nrivals; i++)
+		end += sprintf(end, "%s%0*x@" INT64_FORMAT, i == 0 ? BEFORE_RIVALS : ",", DIGEST_LEN,
+					   place->rivals[i].digest, place->rivals[i].offset);
 	SET_VARSIZE(result, end - (char *) result);
 	return (NullableDatum){PointerGetDatum(result), false};
 }
@@ -100,12 +101,15 @@ place_of(const Layout *layout, const Row *row)
 		place.partition = partition[0] != '\0' ? (int32) strtol(partition, NULL, 10) : -1;
 		place.offset = strtoi64(offset, &rest, 10);
 	}
-	if (strncmp(rest, BEFORE_DIGESTS, strlen(BEFORE_DIGESTS)) != 0)
+	if (strncmp(rest, BEFORE_RIVALS, strlen(BEFORE_RIVALS)) != 0)
 		return place;
-	rest += strlen(BEFORE_DIGESTS);
+	rest += strlen(BEFORE_RIVALS);
 	do
-		place_add_beaten(&place, (uint32) strtoul(rest, &rest, 16));
-	while (*rest++ == ',');
+	{
+		uint32 digest = (uint32) strtoul(rest, &rest, 16);
+
+		place_add_rival(&place, (Rival){digest, *rest == '@' ? strtoi64(rest + 1, &rest, 10) : -1});
+	} while (*rest++ == ',');
 	return place;
 }
 
@@ -140,20 +144,29 @@ place_is_later(const Layout *layout, const Row *a, const Row *b)
 }
 
 bool
-place_has_beaten(const Place *place, uint32 digest)
+place_has_rival(const Place *place, uint32 digest)
 {
-	for (int i = 0; i < place->nbeaten; i++)
-		if (place->beaten[i] == digest)
+	for (int i = 0; i < place->nrivals; i++)
+		if (place->rivals[i].digest == digest)
+			return true;
+	return false;
+}
+
+bool
+place_has_later_rival(const Place *place, int64 offset, uint32 but_not)
+{
+	for (int i = 0; i < place->nrivals; i++)
+		if (place->rivals[i].offset > offset && place->rivals[i].digest != but_not)
 			return true;
 	return false;
 }
 
 void
-place_add_beaten(Place *place, uint32 digest)
+place_add_rival(Place *place, Rival rival)
 {
-	if (place_has_beaten(place, digest))
+	if (place_has_rival(place, rival.digest))
 		return;
-	if (place->nbeaten == MAX_BEATEN)
-		memmove(place->beaten, place->beaten + 1, --place->nbeaten * sizeof(uint32));
-	place->beaten[place->nbeaten++] = digest;
+	if (place->nrivals == MAX_RIVALS)
+		memmove(place->rivals, place->rivals + 1, --place->nrivals * sizeof(Rival));
+	place->rivals[place->nrivals++] = rival;
 }

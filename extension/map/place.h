@@ -4,12 +4,11 @@
  *
  * The column is text, so that a table with it needs nothing of ours:
  *
- *		orders/3/1041						topic, partition and offset
- *		orders/3/1041 after 9f3c01ab,...	and the digests of the contents that it has beaten in a
- *tie
+ *		orders/3/1041							topic, partition and offset
+ *		orders/3/1041 after 9f3c01ab@1039,...	and what else its version has had in that partition
  *
- * The digests go with the next version.  Until then they tell a content that is sent again from one
- * that is new.
+ * Those rivals go with the next version.  Until then they tell a content that is sent again from
+ *one that is new.
  */
 #ifndef LWW_PLACE_H
 #define LWW_PLACE_H
@@ -17,15 +16,22 @@
 #include "decode/record.h"
 #include "map/edit.h"
 
-#define MAX_BEATEN 32
+#define MAX_RIVALS 32
+
+/* A content that has been seen at another offset. */
+typedef struct Rival
+{
+	uint32 digest;
+	int64 offset; /* -1 if it is not known */
+} Rival;
 
 typedef struct Place
 {
 	Bytes topic;
 	int32 partition;
 	int64 offset; /* -1 if the place is not known */
-	int nbeaten;
-	uint32 beaten[MAX_BEATEN]; /* the oldest first */
+	int nrivals;
+	Rival rivals[MAX_RIVALS]; /* in the order in which they were met */
 } Place;
 
 #define place_is_known(place) ((place)->offset >= 0)
@@ -48,9 +54,12 @@ extern int place_compare_partitions(const Place *a, const Place *b);
 /* Is the first row's place later than the second's, by that order and then by offset? */
 extern bool place_is_later(const Layout *layout, const Row *a, const Row *b);
 
-extern bool place_has_beaten(const Place *place, uint32 digest);
+extern bool place_has_rival(const Place *place, uint32 digest);
 
-/* If the list is full, the oldest digest makes room. */
-extern void place_add_beaten(Place *place, uint32 digest);
+/* Has it a rival after this offset whose digest is not the given one? */
+extern bool place_has_later_rival(const Place *place, int64 offset, uint32 but_not);
+
+/* Unless it has one with that digest.  If the list is full, the first makes room. */
+extern void place_add_rival(Place *place, Rival rival);
 
 #endif

@@ -11,6 +11,7 @@
 #include "catalog/role.h"
 #include "map/place.h"
 #include "pipeline/map_stage.h"
+#include "rule/one_key.h"
 
 typedef struct MapStage
 {
@@ -35,12 +36,16 @@ is_wanted(const Row *key, void *arg)
 	return !item->is_uncounted && (key == NULL || shard_has(job->plan->shard, key));
 }
 
-/* If one edit must wait, the whole record does. */
+/*
+ * If one edit must wait, the whole record does.  But an erased key keeps out every version, and its
+ * records must not be kept in lww.parked.
+ */
 static void
-hold_if_early(BatchItem *item)
+hold_if_early(const Job *job, BatchItem *item)
 {
 	for_each_edit (edit, item->edits)
-		if (edit->fault != NULL)
+		if (edit->fault != NULL &&
+			(edit->action == ACTION_TRUNCATE || !key_is_erased(job->plan, &edit->row)))
 			item->fault = edit->fault;
 	if (item->fault != NULL)
 		item->edits = NULL;
@@ -61,12 +66,12 @@ map_remaining(void *arg)
 	{
 		batch->current = item;
 		CHECK_FOR_INTERRUPTS();
-		*item = (BatchItem){item->record, .parked_id = item->parked_id, .parked_tie = item->parked_tie,
-							.is_uncounted = !is_first_worker};
+		*item = (BatchItem){item->record, .parked_id = item->parked_id,
+							.parked_tie = item->parked_tie, .is_uncounted = !is_first_worker};
 		stage->has_seen_edit = false;
 		item->edits = mapping_edits(job->plan->mapping, item->record, takes_all ? NULL : &filter);
 		place_edits(job->plan->layout, item->edits, item->record);
-		hold_if_early(item);
+		hold_if_early(job, item);
 	}
 }
 

@@ -20,6 +20,17 @@ key_has_live_row(const SinkPlan *plan, const Row *key)
 	return found;
 }
 
+bool
+key_is_erased(const SinkPlan *plan, const Row *key)
+{
+	AsideTable *table = aside_open(plan->layout, (Keys){&key, 1});
+	const Row *tombstone = aside_fetch(table, 0).tombstone;
+	bool is_erased = tombstone != NULL && is_erasure(plan->layout, tombstone);
+
+	aside_close(table);
+	return is_erased;
+}
+
 /* Returns whether there was one. */
 static bool
 delete_row(Writer *writer)

@@ -10,6 +10,9 @@
 /* Has the key a row that is not flagged as deleted? */
 extern bool key_has_live_row(const SinkPlan *plan, const Row *key);
 
+/* Has lww.forget blocked the key? */
+extern bool key_is_erased(const SinkPlan *plan, const Row *key);
+
 /*
  * Removes the key's row and all that is kept aside for it, and says if there was anything.  With
  * "block" it leaves an erasure, for which the key must have no version.  The caller holds its

@@ -1,5 +1,10 @@
 -- Stores what release 0.1 cannot.  It runs after fill.sql, once the database has this version.
 
+-- The step that CHANGELOG.md gives for a version that is a time, and a tie that is parked.
+ALTER TABLE "Old Things" ADD IF NOT EXISTS _place text;
+SELECT lww.apply('things', '{"name": "tied", "shade": "red", "at": "2006-01-01", "gone": true}', topic => 't', partition => 0, kafka_offset => 1);
+SELECT lww.apply('things', '{"name": "tied", "shade": "red", "at": "2006-01-01"}', topic => 't', partition => 0, kafka_offset => 2);
+
 -- A sink of this version, beside those of an older one.
 CREATE TABLE newcomer (id int PRIMARY KEY, v int);
 SELECT lww.create_sink('newcomer', 'newcomer', version_columns => '{v}', deleted_when => 'value.deleted');

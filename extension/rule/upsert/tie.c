@@ -121,19 +121,18 @@ verdict(Difference difference, bool wins, const Row *write)
 					 write};
 }
 
-/* The same content at a later place is a repeat.  At an earlier one, it has been there all along.
+/*
+ * The edit's content is the winner, from this offset on.  Records that have waited come out of
+ * their order, so another content may be known to follow it.
  */
-static Verdict
-same_content_in_partition(const Layout *layout, Edit *upsert, Disputed stored, Place *kept,
-						  int64 offset)
+static const Row *
+win_at(const Layout *layout, Edit *upsert, Disputed stored, Place *kept, int64 offset)
 {
-	if (offset > kept->offset)
-		return (Verdict){OUTCOME_DUPLICATE, stored.write};
-	/* What it has beaten may have come in between. */
-	if (kept->nbeaten > 0)
+	place_add_rival(kept, (Rival){digest(layout, stored, stored.values), kept->offset});
+	if (place_has_later_rival(kept, offset, digest(layout, stored, &upsert->row)))
 		upsert->tie = &content_returns;
 	kept->offset = offset;
-	return (Verdict){OUTCOME_DUPLICATE, row_at_place(layout, &upsert->row, kept)};
+	return row_at_place(layout, &upsert->row, kept);
 }
 
 static Verdict
@@ -147,26 +146,28 @@ within_partition(const Layout *layout, Edit *upsert, Disputed stored, Place *kep
 	if (offset == kept->offset)
 		return verdict(difference, true,
 					   difference.order == 0 ? stored.write : row_at_place(layout, incoming, kept));
+
+	/* The same content at a later place is a repeat.  At an earlier one, it has been there all
+	 * along. */
 	if (!difference.in_content && !difference.in_outdated)
-		return same_content_in_partition(layout, upsert, stored, kept, offset);
+		return (Verdict){OUTCOME_DUPLICATE, offset > kept->offset
+												? stored.write
+												: win_at(layout, upsert, stored, kept, offset)};
 
 	content = digest(layout, stored, incoming);
-	if (place_has_beaten(kept, content))
+	if (place_has_rival(kept, content))
 	{
 		if (offset > kept->offset)
 			upsert->tie = &content_returns;
 		return (Verdict){OUTCOME_TIE_LOST, stored.write};
 	}
 	if (offset > kept->offset)
-	{
-		kept->offset = offset;
-		place_add_beaten(kept, digest(layout, stored, stored.values));
-		return (Verdict){OUTCOME_TIE_WON, row_at_place(layout, incoming, kept)};
-	}
+		return (Verdict){OUTCOME_TIE_WON, win_at(layout, upsert, stored, kept, offset)};
+
 	/* A replay of more contents than the list holds must not rewrite the row for each. */
-	if (kept->nbeaten == MAX_BEATEN)
+	if (kept->nrivals == MAX_RIVALS)
 		return (Verdict){OUTCOME_TIE_LOST, stored.write};
-	place_add_beaten(kept, content);
+	place_add_rival(kept, (Rival){content, offset});
 	return (Verdict){OUTCOME_TIE_LOST, row_at_place(layout, stored.write, kept)};
 }
 
@@ -228,7 +229,7 @@ tie_of_delete(const Layout *layout, Edit *delete, const Row *row)
 		return &delete->row;
 	if (place_is_known(&kept))
 		delete->tie = place_is_known(&own) ? doubt_about_delete(&own, &kept) : &without_places;
-	place_add_beaten(&own, digest_row(layout, row));
+	place_add_rival(&own, (Rival){digest_row(layout, row), kept.offset});
 	return row_at_place(layout, &delete->row, &own);
 }
 
@@ -242,7 +243,7 @@ tie_with_tombstone(const Layout *layout, Edit *upsert, const Row *tombstone)
 		return;
 	if (place_is_known(&own) && place_is_known(&kept))
 		upsert->tie = doubt_about_delete(&kept, &own);
-	else if (!place_has_beaten(&kept, digest_row(layout, &upsert->row)))
+	else if (!place_has_rival(&kept, digest_row(layout, &upsert->row)))
 		upsert->tie = &without_places;
 }
 
