@@ -12,7 +12,7 @@ setup
 teardown
 {
 	SET client_min_messages = warning;
-	DO $$ BEGIN PERFORM lww.drop_sink('t'); END $$;
+	DO $$ BEGIN PERFORM lww.drop_sink('t', force => true); END $$;
 	DROP TABLE t;
 }
 
