@@ -53,11 +53,8 @@ place_of_record(const Record *record)
 void
 place_edits(const Layout *layout, Edit *edits, const Record *record)
 {
-	Place place;
+	Place place = place_of_record(record);
 
-	if (layout->place < 0)
-		return;
-	place = place_of_record(record);
 	for_each_edit (edit, edits)
 		if (place_is_known(&place) || edit_deletes(edit))
 			row_set(&edit->row, layout->place, place_to_datum(&place));

@@ -190,8 +190,8 @@ check_combined(const Unread *unread)
 		unread_check_paths(unread, lfirst(cell));
 }
 
-void
-unread_check(const Unread *unread)
+static pg_noinline void
+check_all(const Unread *unread)
 {
 	if (unread->may_lack_envelope)
 		check_envelope(unread);
@@ -199,6 +199,18 @@ unread_check(const Unread *unread)
 		check_flags(unread);
 	if (unread->combined != NIL)
 		check_combined(unread);
+}
+
+/* Nearly always the row is the whole value, and each of its fields is read. */
+void
+unread_check(const Unread *unread)
+{
+	Paths *paths = unread->intake->paths;
+	Field *value = paths->roots[PART_VALUE];
+
+	if (unread->intake->envelope->root != value || unread->tested != NIL ||
+		unread->combined != NIL || paths->record->nheaders > 0 || field_unread(value) != NIL)
+		check_all(unread);
 }
 
 void

@@ -27,6 +27,7 @@ typedef struct VersionColumn
 	Oid type;
 	bool sorts_as_text;
 	bool may_be_timestamp; /* it is a number, from a field or else from the record's timestamp */
+	bool is_counter;       /* any other number */
 } VersionColumn;
 
 struct VersionGuard
@@ -95,6 +96,7 @@ examine_column(const Intake *intake, const ColumnMap *map)
 						 map->converter->options.encoding == ENCODING_NONE,
 		.may_be_timestamp = category == TYPCATEGORY_NUMERIC && list_length(map->fields) > 1 &&
 							reads_part(intake, map, PART_TIMESTAMP),
+		.is_counter = category == TYPCATEGORY_NUMERIC && !reads_part(intake, map, PART_TIMESTAMP),
 	};
 }
 
@@ -207,8 +209,8 @@ fault_for_future(const VersionGuard *guard, const ColumnMap *map, Encoding unit,
 	return fault;
 }
 
-const Fault *
-version_guard_check(VersionGuard *guard, const ColumnMap *map, const Value *value, Datum version)
+static pg_noinline const Fault *
+check_version(VersionGuard *guard, const ColumnMap *map, const Value *value, Datum version)
 {
 	const VersionColumn *column = &guard->columns[map->column];
 	TimestampTz time;
@@ -219,4 +221,13 @@ version_guard_check(VersionGuard *guard, const ColumnMap *map, const Value *valu
 		return NULL;
 	guard->latest = GetCurrentTimestamp() + guard->max_future;
 	return time <= guard->latest ? NULL : fault_for_future(guard, map, unit_of(map, value), time);
+}
+
+/* Most versions are plain counters, about which there is nothing to ask. */
+const Fault *
+version_guard_check(VersionGuard *guard, const ColumnMap *map, const Value *value, Datum version)
+{
+	if (guard->columns[map->column].is_counter && unit_of(map, value) == ENCODING_NONE)
+		return NULL;
+	return check_version(guard, map, value, version);
 }

@@ -69,30 +69,34 @@ are_near(Bytes shorter, Bytes longer)
 			   limit;
 }
 
-static NearMatch
-find_among(Field *field, List *(*list_members)(Field *parent))
+/* Its buffers are costly to set up, and most records have nothing to look through. */
+static pg_noinline const Value *
+find_near(const Field *absent, List *members)
 {
-	Field *absent = field_first_absent(field);
-	NearMatch match = {.parent = field_parent(absent), .is_last_part = absent == field};
-	List *members = match.parent != NULL ? list_members(match.parent) : NIL;
 	char buffers[2][MAX_FOLDED_NAME];
-	Bytes wanted;
+	Bytes wanted = field_fold(field_utf8_name(absent), buffers[0]);
 	ListCell *cell;
 
-	if (members == NIL)
-		return match;
-	wanted = field_fold(field_utf8_name(absent), buffers[0]);
 	foreach (cell, members)
 	{
 		const Value *member = lfirst(cell);
 		Bytes name = field_fold((Bytes){member->name, member->name_len}, buffers[1]);
 
 		if (name.len < wanted.len ? are_near(name, wanted) : are_near(wanted, name))
-		{
-			match.member = member;
-			break;
-		}
+			return member;
 	}
+	return NULL;
+}
+
+static inline NearMatch
+find_among(Field *field, List *(*list_members)(Field *parent))
+{
+	Field *absent = field_first_absent(field);
+	NearMatch match = {.parent = field_parent(absent), .is_last_part = absent == field};
+	List *members = match.parent != NULL ? list_members(match.parent) : NIL;
+
+	if (members != NIL)
+		match.member = find_near(absent, members);
 	return match;
 }
 

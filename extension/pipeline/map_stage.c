@@ -70,7 +70,8 @@ map_remaining(void *arg)
 							.parked_tie = item->parked_tie, .is_uncounted = !is_first_worker};
 		stage->has_seen_edit = false;
 		item->edits = mapping_edits(job->plan->mapping, item->record, takes_all ? NULL : &filter);
-		place_edits(job->plan->layout, item->edits, item->record);
+		if (job->plan->layout->place >= 0)
+			place_edits(job->plan->layout, item->edits, item->record);
 		hold_if_early(job, item);
 	}
 }

@@ -394,7 +394,8 @@ apply_edit(const Layout *layout, const Bounds *bounds, PatchState *state, Edit *
 {
 	Outcome outcome;
 
-	if (strays_from_partition(layout, edit, state->patched.row, state->tombstone))
+	if (layout->version_is_offset &&
+		strays_from_partition(layout, edit, state->patched.row, state->tombstone))
 		return OUTCOME_PARKED;
 	if (is_at_or_below(layout, &edit->row, bounds->floor))
 		return OUTCOME_STALE;

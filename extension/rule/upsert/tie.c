@@ -299,7 +299,7 @@ strays_from_partition(const Layout *layout, Edit *edit, const Row *row, const Ro
 {
 	Place own;
 
-	if (!layout->version_is_offset || (row == NULL && tombstone == NULL))
+	if (row == NULL && tombstone == NULL)
 		return false;
 	own = place_of(layout, &edit->row);
 	if (!is_of_other_partition(layout, &own, row) &&

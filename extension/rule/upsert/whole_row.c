@@ -82,7 +82,8 @@ Outcome
 whole_row_fold(const Layout *layout, const Bounds *bounds, KeyState *state, Edit *edit)
 {
 	edit->fault = edit->tie = NULL;
-	if (strays_from_partition(layout, edit, state->row, state->tombstone))
+	if (layout->version_is_offset &&
+		strays_from_partition(layout, edit, state->row, state->tombstone))
 		return OUTCOME_PARKED;
 	if (is_at_or_below(layout, &edit->row, bounds->floor))
 		return OUTCOME_STALE;
