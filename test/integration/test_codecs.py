@@ -22,6 +22,7 @@ def check(db, format_name, schemas, case):
         schemas=schemas,
         columns={"id": "offset", "ver": "offset", "whole": "value"},
     )
+    db.execute("ALTER TABLE landed DROP _place")
     db.execute(
         """SELECT lww.apply_batch('landed', array_agg(
                       (decode(value, 'hex'), NULL, NULL, NULL, NULL, n, NULL)::lww.record))
