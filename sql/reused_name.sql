@@ -29,3 +29,13 @@ ROLLBACK;
 ALTER TABLE namesake ADD v text GENERATED ALWAYS AS (upper(w)) STORED;
 ALTER TABLE namesake DROP v, DROP old, ADD v text;
 SELECT in_every_order('namesake', '{"id":1,"ver":2,"v":"second"}');
+
+-- It is the same if the new column gets the name by a rename.  A column may get its own name back.
+ALTER TABLE namesake RENAME v TO old;
+ALTER TABLE namesake RENAME old TO v;
+ALTER TABLE namesake RENAME v TO old;
+ALTER TABLE namesake RENAME w TO v;
+SELECT lww.alter_sink('namesake', columns => '{"old": null}', exclude => '{old}');
+ALTER TABLE namesake RENAME w TO v;
+SELECT lww.apply('namesake', '{"id":1,"ver":3,"v":"third"}');
+SELECT old, v FROM namesake;

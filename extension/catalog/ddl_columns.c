@@ -60,7 +60,7 @@ follow_rename(const Target *target, const RenameStmt *rename)
 }
 
 /*
- * A renamed column goes on reading the field of its first name.  If a new column gets that name,
+ * A renamed column goes on reading the field of its first name.  If another column gets that name,
  * nothing tells which of the two the field is meant for.
  */
 static void
@@ -69,7 +69,8 @@ check_field_is_free(const Target *target, const char *name)
 	QueryRows rows = catalog_query(
 		"SELECT s.name, key, jsonb_build_object(key, nullif(value - 'field', '{}'))::text AS cure"
 		" FROM lww.sink s, jsonb_each(columns), pg_attribute"
-		" WHERE target_id = $1 AND value ->> 'field' = $3 AND NOT columns ? $3"
+		" WHERE target_id = $1 AND value ->> 'field' = $3 AND key <> $3"
+		" AND (NOT columns ? $3 OR columns -> $3 ->> 'field' <> $3) AND array_position(exclude || soft_delete, $3) IS NULL"
 		" AND (attrelid, attname::text, attgenerated) = ($2, $3, '') AND attidentity <> 'a' ORDER BY s.id, key",
 		arg_int4(target->id), arg_datum(OIDOID, target->relid), arg_text(name));
 
@@ -107,7 +108,10 @@ void
 ddl_follow_columns(const Target *target, Node *statement)
 {
 	if (IsA(statement, RenameStmt) && ((RenameStmt *) statement)->renameType == OBJECT_COLUMN)
+	{
 		follow_rename(target, (RenameStmt *) statement);
+		check_field_is_free(target, ((RenameStmt *) statement)->newname);
+	}
 	else if (IsA(statement, AlterTableStmt))
 		follow_commands(target, ((AlterTableStmt *) statement)->cmds);
 
