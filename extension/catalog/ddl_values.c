@@ -1,9 +1,9 @@
 /*
  * ddl_values.c
- *		Gives the values that wait aside the new type of their column.
+ *		Gives the values that wait aside, and those of parked rows, the new type of their column.
  *
  * They get the conversion that the table's rows are about to have.  Keys and versions, which are in
- * more places and must not become null, are left to ddl_types.c.
+ * more places and must not become null, are left to ddl_types.c, except in parked rows.
  */
 #include "postgres.h"
 
@@ -136,11 +136,23 @@ explain_failure(void *arg)
 			"Use an expression that fits those too. Or let their rows come in first, or give up their keys with lww.forget.");
 }
 
-/* The user's expression is parsed as the statement's will be, but runs as the tombstones' owner. */
 static void
-convert_all(const Target *target, Conversion *conversion)
+explain_parked_failure(void *arg)
 {
-	ErrorContextCallback context = {error_context_stack, explain_failure, conversion};
+	const Conversion *conversion = arg;
+
+	errcontext("converting column \"%s\" in the parked rows of table \"%s\"",
+			   NameStr(conversion->attribute->attname), RelationGetRelationName(conversion->table));
+	errhint(
+		"They are those in lww.parked that have a taken_row. Let them land with lww.retry, or give them up with lww.discard.");
+}
+
+/* The user's expression is parsed as the statement's will be, but runs as the values' owner. */
+static void
+convert_all(const Target *target, Conversion *conversion, bool is_parked)
+{
+	ErrorContextCallback context = {
+		error_context_stack, is_parked ? explain_parked_failure : explain_failure, conversion};
 	TupleTableSlot *row =
 		MakeSingleTupleTableSlot(RelationGetDescr(conversion->table), &TTSOpsVirtual);
 	RoleSwitch outer;
@@ -148,13 +160,41 @@ convert_all(const Target *target, Conversion *conversion)
 	conversion->search_path = pstrdup(namespace_search_path);
 	conversion->context = CreateStandaloneExprContext();
 	conversion->context->ecxt_scantuple = row;
-	outer = owner_enter(target->tombstones);
+	outer = owner_enter(is_parked ? target->relid : target->tombstones);
 	error_context_stack = &context;
-	stored_texts_rewrite(target, NameStr(conversion->attribute->attname), convert_text, conversion);
+	(is_parked ? stored_texts_rewrite_parked : stored_texts_rewrite)(
+		target, NameStr(conversion->attribute->attname), convert_text, conversion);
 	error_context_stack = context.previous;
 	FreeExprContext(conversion->context, true);
 	owner_leave(outer);
 	ExecDropSingleTupleTableSlot(row);
+}
+
+static void
+convert_aside(const Target *target, Conversion conversion, const ColumnDef *definition)
+{
+	const char *name = NameStr(conversion.attribute->attname);
+
+	if (strings_contain(target->key_columns, name) ||
+		strings_contain(target->version_columns, name) || !tombstone_table_exists(target))
+		return;
+	conversion.expression = parse_conversion(conversion.table, conversion.attribute, definition);
+	if (conversion.expression != NULL)
+		convert_all(target, &conversion, false);
+}
+
+/* parked_rows.c refuses USING.  The type's modifier is applied when such a row is read. */
+static void
+convert_parked(const Target *target, Conversion conversion, const ColumnDef *definition)
+{
+	ColumnDef unmodified = *definition;
+
+	if (definition->raw_default != NULL)
+		return;
+	unmodified.typeName = makeTypeNameFromOid(typenameTypeId(NULL, definition->typeName), -1);
+	conversion.expression = parse_conversion(conversion.table, conversion.attribute, &unmodified);
+	if (conversion.expression != NULL)
+		convert_all(target, &conversion, true);
 }
 
 void
@@ -163,14 +203,11 @@ ddl_convert_values(const Target *target, const AlterTableCmd *command)
 	AttrNumber attnum = get_attnum(target->relid, command->name);
 	Conversion conversion = {0};
 
-	if (attnum <= 0 || strings_contain(target->key_columns, command->name) ||
-		strings_contain(target->version_columns, command->name) || !tombstone_table_exists(target))
+	if (attnum <= 0)
 		return;
 	conversion.table = table_open(target->relid, NoLock);
 	conversion.attribute = TupleDescAttr(RelationGetDescr(conversion.table), attnum - 1);
-	conversion.expression =
-		parse_conversion(conversion.table, conversion.attribute, castNode(ColumnDef, command->def));
-	if (conversion.expression != NULL)
-		convert_all(target, &conversion);
+	convert_aside(target, conversion, castNode(ColumnDef, command->def));
+	convert_parked(target, conversion, castNode(ColumnDef, command->def));
 	table_close(conversion.table, NoLock);
 }
