@@ -9,6 +9,7 @@
 #include "catalog/pg_type.h"
 #include "commands/event_trigger.h"
 #include "commands/tablecmds.h"
+#include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
@@ -19,7 +20,7 @@
 #include "catalog/target_define.h"
 #include "catalog/tombstone_table.h"
 #include "catalog/version.h"
-#include "pipeline/plan_cache.h"
+#include "pipeline/any_plan.h"
 #include "rule/rules.h"
 
 PG_FUNCTION_INFO_V1(lww_prepare_patches);
@@ -47,19 +48,30 @@ has_command(const AlterTableStmt *alter, AlterTableType type)
 	return false;
 }
 
-/* A statement on a table also alters the tables that inherit from it. */
+/*
+ * A statement on a table also alters the tables that inherit from it.  Those may be thousands, so
+ * they are looked up all at once.
+ */
 static List *
 targets_under(Oid relid, LOCKMODE mode)
 {
+	ArrayBuildState *tables = initArrayResult(OIDOID, CurrentMemoryContext, false);
 	List *targets = NIL;
+	QueryRows rows;
 	ListCell *cell;
 
 	foreach (cell, OidIsValid(relid) ? find_all_inheritors(relid, mode, NULL) : NIL)
+		accumArrayResult(tables, ObjectIdGetDatum(lfirst_oid(cell)), false, OIDOID,
+						 CurrentMemoryContext);
+	rows = catalog_query(
+		"SELECT id AS target_id, * FROM lww.target WHERE relation::oid = ANY ($1) ORDER BY id",
+		arg_datum(OIDARRAYOID, makeArrayResult(tables, CurrentMemoryContext)));
+	for (uint64 row = 0; row < rows.count; row++)
 	{
-		Target *target = target_of_table(lfirst_oid(cell));
+		Target *target = palloc(sizeof(Target));
 
-		if (target != NULL)
-			targets = lappend(targets, target);
+		*target = target_from_row(rows, row);
+		targets = lappend(targets, target);
 	}
 	return targets;
 }
@@ -88,12 +100,6 @@ lww_prepare_patches(PG_FUNCTION_ARGS)
 }
 
 static void
-try_plan(void *sink)
-{
-	plan_close(plan_open(sink, RowExclusiveLock));
-}
-
-static void
 explain_admission(void *arg)
 {
 	const Target *target = arg;
@@ -105,35 +111,24 @@ explain_admission(void *arg)
 }
 
 /*
- * Any sink of the table can do this.  If none fits the table just now, that is for its own error to
- * say, and the statement may be a step towards mending it.  To lock the sink would invert the order
- * of locks.
+ * If no sink fits the table just now, that is for its own error to say, and the statement may be a
+ * step towards mending it.
  */
 static void
 admit_rows(const Target *target)
 {
 	ErrorContextCallback context = {error_context_stack, explain_admission, (void *) target};
-	ListCell *cell;
+	SinkPlan *plan = tombstone_table_has_waiting_patches(target) ? plan_open_any(target) : NULL;
 
-	foreach (cell, tombstone_table_has_waiting_patches(target) ? sinks_of_target(target->id) : NIL)
-	{
-		Sink *sink = lfirst(cell);
-		ErrorData *error = try_in_subtransaction(try_plan, sink);
-		SinkPlan *plan;
-
-		if (error != NULL && fault_kind(error, false) == FAULT_PASSING)
-			ReThrowError(error);
-		if (error != NULL || rule_named(sink->mode)->admit_rows == NULL)
-			continue;
-		plan = plan_open(sink, RowExclusiveLock);
-		error_context_stack = &context;
-		plan_begin_writing(plan);
-		plan->rule->admit_rows(plan);
-		plan_end_writing(plan);
-		error_context_stack = context.previous;
-		plan_close(plan);
+	if (plan == NULL)
 		return;
-	}
+	error_context_stack = &context;
+	plan_begin_writing(plan);
+	if (plan->rule->admit_rows != NULL)
+		plan->rule->admit_rows(plan);
+	plan_end_writing(plan);
+	error_context_stack = context.previous;
+	plan_close(plan);
 }
 
 /* The new name is NULL if the column has been dropped.  omissions.c describes the notes. */

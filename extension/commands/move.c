@@ -16,6 +16,7 @@
 #include "catalog/target_define.h"
 #include "catalog/tombstone_table.h"
 #include "commands/move.h"
+#include "rule/rules.h"
 #include "store/newcomers.h"
 
 /* Two histories are not merged: a floor or an epoch of one would misjudge the other's records. */
@@ -84,7 +85,8 @@ sink_move(const Sink *sink, int32 target_id)
 	target_lock(sink->target.relid);
 	old = target_by_id(sink->target.id);
 	if (copy_memory(&heir, &old))
-		newcomers_apply_deletes(&heir, heir.relid, sink->soft_delete);
+		newcomers_apply_deletes(&heir, heir.relid, sink->soft_delete,
+								rule_named(sink->mode)->mapping.leaves_absent_alone);
 	else if (has_queues(sink))
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("the gaps of sink \"%s\" cannot go with it to that table", sink->name),

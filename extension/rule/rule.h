@@ -93,6 +93,9 @@ typedef struct Rule
 	 */
 	void (*admit_rows)(const SinkPlan *plan);
 
+	/* Clears the columns that a delete has missed, since their row was away.  Takes its locks. */
+	void (*clear_missed)(const SinkPlan *plan);
+
 	/*
 	 * The rest is for a rule that keeps records aside until their turn.  The caller holds the
 	 * buckets. Each Backlog has the records whose turn has come, and the caller must drain it.

@@ -23,6 +23,7 @@
 
 #include "catalog/layout_key.h"
 #include "catalog/role.h"
+#include "catalog/target_columns.h"
 #include "catalog/tombstone_table.h"
 #include "map/row_text.h"
 #include "store/newcomers.h"
@@ -32,12 +33,14 @@
 typedef struct Newcomers
 {
 	const Layout *layout;
-	char *rows;       /* a table that has them, as "r" */
-	char *is_new;     /* is "r" one of them? */
-	char *tombstones; /* as "t" */
-	char *has_aside;  /* is it one, and is "t" about its key? */
-	char *is_match;   /* and is that a delete? */
-	char *is_covered; /* is its version at or below that delete's? */
+	char *rows;            /* a table that has them, as "r" */
+	char *is_new;          /* is "r" one of them? */
+	char *tombstones;      /* as "t" */
+	char *has_aside;       /* is it one, and is "t" about its key? */
+	char *is_match;        /* and is that a delete? */
+	char *is_covered;      /* is its version at or below that delete's? */
+	char *is_waiting;      /* does "t" have a whole row, which waits aside? */
+	bool keeps_tombstones; /* under live rows too, for the columns that may be added */
 } Newcomers;
 
 static List *
@@ -48,14 +51,23 @@ load_cleared(Oid relid)
 						0, "cleared");
 }
 
-void
-newcomers_note_clearing(const Layout *layout, const Row *version)
+const Row *
+newcomers_cleared_through(const Layout *layout)
 {
 	List *cleared = load_cleared(layout->relid);
 	int level = guc_pin_conversion();
+	const Row *version = cleared != NIL ? version_from_texts(layout, cleared) : NULL;
 
-	if (version == NULL || cleared == NIL ||
-		version_compare(layout, version, version_from_texts(layout, cleared)) > 0)
+	guc_restore(level);
+	return version;
+}
+
+void
+newcomers_note_clearing(const Layout *layout, const Row *version)
+{
+	int level = guc_pin_conversion();
+
+	if (version == NULL || !is_at_or_below(layout, version, newcomers_cleared_through(layout)))
 		catalog_query("UPDATE lww.target SET cleared = nullif($2, '{}') WHERE relation = $1",
 					  arg_datum(OIDOID, layout->relid),
 					  arg_strings(version_to_texts(layout, version)));
@@ -128,6 +140,8 @@ describe(const Layout *layout, Oid part)
 		.tombstones = psprintf("ONLY %s t", table_to_sql(layout->tombstones)),
 		.is_covered =
 			psprintf("(t.version_1 IS NULL OR %s)", compare_versions(layout, "t.version_")),
+		.is_waiting = psprintf("pg_catalog.jsonb_exists(t.partial, %s)",
+							   quote_literal_cstr(layout_name(layout, layout->keys[0].column))),
 	};
 
 	newcomers.has_aside = newcomers.is_new;
@@ -200,14 +214,46 @@ flag_covered(const Newcomers *newcomers, const char *soft_delete)
 						0, NULL, NULL);
 }
 
-/* A late delete would have been stale, had it found the row. */
-static void
-drop_stale_tombstones(const Newcomers *newcomers)
+/* The versions of a row's columns go with it, or they would keep its tombstone from a purge. */
+static uint64
+delete_covered(const Newcomers *newcomers)
 {
-	run(psprintf(
-			"DELETE FROM %s USING %s WHERE %s AND NOT %s AND t.partial IS NULL AND t.moved IS NULL",
-			newcomers->tombstones, newcomers->rows, newcomers->is_match, newcomers->is_covered),
+	run(psprintf("UPDATE %s SET partial = NULL FROM %s WHERE %s AND %s AND NOT %s",
+				 newcomers->tombstones, newcomers->rows, newcomers->is_match, newcomers->is_covered,
+				 newcomers->is_waiting),
 		0, NULL, NULL);
+	return delete_matches(newcomers, newcomers->is_covered);
+}
+
+/*
+ * A late delete would have been stale, had it found the row.  Only a hard one leaves a tombstone
+ * even so, where there are patches.
+ */
+static void
+drop_stale_tombstones(const Newcomers *newcomers, bool is_soft)
+{
+	char *is_stale = psprintf("%s AND NOT %s", newcomers->is_match, newcomers->is_covered);
+	char *no_delete = "deleted_at = NULL";
+
+	if (is_soft || !newcomers->keeps_tombstones)
+		run(psprintf("DELETE FROM %s USING %s WHERE %s AND t.partial IS NULL AND t.moved IS NULL",
+					 newcomers->tombstones, newcomers->rows, is_stale),
+			0, NULL, NULL);
+	if (!is_soft)
+		return;
+	for (int i = 0; i < newcomers->layout->nversions; i++)
+		no_delete = psprintf("%s, version_%d = NULL", no_delete, i + 1);
+	run(psprintf("UPDATE %s SET %s FROM %s WHERE %s", newcomers->tombstones, no_delete,
+				 newcomers->rows, is_stale),
+		0, NULL, NULL);
+}
+
+static bool
+any_row(const Newcomers *newcomers, const char *match, const char *condition)
+{
+	return run(psprintf("SELECT FROM %s, %s WHERE %s AND %s LIMIT 1", newcomers->rows,
+						newcomers->tombstones, match, condition),
+			   0, NULL, NULL) > 0;
 }
 
 /*
@@ -219,11 +265,7 @@ check_no_patch_waits(const Newcomers *newcomers)
 {
 	const Layout *layout = newcomers->layout;
 
-	if (run(psprintf(
-				"SELECT FROM %s, %s WHERE %s AND pg_catalog.jsonb_exists(t.partial, %s) LIMIT 1",
-				newcomers->rows, newcomers->tombstones, newcomers->has_aside,
-				quote_literal_cstr(layout_name(layout, layout->keys[0].column))),
-			0, NULL, NULL) > 0)
+	if (any_row(newcomers, newcomers->has_aside, newcomers->is_waiting))
 		ereport(
 			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 			errmsg("patches of table \"%s\" wait for rows that would join it unseen",
@@ -235,38 +277,45 @@ check_no_patch_waits(const Newcomers *newcomers)
 static uint64
 apply_deletes(const Newcomers *newcomers, List *cleared, const char *soft_delete)
 {
-	RoleSwitch outer = role_become(role_owner_of(newcomers->layout->relid));
-	uint64 deleted = 0;
+	uint64 deleted = cleared != NIL ? delete_cleared(newcomers, cleared) : 0;
 
-	table_sql_see_all_rows(true);
-	if (cleared != NIL)
-		deleted += delete_cleared(newcomers, cleared);
-	deleted += soft_delete != NULL ? flag_covered(newcomers, soft_delete)
-								   : delete_matches(newcomers, newcomers->is_covered);
+	deleted +=
+		soft_delete != NULL ? flag_covered(newcomers, soft_delete) : delete_covered(newcomers);
 	check_no_patch_waits(newcomers);
-	drop_stale_tombstones(newcomers);
-	role_restore(outer);
+	drop_stale_tombstones(newcomers, soft_delete != NULL);
 	return deleted;
 }
 
-void
-newcomers_apply_deletes(const Target *target, Oid part, const char *soft_delete)
+/* Has a row that stays a column which is older than itself, and a delete that may be for that? */
+static bool
+any_may_have_missed(const Newcomers *newcomers, List *cleared, const char *soft_delete)
+{
+	return (cleared != NIL || soft_delete == NULL) &&
+		   any_row(
+			   newcomers, cleared != NIL ? newcomers->has_aside : newcomers->is_match,
+			   "t.partial OPERATOR(pg_catalog.-) ''::pg_catalog.text OPERATOR(pg_catalog.<>) '{}'::pg_catalog.jsonb");
+}
+
+bool
+newcomers_apply_deletes(const Target *target, Oid part, const char *soft_delete, bool takes_patches)
 {
 	Newcomers newcomers;
 	Relation table;
 	Layout *layout;
 	List *cleared;
+	RoleSwitch outer;
 	uint64 deleted;
+	bool may_have_missed;
 
 	if (!tombstone_table_exists(target))
-		return;
+		return false;
 
 	/* Every writer locks it before it looks at the table, so the next one will see the partition.
 	 */
 	LockRelationOid(target->tombstones, ShareRowExclusiveLock);
 	cleared = load_cleared(target->relid);
 	if (cleared == NIL && !tombstone_table_has_rows(target))
-		return;
+		return false;
 
 	table = table_open(target->relid, RowExclusiveLock);
 	layout = layout_identify(table, target);
@@ -274,9 +323,16 @@ newcomers_apply_deletes(const Target *target, Oid part, const char *soft_delete)
 	layout->tombstones = target->tombstones;
 	tombstone_table_check(layout);
 	newcomers = describe(layout, part);
+	newcomers.keeps_tombstones = takes_patches || target_columns_load(target).shared != NIL;
+
+	outer = role_become(role_owner_of(target->relid));
+	table_sql_see_all_rows(true);
 	deleted = apply_deletes(&newcomers, cleared, soft_delete);
+	may_have_missed = any_may_have_missed(&newcomers, cleared, soft_delete);
+	role_restore(outer);
 	if (deleted > 0)
 		ereport(NOTICE, errmsg_plural("applied deletes to %llu row of table \"%s\"",
 									  "applied deletes to %llu rows of table \"%s\"", deleted,
 									  (unsigned long long) deleted, get_rel_name(part)));
+	return may_have_missed;
 }

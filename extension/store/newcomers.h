@@ -13,7 +13,14 @@
  */
 extern void newcomers_note_clearing(const Layout *layout, const Row *version);
 
-/* "part" has the rows.  It is the target's table, or one that has just come to be under that. */
-extern void newcomers_apply_deletes(const Target *target, Oid part, const char *soft_delete);
+/* That version, or NULL. */
+extern const Row *newcomers_cleared_through(const Layout *layout);
+
+/*
+ * "part" has the rows.  It is the target's table, or one that has just come to be under that.
+ * Returns whether one that is made of patches stays, and may have columns that a delete has missed.
+ */
+extern bool newcomers_apply_deletes(const Target *target, Oid part, const char *soft_delete,
+									bool takes_patches);
 
 #endif

@@ -266,6 +266,26 @@ patch_waits_aside(const Layout *layout, const Aside *aside)
 	return find_write(writes_of(aside), layout_name(layout, layout->keys[0].column)) != NULL;
 }
 
+bool
+patch_lists_write_through(const Layout *layout, const Aside *aside, const Row *version)
+{
+	bool found = false;
+	int level;
+
+	if (version == NULL || aside->partial == NULL)
+		return false;
+	level = guc_pin_conversion();
+	for (int i = 0; i < layout->ntracked && !found; i++)
+	{
+		const Row *write = read_version(
+			layout, find_write(writes_of(aside), layout_name(layout, layout->tracked[i])));
+
+		found = write != NULL && is_at_or_below(layout, write, version);
+	}
+	guc_restore(level);
+	return found;
+}
+
 PatchState
 patch_state_read(const Layout *layout, const Row *row, const Aside *aside)
 {

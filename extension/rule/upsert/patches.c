@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_class.h"
+#include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 
 #include "rule/rule.h"
@@ -26,11 +28,22 @@ patches_keep_tombstones(const SinkPlan *plan)
 	return plan->rule->mapping.leaves_absent_alone || plan->layout->has_shared;
 }
 
+/* The versions of a row's columns, if that row is missing, and may be in a detached partition. */
+static Jsonb *
+writes_of_absent_row(const Layout *layout, const Row *row, const Aside *aside)
+{
+	return row == NULL && aside->partial != NULL && !patch_waits_aside(layout, aside) &&
+				   get_rel_relkind(layout->relid) == RELKIND_PARTITIONED_TABLE
+			   ? aside->partial
+			   : NULL;
+}
+
 bool
 patches_write_run(Writer *writer, const Omissions *omissions, Run run, const Row *row, Aside aside)
 {
 	const Layout *layout = writer->layout;
 	PatchState state = patch_state_read(layout, row, &aside);
+	Jsonb *absent = writes_of_absent_row(layout, row, &aside);
 	KeyState wanted;
 
 	/* A row that waits aside may have become complete by a change to the table. */
@@ -67,6 +80,8 @@ patches_write_run(Writer *writer, const Omissions *omissions, Run run, const Row
 
 	aside_set_tombstone(&aside, state.tombstone);
 	patch_state_write(layout, &state, &aside);
+	if (state.patched.row == NULL)
+		aside.partial = absent;
 	omissions_put_note(omissions, wanted.row != NULL ? state.patched.row : NULL, &aside);
 	writer_write_aside(writer, &aside);
 	return true;

@@ -6,7 +6,9 @@
 
 #include "utils/snapmgr.h"
 
+#include "rule/upsert/patch_aside.h"
 #include "rule/upsert/truncate.h"
+#include "store/buckets.h"
 #include "rule/upsert/upserts.h"
 #include "store/newcomers.h"
 #include "store/whole_table.h"
@@ -72,6 +74,29 @@ truncate_clear_through(const SinkPlan *plan, Bounds *bounds, const Row *version)
 	if (bounds->any_partial)
 		aside_scan(plan->layout, GetLatestSnapshot(), clear_patched_row, &clearing);
 	return clearing.rows_deleted + delete_rows_through(plan, version);
+}
+
+/* To a row's columns, the delete of its key is as a truncate.  A soft one clears none. */
+static bool
+clear_if_missed(const Layout *layout, const Aside *aside, void *arg)
+{
+	Clearing clearing = *(Clearing *) arg;
+
+	if (layout->soft_delete < 0 && aside->tombstone != NULL &&
+		!is_erasure(layout, aside->tombstone) &&
+		!is_at_or_below(layout, aside->tombstone, clearing.version))
+		clearing.version = aside->tombstone;
+	if (patch_lists_write_through(layout, aside, clearing.version))
+		clear_patched_row(layout, aside, &clearing);
+	return true;
+}
+
+void
+truncate_clear_missed(const SinkPlan *plan)
+{
+	buckets_lock(plan->layout, ALL_BUCKETS);
+	aside_scan(plan->layout, GetLatestSnapshot(), clear_if_missed,
+			   &(Clearing){plan, newcomers_cleared_through(plan->layout)});
 }
 
 static bool

@@ -10,6 +10,9 @@
 /* As a Rule's "clear_through". */
 extern uint64 truncate_clear_through(const SinkPlan *plan, Bounds *bounds, const Row *version);
 
+/* As a Rule's "clear_missed". */
+extern void truncate_clear_missed(const SinkPlan *plan);
+
 /* Writes a source's truncate, which also raises the floor so that what it deleted stays out. */
 extern void truncate_write(const SinkPlan *plan, Bounds *bounds, Edit *truncate);
 

@@ -75,7 +75,8 @@ writes_whole_rows(const SinkPlan *plan)
 				COMMAND_SET_FLOOR | COMMAND_VERIFY,                                                \
 	.write = upsert_write, .settles_tie = settles_tie, .writes_whole_rows = writes_whole_rows,     \
 	.split_row = row_writes, .clear_through = truncate_clear_through,                              \
-	.begin_comparison = comparison_begin, .admit_rows = patches_admit
+	.begin_comparison = comparison_begin, .admit_rows = patches_admit,                             \
+	.clear_missed = truncate_clear_missed
 
 extern const Rule patch_rule;
 
