@@ -28,3 +28,10 @@ $$;
 SELECT condition, picked_by(condition) FROM unnest(ARRAY[$$value.rare IS NOT NULL AND value.rare = 1$$,
 	$$value.rare IS NOT DISTINCT FROM 1$$, $$value.type = 'refund' AND value.rare = 1$$, $$value.rare IS NULL$$]) condition;
 SELECT picked_by($$value.type = 'order' AND value.rare$$);
+
+-- IS NOT NULL may wait long for a rare field.  Only a near match stops it, unless a column reads its path too.
+SELECT picked_by($$value.rare IS NOT NULL$$);
+SELECT picked_by($$value.tpye IS NOT NULL$$);
+SELECT picked_by($$value.tpye IS NOT NULL AND value.tpye IS NOT NULL$$);
+ALTER TABLE picky ADD typo text;
+SELECT picked_by($$value.typo IS NOT NULL$$);

@@ -288,7 +288,8 @@ static bool
 is_skipped(const Mapping *mapping, Action action)
 {
 	return action == ACTION_SKIP || (action != ACTION_UPSERT && mapping->needs.skips_deletes) ||
-		   (mapping->selection->only_when != NULL && !selection_takes(mapping->selection));
+		   (mapping->selection->only_when != NULL &&
+			!selection_takes(mapping->selection, action == ACTION_UPSERT));
 }
 
 static void

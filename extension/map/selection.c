@@ -79,10 +79,26 @@ needs_path(const Test *test)
 	return !test->negated && (test->kind == TEST_FLAG || test->kind == TEST_IN);
 }
 
-bool
-selection_needs_path(const Selection *selection, int test)
+/* IS NOT NULL expects records without its path.  Nothing else may show that it is spelt rightly. */
+static bool
+is_sole_mention(const Selection *selection, const Test *test)
 {
-	return needs_path(list_nth(selection->only_when->tests, test));
+	ListCell *cell;
+
+	if (test->kind != TEST_NULL || !test->negated)
+		return false;
+	foreach (cell, selection->only_when->tests)
+		if (lfirst(cell) != test && ((Test *) lfirst(cell))->field == test->field)
+			return false;
+	return !intake_covers(selection->intake, test->field);
+}
+
+bool
+selection_watches_path(const Selection *selection, int number)
+{
+	const Test *test = list_nth(selection->only_when->tests, number);
+
+	return needs_path(test) || is_sole_mention(selection, test);
 }
 
 static void
@@ -95,10 +111,9 @@ count_path(Selection *selection, const Test *test, PathCount *count)
 		count->present++;
 		return;
 	}
-	if (!needs_path(test))
-		return;
-	count->absent++;
-	if (selection->is_cleared || count->near_match != NULL)
+	count->absent += needs_path(test);
+	if (selection->is_cleared || count->near_match != NULL ||
+		!(needs_path(test) || is_sole_mention(selection, test)))
 		return;
 
 	/* What a sink picks its records by is often a column too. */
@@ -108,11 +123,66 @@ count_path(Selection *selection, const Test *test, PathCount *count)
 			MemoryContextStrdup(GetMemoryChunkContext(selection), near_match_path(match));
 }
 
-/* A null value has no fields, so tests of those are left out. */
-bool
-selection_takes(Selection *selection)
+/* An envelope's root is a Field of its own, which has the path of the new row. */
+static bool
+is_in_new_row(const Selection *selection, const Field *field)
+{
+	const char *root = field_path(selection->intake->envelope->root);
+
+	while ((field = field_parent(field)) != NULL)
+		if (strcmp(field_path(field), root) == 0)
+			return true;
+	return false;
+}
+
+/* A null value has no fields, and a captured delete or truncate has no new row. */
+static bool
+is_left_out(const Selection *selection, const Test *test, bool is_upsert)
 {
 	Field *value = selection->intake->paths->roots[PART_VALUE];
+
+	return field_top(test->field) == value &&
+		   (value_is_null(field_value(value)) ||
+			(!is_upsert && is_in_new_row(selection, test->field)));
+}
+
+/*
+ * For a test that does not hold: is that only because a delete has not repeated the field?  A
+ * captured one has a null for it.
+ */
+static bool
+misses_delete(const Selection *selection, const Test *test, bool is_upsert)
+{
+	ListCell *cell;
+
+	if (!needs_path(test) || field_top(test->field) != selection->intake->paths->roots[PART_VALUE])
+		return false;
+	if (!is_upsert)
+		return value_is_null(field_value(test->field));
+	if (selection->deleted_when == NULL || field_value(test->field) != NULL)
+		return false;
+	foreach (cell, selection->deleted_when->tests)
+		if (!test_accepts(lfirst(cell), field_value(((Test *) lfirst(cell))->field)))
+			return false;
+	return true;
+}
+
+pg_noreturn static void
+report_missed_delete(const Test *test)
+{
+	const char *path = field_path(test->field);
+
+	ereport(
+		ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+		errmsg("record is a delete, and lacks the %s that only_when tests", path),
+		errhint(
+			"To let such deletes in, test with IS DISTINCT FROM for what is to be kept out. To keep them out, add AND %s IS NOT NULL.",
+			path));
+}
+
+bool
+selection_takes(Selection *selection, bool is_upsert)
+{
 	const Test *undecided = NULL;
 	ListCell *cell;
 
@@ -122,15 +192,17 @@ selection_takes(Selection *selection)
 	{
 		const Test *test = lfirst(cell);
 
-		if (field_top(test->field) == value && value_is_null(field_value(value)))
+		if (is_left_out(selection, test, is_upsert))
 			continue;
 		count_path(selection, test, &selection->counts[foreach_current_index(cell)]);
 		if (test_holds(test, "only_when"))
 			continue;
-		if (!is_undecided(test))
+		if (!is_undecided(test) && !misses_delete(selection, test, is_upsert))
 			return false;
 		undecided = test;
 	}
+	if (undecided != NULL && !is_undecided(undecided))
+		report_missed_delete(undecided);
 	if (undecided != NULL)
 		report_undecided(undecided, "only_when", "let such records in", "keep them out");
 	return true;

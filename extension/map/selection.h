@@ -33,11 +33,11 @@ extern Selection *selection_compile(const Intake *intake, const Sink *sink, bool
 extern void selection_begin_batch(Selection *selection);
 
 /* These test the present record, and raise if it does not tell. */
-extern bool selection_takes(Selection *selection);
+extern bool selection_takes(Selection *selection, bool is_upsert);
 extern bool selection_deletes(const Selection *selection);
 
-/* Does that test of only_when skip a record without its path, and not say that it means to? */
-extern bool selection_needs_path(const Selection *selection, int test);
+/* Could that test of only_when, by a slip in its path, skip every record? */
+extern bool selection_watches_path(const Selection *selection, int test);
 
 /* Says in a sentence that records lack the path of that test of only_when. */
 extern char *selection_describe_absence(const Selection *selection, int test);

@@ -25,7 +25,8 @@ static bool
 has_news(const Selection *selection)
 {
 	for (int test = 0; test < selection->ntests; test++)
-		if (selection->counts[test].present + selection->counts[test].absent > 0)
+		if (selection->counts[test].present + selection->counts[test].absent > 0 ||
+			selection->counts[test].near_match != NULL)
 			return true;
 	return false;
 }
@@ -68,7 +69,8 @@ report_absent(const Job *job, const Selection *selection, int test, int64 count)
 	ereport(
 		ERROR, errcode(ERRCODE_SINK_DOES_NOT_FIT),
 		errmsg("%s", selection_describe_absence(selection, test)),
-		errdetail("No record has had that path, and " INT64_FORMAT " have lacked it. %s", count,
+		errdetail("No record has had that path%s. %s",
+				  count > 0 ? psprintf(", and " INT64_FORMAT " have lacked it", count) : "",
 				  job->shares_keys ? "The sink will read those that it has skipped again."
 								   : "Any that earlier calls have skipped must be applied again."),
 		errhint(
@@ -102,7 +104,7 @@ filter_watch(const Batch *batch)
 	{
 		const PathCount *now = &selection->counts[test];
 
-		if (now->present > 0 || !selection_needs_path(selection, test))
+		if (now->present > 0 || !selection_watches_path(selection, test))
 			counts[test] = CLEARED;
 		if (counts[test] == CLEARED)
 			continue;
