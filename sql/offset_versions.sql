@@ -11,3 +11,11 @@ SELECT at_offset('{"id":1,"v":"c"}', 'old', 1, 3), at_offset('{"id":1,"deleted":
 SELECT at_offset('{"id":2,"v":"e"}', 'new', 1, 1);
 TABLE by_offset;
 SELECT kind, count(*), reason FROM lww.parked WHERE sink = 'by_offset' GROUP BY kind, reason;
+
+-- A sink whose version becomes the offset needs places from then on.  If they are dropped, other changes leave it so.
+CALL new_sink('to_offset');
+SELECT lww.alter_sink('to_offset', columns => '{"ver": "offset"}');
+SELECT lww.apply('to_offset', '{"id":1}', topic => 't', partition => 0, kafka_offset => 5);
+SELECT lww.apply('to_offset', '{"id":1}', topic => 't', partition => 1, kafka_offset => 2);
+ALTER TABLE to_offset DROP _place;
+SELECT lww.alter_sink('to_offset', columns => '{"v": "value.w"}');

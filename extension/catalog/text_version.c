@@ -30,34 +30,41 @@ bytes_of(Datum datum)
 				   bpchartruelen(VARDATA_ANY(string), VARSIZE_ANY_EXHDR(string))};
 }
 
-/* Returns the digits that end the text, without leading zeros, and cuts them all off. */
+/*
+ * Returns the digits from that position on, without leading zeros, if they are a whole number.
+ * Before a letter they may be hexadecimal.  After a point they are a fraction, unless another
+ * follows.
+ */
 static Bytes
-take_number(Bytes *string)
+number_at(Bytes string, uint32 start)
 {
-	Bytes number = {string->data + string->len, 0};
+	uint32 end = start;
+	char next;
 
-	while (string->len > 0 && isdigit((unsigned char) string->data[string->len - 1]))
-	{
-		string->len--;
-		number = (Bytes){number.data - 1, number.len + 1};
-	}
-	while (number.len > 1 && number.data[0] == '0')
-		number = (Bytes){number.data + 1, number.len - 1};
-	return number;
+	while (end < string.len && isdigit((unsigned char) string.data[end]))
+		end++;
+	next = end < string.len ? string.data[end] : '\0';
+	if (isalpha((unsigned char) next) ||
+		(start > 0 && string.data[start - 1] == '.' && next != '.'))
+		return (Bytes){0};
+	while (end - start > 1 && string.data[start] == '0')
+		start++;
+	return (Bytes){string.data + start, end - start};
 }
 
-/* The order of two texts that differ only in a number at their end, as v9 and v10 do; else 0. */
+/* The order of two texts that first differ in a number, as v9 and v10 do; else 0. */
 static int
 compare_as_numbers(Bytes a, Bytes b)
 {
-	Bytes a_number = take_number(&a);
-	Bytes b_number = take_number(&b);
+	uint32 start = 0;
 
-	/* The digits of a fraction do sort as text. */
-	if (a_number.len == 0 || b_number.len == 0 || bytes_compare(a, b) != 0 ||
-		(a.len > 0 && a.data[a.len - 1] == '.'))
-		return 0;
-	return bytes_compare(a_number, b_number);
+	while (start < Min(a.len, b.len) && a.data[start] == b.data[start])
+		start++;
+	while (start > 0 && isdigit((unsigned char) a.data[start - 1]))
+		start--;
+	a = number_at(a, start);
+	b = number_at(b, start);
+	return a.len > 0 && b.len > 0 ? bytes_compare(a, b) : 0;
 }
 
 static int

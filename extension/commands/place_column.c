@@ -12,8 +12,21 @@
 #include "catalog/role.h"
 #include "catalog/sql_text.h"
 #include "commands/place_column.h"
+#include "convert/encoding.h"
+#include "map/column_map.h"
 #include "pipeline/plan_cache.h"
 #include "rule/rule.h"
+
+static bool
+is_read_as_epoch(const SinkPlan *plan, int column)
+{
+	const ColumnMap *maps = mapping_column_maps(plan->mapping);
+
+	for (const ColumnMap *map = maps; map < maps + plan->layout->nmapped; map++)
+		if (map->column == column && !map->is_position)
+			return encoding_is_epoch(map->converter->options.encoding);
+	return false;
+}
 
 /* Two changes can have one time, and an offset means nothing without its partition. */
 static bool
@@ -26,7 +39,8 @@ needs_places(const SinkPlan *plan)
 	last = &plan->layout->versions[plan->layout->nversions - 1];
 	return last->type == DATEOID || last->type == TIMESTAMPOID || last->type == TIMESTAMPTZOID ||
 		   last->type == TIMEOID || last->type == TIMETZOID ||
-		   plan->layout->columns[last->column].is_of_delivery;
+		   plan->layout->columns[last->column].is_of_delivery ||
+		   is_read_as_epoch(plan, last->column);
 }
 
 /* The columns of a partition, or of a typed table, are not its own to choose. */

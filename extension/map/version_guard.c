@@ -153,6 +153,14 @@ unit_of(const ColumnMap *map, const Value *value)
 	return given != ENCODING_NONE || value == NULL ? given : value->encoding;
 }
 
+/* Protobuf's JSON has large numbers in strings. */
+static bool
+is_count(const Value *value)
+{
+	return value->kind == VALUE_NUMBER || (value->kind == VALUE_STRING && value->len > 0 &&
+										   strspn(value->text, "0123456789") == value->len);
+}
+
 /* DT_NOBEGIN if the version is no time. */
 static TimestampTz
 time_of(const VersionColumn *column, const ColumnMap *map, const Value *value, Datum version)
@@ -165,7 +173,7 @@ time_of(const VersionColumn *column, const ColumnMap *map, const Value *value, D
 	if (column->type == DATEOID)
 		return date2timestamp_opt_overflow(DatumGetDateADT(version), &overflow);
 	unit = unit_of(map, value);
-	if (!encoding_is_epoch(unit) || map->expression != NULL || value->kind != VALUE_NUMBER)
+	if (!encoding_is_epoch(unit) || map->expression != NULL || !is_count(value))
 		return DT_NOBEGIN;
 	return encoding_read_epoch(unit == value->encoding ? value : value_encoded_as(value, unit, 0));
 }

@@ -144,6 +144,20 @@ advise_on_shard(const Sink *sink, const Sink *old)
 			errhint("Nothing updates them any more. Delete them, using satisfies_hash_partition."));
 }
 
+/* Does the call give the last version column an entry in "columns"? */
+static bool
+remaps_version(FunctionCallInfo fcinfo, const Sink *sink)
+{
+	NullableDatum columns = call_argument(fcinfo, "columns").datum;
+	Jsonb *entries = columns.isnull ? NULL : DatumGetJsonbP(columns.value);
+	const char *name;
+
+	if (entries == NULL || !JB_ROOT_IS_OBJECT(entries) || sink->target.version_columns == NIL)
+		return false;
+	name = llast(sink->target.version_columns);
+	return getKeyJsonValueFromContainer(&entries->root, name, strlen(name), NULL) != NULL;
+}
+
 Datum
 lww_alter_sink(PG_FUNCTION_ARGS)
 {
@@ -155,7 +169,7 @@ lww_alter_sink(PG_FUNCTION_ARGS)
 	List *added = NIL;
 	ListCell *cell;
 
-	if (has_moved)
+	if (has_moved || remaps_version(fcinfo, sink))
 		place_column_provide(sink);
 	check_sink(sink, has_moved);
 	advise_on_shard(sink, old);
