@@ -54,3 +54,18 @@ SELECT lww.create_sink('stamped_rows', 'stamped_rows', version_columns => '{ver}
 SELECT lww.apply('stamped_rows', '{"id":1,"ver":1,"v":"b"}') FROM generate_series(1, 2);
 SELECT lww.apply('stamped_rows', '{"id":1,"ver":1,"v":"a"}');
 SELECT convert_from(value, 'UTF8') FROM lww.parked WHERE sink = 'stamped_rows';
+
+-- What a trigger has filled in does not hide that a content comes back.
+CREATE TABLE stamped_places (id int PRIMARY KEY, ver int, v text, written_at timestamptz, _place text);
+CREATE TRIGGER stamp BEFORE INSERT OR UPDATE ON stamped_places FOR EACH ROW EXECUTE FUNCTION stamp_row();
+SELECT lww.create_sink('stamped_places', 'stamped_places', version_columns => '{ver}');
+SELECT count(lww.apply('stamped_places', format('{"id":1,"ver":1,"v":"%s"}', v), topic => 't', partition => 0, kafka_offset => n))
+FROM unnest('{pending,pending,pending,paid,paid,paid,pending}'::text[]) WITH ORDINALITY AS given (v, n);
+SELECT v, ARRAY(SELECT kafka_offset FROM lww.parked WHERE sink = 'stamped_places') AS parked FROM stamped_places;
+
+-- Another spelling of the same values is no tie to be parked.
+CREATE TABLE respelt (id int PRIMARY KEY, ver int, n numeric, doc json);
+SELECT lww.create_sink('respelt', 'respelt', version_columns => '{ver}');
+SELECT count(lww.apply('respelt', format('{"id":1,"ver":1,"n":%s,"doc":%s}', n, doc)))
+FROM (VALUES ('10.50', '{"a":1,"b":2}'), ('10.5', '{"a":1,"b":2}'), ('10.50', '{"b": 2, "a": 1}'), ('10.5', '{"a":3}')) AS given (n, doc);
+SELECT convert_from(value, 'UTF8') FROM lww.parked WHERE sink = 'respelt';

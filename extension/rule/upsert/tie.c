@@ -9,8 +9,11 @@
 #include "postgres.h"
 
 #include "common/hashfn.h"
+#include "utils/lsyscache.h"
 
+#include "catalog/role.h"
 #include "map/place.h"
+#include "map/value_hash.h"
 #include "rule/upsert/tie.h"
 
 #define REMEDY                                                                                     \
@@ -63,6 +66,23 @@ typedef struct Difference
 	bool in_outdated; /* in a column that is no longer mapped as it was, so they need not */
 } Difference;
 
+/* As 10.5 and 10.50 are, or one JSON object with its fields in two orders. */
+static bool
+are_spellings(const Layout *layout, int column, const Row *a, const Row *b)
+{
+	Oid type = getBaseType(layout_attribute(layout, column)->atttypid);
+	int level;
+	bool agree;
+
+	if (a->nulls[column] || b->nulls[column])
+		return false;
+	level = guc_pin_conversion();
+	agree =
+		hash_add_value(0, type, row_get(a, column)) == hash_add_value(0, type, row_get(b, column));
+	guc_restore(level);
+	return agree;
+}
+
 /* Where a record has nothing, a trigger may have filled the column in, and a repeat then differs.
  */
 static Difference
@@ -83,7 +103,8 @@ find_difference(const Layout *layout, const Row *incoming, Disputed stored)
 		else if (!layout->columns[column].is_of_delivery)
 		{
 			difference.in_content = true;
-			difference.is_doubtful = !(layout->has_rewriting_triggers && incoming->nulls[column]);
+			difference.is_doubtful = !(layout->has_rewriting_triggers && incoming->nulls[column]) &&
+									 !are_spellings(layout, column, incoming, stored.values);
 		}
 	}
 	return difference;
@@ -122,6 +143,22 @@ verdict(Difference difference, bool wins, const Row *write)
 }
 
 /*
+ * The stored row may have what a trigger has filled in, and then a repeat of its record would not
+ * be known by it.  So it is also noted without the columns for which its successor has nothing.
+ */
+static void
+add_unfilled_rival(const Layout *layout, const Row *successor, Disputed stored, Place *kept)
+{
+	Row *unfilled = row_share(layout, stored.values);
+	uint32 content;
+
+	for (int i = 0; i < stored.count; i++)
+		unfilled->nulls[stored.columns[i]] |= successor->nulls[stored.columns[i]];
+	if ((content = digest(layout, stored, unfilled)) != digest(layout, stored, successor))
+		place_add_rival(kept, (Rival){content, kept->offset});
+}
+
+/*
  * The edit's content is the winner, from this offset on.  Records that have waited come out of
  * their order, so another content may be known to follow it.
  */
@@ -129,6 +166,8 @@ static const Row *
 win_at(const Layout *layout, Edit *upsert, Disputed stored, Place *kept, int64 offset)
 {
 	place_add_rival(kept, (Rival){digest(layout, stored, stored.values), kept->offset});
+	if (layout->has_rewriting_triggers)
+		add_unfilled_rival(layout, &upsert->row, stored, kept);
 	if (place_has_later_rival(kept, offset, digest(layout, stored, &upsert->row)))
 		upsert->tie = &content_returns;
 	kept->offset = offset;
