@@ -31,6 +31,19 @@ typedef struct Settling
 	int32 sink_id; /* whose ties are being looked at */
 } Settling;
 
+/*
+ * A whole row that has tied itself brings no newer version.  Were it counted, a key that only ever
+ * ties would have all its parked records mapped again for each batch.
+ */
+static bool
+may_settle(const Edit *edit)
+{
+	if (edit->outcome == OUTCOME_TIE_WON || edit->outcome == OUTCOME_TIE_LOST)
+		return edit->tie == NULL || edit->is_partial;
+	return edit->outcome != OUTCOME_STALE && edit->outcome != OUTCOME_PARKED &&
+		   edit->outcome != OUTCOME_SKIPPED;
+}
+
 static Settling
 collect_edits(const Batch *batch)
 {
@@ -44,8 +57,7 @@ collect_edits(const Batch *batch)
 		{
 			if (edit->outcome == OUTCOME_TRUNCATED)
 				settling.truncates = lappend(settling.truncates, edit);
-			else if (edit->outcome != OUTCOME_STALE && edit->outcome != OUTCOME_PARKED &&
-					 edit->outcome != OUTCOME_SKIPPED)
+			else if (may_settle(edit))
 				edits = lappend(edits, edit);
 		}
 	settling.count = list_length(edits);
