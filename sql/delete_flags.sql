@@ -59,3 +59,9 @@ CREATE TABLE flagged_log (id int);
 SELECT lww.create_sink('flagged_log', 'flagged_log', mode => 'append');
 CALL new_debezium_sink('flagged_source');
 SELECT try('flagged_log', '{"id":1,"deleted":true}'), try('flagged_source', change('c', 1, '{"id":1,"deleted":true}'));
+
+-- The time of a delete goes by several names.
+CREATE TABLE flagged_time (id int PRIMARY KEY, ver bigint);
+SELECT lww.create_sink('flagged_time', 'flagged_time', version_columns => '{ver}');
+SELECT name, try('flagged_time', format('{"id":1,"ver":%s,"%s":"2024-05-01T10:00:00Z"}', ver, name))
+FROM unnest('{deleted,deletedOn,delete_time,deletionTimestamp,delete_after}'::text[]) WITH ORDINALITY AS given (name, ver);

@@ -44,3 +44,11 @@ SELECT try('unwrapped', change('c', 1, '{"id":1,"v":"x"}', 1), '{"id":1}');
 SELECT try('unwrapped', change('d', 2, '{"id":1}', 2)::jsonb::text, '{"id":1}');
 SELECT lww.alter_sink('unwrapped', deleted_when => $$value.op = 'd'$$);
 SELECT try('unwrapped', change('d', 2, '{"id":1}', 2), '{"id":1}');
+
+-- Paths into the row for some columns do not show that the others were meant to stay empty.
+SELECT lww.alter_sink('unwrapped', root => 'value', columns => '{"id": "value.after.id"}');
+CREATE FUNCTION creation(fields jsonb) RETURNS text LANGUAGE sql RETURN change('c', 3, fields, 3)::jsonb || '{"before": null}';
+SELECT lww.apply('unwrapped', creation('{"id":2,"v":"x"}'));
+SELECT try('unwrapped', creation('{"id":3,"other":"x"}'));
+SELECT lww.alter_sink('unwrapped', columns => '{"v": "value.after.v"}');
+SELECT try('unwrapped', creation('{"id":2,"v":"x"}'));

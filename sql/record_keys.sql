@@ -38,3 +38,7 @@ SELECT lww.alter_sink('wide_key', ignore_fields => '{key}');
 SELECT try('wide_key', change('c', 1, '{"id":1,"region":"eu"}'), '{"id":1}');
 SELECT lww.alter_sink('wide_key', ignore_fields => '{}', columns => '{"region": "topic"}');
 SELECT lww.apply('wide_key', change('c', 1, '{"id":1}'), '{ "id": 1 }', topic => 'us');
+
+-- A key that is not even of the column's type disagrees too, and gets the same advice.
+CALL new_sink('routed_by_name');
+SELECT lww.apply('routed_by_name', '{"id":1,"ver":1}', '{"id":"customer-7"}');

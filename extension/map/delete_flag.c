@@ -27,7 +27,7 @@ static const struct
 	const char *name;
 	int says;
 } flags[] = {
-	{"deleted", FLAG},
+	{"deleted", FLAG | SAYS_TIME},
 	{"isdeleted", FLAG},
 	{"delete", FLAG},
 	{"isdelete", FLAG},
@@ -40,6 +40,11 @@ static const struct
 	{"isremoved", FLAG},
 	{"removed", SAYS_TRUE}, /* a number is a count */
 	{"deletedat", SAYS_TIME},
+	{"deletedon", SAYS_TIME},
+	{"deleteddate", SAYS_TIME},
+	{"deletedtime", SAYS_TIME},
+	{"deletetime", SAYS_TIME},
+	{"deletiontimestamp", SAYS_TIME},
 	{"op", OPERATION},
 	{"optype", OPERATION},
 	{"operation", OPERATION},

@@ -22,6 +22,14 @@ typedef struct KeyColumn
 	List *in_key; /* those of its Fields that are in the record's key */
 } KeyColumn;
 
+typedef struct Agreement
+{
+	const KeyColumn *column;
+	const Value *value; /* in the record's key */
+	const Row *key;
+	bool holds;
+} Agreement;
+
 struct RecordKey
 {
 	const Intake *intake;
@@ -156,15 +164,27 @@ find_in_key(const KeyColumn *column)
 	return NULL;
 }
 
+static void
+compare_converted(void *arg)
+{
+	Agreement *agreement = arg;
+	const ColumnMap *map = agreement->column->map;
+	NullableDatum datum = convert(map->converter, agreement->value);
+
+	if (map->expression != NULL)
+		datum = expression_evaluate(map->expression, &datum);
+	agreement->holds =
+		ApplySortComparator(datum.value, datum.isnull, agreement->key->values[map->column], false,
+							&agreement->column->sort->order) == 0;
+}
+
+/* What is not even of the column's type is another key. */
 static bool
 converts_to(const KeyColumn *column, const Value *value, const Row *key)
 {
-	NullableDatum datum = convert(column->map->converter, value);
+	Agreement agreement = {column, value, key};
 
-	if (column->map->expression != NULL)
-		datum = expression_evaluate(column->map->expression, &datum);
-	return ApplySortComparator(datum.value, datum.isnull, key->values[column->map->column], false,
-							   &column->sort->order) == 0;
+	return try_reading(compare_converted, &agreement) && agreement.holds;
 }
 
 static void

@@ -75,6 +75,44 @@ report_envelope(const Unread *unread, const EnvelopeKind *envelope, const Value 
 					envelope->name, statement_to_ignore_member(unread->intake, value, member)));
 }
 
+static bool
+is_ignored(const Intake *intake, const Value *member)
+{
+	ListCell *cell;
+
+	foreach (cell, intake->ignored)
+		if (field_parent(lfirst(cell)) == intake->envelope->root &&
+			field_value(lfirst(cell)) == member)
+			return true;
+	return false;
+}
+
+/* Paths may lead some columns into the row, while others look for their names beside it. */
+static void
+check_names_in_row(const Unread *unread, const EnvelopeKind *envelope, const Value *row)
+{
+	const Intake *intake = unread->intake;
+	const Field *unused;
+
+	for_each_map (map, intake)
+	{
+		if (!map->by_name || column_map_read(map, &unused) != NULL)
+			continue;
+		for_each_child (member, row)
+			if (field_names_match((Bytes){member->name, member->name_len},
+								  field_utf8_name(linitial(map->fields))))
+				ereport(
+					ERROR, errcode(ERRCODE_DATA_EXCEPTION),
+					errmsg(
+						"record is in the envelope \"%s\", and column \"%s\" is not read from its %s",
+						envelope->name, map_name(intake, map),
+						field_member_path(intake->paths->roots[PART_VALUE], row)),
+					errhint(
+						"Create the sink with envelope => '%s'. To read the record as it is, give the column a path in columns, or name it in exclude.",
+						envelope->name));
+	}
+}
+
 /* A sink that reads the row, by its root or by paths, knows what it has been given. */
 static void
 check_envelope(const Unread *unread)
@@ -84,9 +122,13 @@ check_envelope(const Unread *unread)
 	const EnvelopeKind *envelope;
 	const Value *row;
 
-	if (unwanted != NIL && (envelope = envelope_around(field_value(value), &row)) != NULL &&
-		list_member_ptr(unwanted, row))
+	if (unwanted == NIL || (envelope = envelope_around(field_value(value), &row)) == NULL)
+		return;
+	if (list_member_ptr(unwanted, row))
 		report_envelope(unread, envelope, row);
+	if (unread->intake->envelope->root == value && row->kind == VALUE_OBJECT &&
+		!is_ignored(unread->intake, row))
+		check_names_in_row(unread, envelope, row);
 }
 
 static void
