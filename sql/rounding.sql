@@ -38,3 +38,7 @@ SELECT read_as('numeric(9,2)', '1.2345', '{"expr": "$1::numeric(9,2)"}');
 CALL new_ledger('coarse_ledger', 'balance numeric(3,1)', '{"balance": {"combine": "sum"}}');
 SELECT try('coarse_ledger', '{"id":1,"seq":1,"balance":0.04}'), try('coarse_ledger', '{"id":1,"seq":1,"balance":-50}'),
 	   try('coarse_ledger', '{"id":1,"seq":2,"balance":120}');
+
+-- A difference of doubles, as 5.01 - 5, has more noise than its last digits.
+SELECT field, left(read_as('numeric(20,2)', field), 44)
+FROM unnest('{0.009999999999999787, 5.551115123125783e-17, 0.3333333333333333, 0.0100000001, 12345678901234.561}'::text[]) field;

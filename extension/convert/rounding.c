@@ -33,6 +33,9 @@
 /* Noise follows a run of zeros or nines, which leaves at most this many digits before it. */
 #define DIGITS_BEFORE_NOISE 12
 
+/* What is left of a difference of doubles is below this part of the column's last digit. */
+#define RESIDUE 1e-6
+
 /* The digits of a number from its first to its last that is not zero. */
 static char *
 significant_digits(const char *text)
@@ -110,6 +113,23 @@ differs_only_by_noise(const Converter *converter, const Value *value, Datum kept
 #define SCALE_BITS(typmod) (((typmod) -VARHDRSZ) & 0x7ff)
 #define SCALE(typmod) ((SCALE_BITS(typmod) ^ 1024) - 1024)
 
+/* 5.01 - 5 is 0.009999999999999787: it has all the digits of a double, and is next to 0.01. */
+static bool
+differs_only_by_residue(const Converter *converter, const Value *value, Datum kept)
+{
+	double residue = RESIDUE * pow(10, -SCALE(converter->typmod));
+	double sent;
+	size_t count;
+
+	if (converter->options.rounding == ROUNDING_REFUSED || value->kind != VALUE_NUMBER)
+		return false;
+	sent = strtod(value->text, NULL);
+	count = strlen(significant_digits(value->text));
+	return count >= DBL_DIG - 1 && count <= DBL_DIG + 2 && fabs(sent) * DBL_EPSILON < residue &&
+		   fabs(sent - DatumGetFloat8(DirectFunctionCall1(numeric_float8_no_overflow, kept))) <
+			   residue;
+}
+
 static bool
 rounds_numeric(const Converter *converter, const Value *value, Datum result)
 {
@@ -121,7 +141,8 @@ rounds_numeric(const Converter *converter, const Value *value, Datum result)
 			return false;
 	}
 	return !numerics_are_equal(result, convert_without_modifier(converter, value)) &&
-		   !differs_only_by_noise(converter, value, result);
+		   !differs_only_by_noise(converter, value, result) &&
+		   !differs_only_by_residue(converter, value, result);
 }
 
 static bool
