@@ -201,6 +201,7 @@ convert_memory(Change *change)
 	RoleSwitch outer;
 	Node *values;
 
+	retyping_check_caller(change->target);
 	error_context_stack = &context;
 	values = retyping_parse(&change->retyping, change->attnum);
 	outer = owner_enter(change->target->tombstones);

@@ -24,8 +24,10 @@
 #include "utils/rel.h"
 
 #include "catalog/ddl_values.h"
+#include "catalog/retyping.h"
 #include "catalog/role.h"
 #include "catalog/stored_texts.h"
+#include "catalog/target_define.h"
 #include "catalog/tombstone_table.h"
 
 typedef struct Conversion
@@ -178,6 +180,7 @@ convert_aside(const Target *target, Conversion conversion, const ColumnDef *defi
 	if (strings_contain(target->key_columns, name) ||
 		strings_contain(target->version_columns, name) || !tombstone_table_exists(target))
 		return;
+	retyping_check_caller(target);
 	conversion.expression = parse_conversion(conversion.table, conversion.attribute, definition);
 	if (conversion.expression != NULL)
 		convert_all(target, &conversion, false);
@@ -205,6 +208,9 @@ ddl_convert_values(const Target *target, const AlterTableCmd *command)
 
 	if (attnum <= 0)
 		return;
+
+	/* The statement may be on a table above, and has yet to ask this. */
+	target_check_owned(target->relid);
 	conversion.table = table_open(target->relid, NoLock);
 	conversion.attribute = TupleDescAttr(RelationGetDescr(conversion.table), attnum - 1);
 	convert_aside(target, conversion, castNode(ColumnDef, command->def));

@@ -6,17 +6,20 @@
 
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parse_coerce.h"
 #include "parser/parse_collate.h"
 #include "parser/parse_expr.h"
+#include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
 #include "catalog/retyping.h"
 #include "catalog/role.h"
+#include "catalog/sql_text.h"
 
 /* What the column's name stands for while an expression is parsed. */
 typedef struct OldValue
@@ -153,4 +156,16 @@ void
 retyping_finish(Retyping *retyping)
 {
 	FreeExprContext(retyping->context, true);
+}
+
+void
+retyping_check_caller(const Target *target)
+{
+	if (!has_privs_of_role(GetUserId(), role_owner_of(target->tombstones)))
+		ereport(
+			ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+			errmsg("must be owner of the tombstones of table \"%s\"", get_rel_name(target->relid)),
+			errhint("Have a superuser run ALTER TABLE %s OWNER TO %s;",
+					table_to_sql(target->tombstones),
+					quote_identifier(GetUserNameFromId(role_owner_of(target->relid), false))));
 }

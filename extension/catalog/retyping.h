@@ -7,6 +7,8 @@
 
 #include "nodes/execnodes.h"
 
+#include "catalog/target.h"
+
 typedef struct Retyping
 {
 	/* The caller sets these.  The types are not domains. */
@@ -34,5 +36,8 @@ extern void retyping_prepare(Retyping *retyping);
 extern Datum retyping_convert(Retyping *retyping, Datum old); /* good until the next call */
 extern char *retyping_convert_text(Retyping *retyping, char *old);
 extern void retyping_finish(Retyping *retyping);
+
+/* A conversion is the caller's code, and runs as the tombstones' owner.  Raises if it may not. */
+extern void retyping_check_caller(const Target *target);
 
 #endif

@@ -265,6 +265,9 @@ bool
 tombstone_table_has_waiting_patches(const Target *target)
 {
 	return target->key_columns != NIL &&
+		   catalog_query("SELECT FROM lww.target WHERE id = $1 AND any_partial",
+						 arg_int4(target->id))
+				   .count > 0 &&
 		   tombstone_table_scan(target, is_waiting_patch, linitial(target->key_columns));
 }
 

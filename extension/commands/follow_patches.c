@@ -9,6 +9,8 @@
 #include "catalog/pg_type.h"
 #include "commands/event_trigger.h"
 #include "commands/tablecmds.h"
+#include "nodes/makefuncs.h"
+#include "parser/parse_type.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
@@ -169,14 +171,15 @@ follow_commands(const Target *target, const AlterTableStmt *alter)
 		admit_rows(target);
 }
 
-/* A domain may be the base of another, so any table that has a domain may be concerned. */
+/* A domain may be the base of others. */
 static void
-follow_domain(void)
+follow_domain(const AlterDomainStmt *alter)
 {
-	QueryRows rows = catalog_run(
-		"SELECT id AS target_id, * FROM lww.target WHERE any_partial AND relation IN"
-		" (SELECT attrelid FROM pg_attribute JOIN pg_type t ON t.oid = atttypid WHERE typtype = 'd') ORDER BY id",
-		NULL, 0);
+	QueryRows rows = catalog_query(
+		"WITH RECURSIVE domains (type) AS (SELECT $1 UNION SELECT oid FROM pg_type JOIN domains ON typbasetype = type)"
+		" SELECT id AS target_id, * FROM lww.target WHERE any_partial"
+		" AND EXISTS (SELECT FROM pg_attribute WHERE attrelid = relation AND atttypid IN (TABLE domains)) ORDER BY id",
+		arg_datum(OIDOID, typenameTypeId(NULL, makeTypeNameFromNameList(alter->typeName))));
 
 	for (uint64 row = 0; row < rows.count; row++)
 	{
@@ -199,7 +202,7 @@ lww_follow_patches(PG_FUNCTION_ARGS)
 		PG_RETURN_VOID();
 	ddl_follow_spellings(statement);
 	if (IsA(statement, AlterDomainStmt))
-		follow_domain();
+		follow_domain((AlterDomainStmt *) statement);
 	else if (IsA(statement, AlterTableStmt))
 		foreach (cell, targets_under(RangeVarGetRelid(alter->relation, NoLock, true), NoLock))
 			follow_commands(lfirst(cell), alter);
