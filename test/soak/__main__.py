@@ -10,12 +10,15 @@ from collections.abc import Iterator
 
 from harness.chaos import FAULT_SHARES, Fault, Servers, run_chaos, running_servers
 from harness.installation import staged_installation
+from harness.mixed.trial import MixedTrial
 from harness.process import exit_with
 from harness.report import print_table
 from harness.trial import run_trial
 
 DEFAULT_FAULTS = 200
 TRIALS_IN_ROUND = 5
+MIXES_IN_ROUND = 200
+MIXES_BY_WORKERS = 5
 SHOWN_LOG_CHARACTERS = 6000
 
 
@@ -24,7 +27,7 @@ class Soak:
         self.servers = servers
         self.struck: Counter[str] = Counter()
         self.fault_seconds: dict[str, float] = {}
-        self.trials = self.tables = self.records = 0
+        self.mixes = self.trials = self.tables = self.records = 0
         self._most_faults = most_faults
         self._most_seconds = most_seconds
         self._began = time.monotonic()
@@ -44,7 +47,14 @@ class Soak:
             for _ in range(TRIALS_IN_ROUND):
                 self.tables += run_trial(database, kafka, chance.getrandbits(32))
                 self.trials += 1
+            self._mix(MixedTrial(postgres, database), chance)
         self.records += len(run_chaos(self.servers, self._deal_faults(chance), seed))
+
+    def _mix(self, trial: MixedTrial, chance: random.Random) -> None:
+        seeds = chance.sample(range(10**9), MIXES_IN_ROUND)
+        trial.by_workers(self.servers.kafka, seeds[:MIXES_BY_WORKERS])
+        trial.by_apply_batch(seeds[MIXES_BY_WORKERS:])
+        self.mixes += len(seeds)
 
     def _deal_faults(self, chance: random.Random) -> Iterator[Fault]:
         deck = list(Counter(FAULT_SHARES).elements())
@@ -64,6 +74,7 @@ class Soak:
             ([it, n, f"{self.fault_seconds[it]:.1f} s"] for it, n in self.struck.most_common()),
         )
         print(f"Model: {self.trials} trials, in {self.tables} tables.")
+        print(f"Mixed trial: {self.mixes} rounds.")
         print(f"Chaos: {self.struck.total()} faults, under {self.records:,} records.")
 
 

@@ -1,0 +1,1 @@
+"""The mixed trial: tables, histories and incidents whose features are all combined at random."""
