@@ -51,8 +51,8 @@ def fake(db):
 
 
 def test_a_schema_is_fetched_once_and_an_unknown_id_parks_until_it_is_registered(db, topic, fake):
+    orders.create_sink(db, topic, format="avro")  # first, or its sample would fetch them too
     topic.produce(Record(order(key, schema=1 + key % 2)) for key in range(40))
-    orders.create_sink(db, topic, format="avro")
     db.wait_for("orders")
 
     assert ids(db) == list(range(0, 40, 2))
