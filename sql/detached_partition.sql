@@ -85,3 +85,15 @@ SELECT lww.apply('annex', '{"id":1,"ver":3,"b":"3"}');
 ALTER TABLE annex ATTACH PARTITION annex_away FOR VALUES FROM (0) TO (10);
 CALL lww.backfill('annex', 'TABLE annex_away');
 TABLE annex;
+
+-- A purge keeps the tombstone that a detached partition has yet to meet.
+CREATE TABLE far_shelf (id int PRIMARY KEY, ver int) PARTITION BY RANGE (id);
+CREATE TABLE far_shelf_away PARTITION OF far_shelf FOR VALUES FROM (0) TO (10);
+CREATE TABLE far_shelf_here PARTITION OF far_shelf FOR VALUES FROM (10) TO (20);
+SELECT lww.create_sink('far_shelf', 'far_shelf', version_columns => '{ver}', deleted_when => 'value.deleted', global_versions => true);
+SELECT lww.apply('far_shelf', '{"id":1,"ver":1}');
+ALTER TABLE far_shelf DETACH PARTITION far_shelf_away;
+SELECT lww.apply('far_shelf', '{"id":1,"ver":2,"deleted":true}'), lww.apply('far_shelf', '{"id":11,"ver":3,"deleted":true}');
+SELECT key FROM lww.purge_tombstones('far_shelf', '0');
+ALTER TABLE far_shelf ATTACH PARTITION far_shelf_away FOR VALUES FROM (0) TO (10);
+SELECT count(*) FROM far_shelf;

@@ -7,6 +7,7 @@
 #include "catalog/pg_type.h"
 #include "funcapi.h"
 #include "utils/builtins.h"
+#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
@@ -19,6 +20,7 @@
 #include "store/aside.h"
 #include "store/buckets.h"
 #include "store/newcomers.h"
+#include "store/partitioned.h"
 
 PG_FUNCTION_INFO_V1(lww_tombstones);
 PG_FUNCTION_INFO_V1(lww_purge_tombstones);
@@ -28,6 +30,7 @@ typedef struct Purge
 {
 	ReturnSetInfo *result;
 	TimestampTz before;
+	bool minds_partitions;
 	Bounds bounds;
 	MemoryContext context;
 } Purge;
@@ -67,6 +70,18 @@ lww_tombstones(PG_FUNCTION_ARGS)
 	return (Datum) 0;
 }
 
+typedef struct Routing
+{
+	const Layout *layout;
+	const Row *key;
+} Routing;
+
+static void
+route_key(void *arg)
+{
+	partitioned_check_key(((Routing *) arg)->layout, ((Routing *) arg)->key);
+}
+
 static bool
 keep_or_purge(const Layout *layout, const Aside *aside, void *arg)
 {
@@ -77,6 +92,10 @@ keep_or_purge(const Layout *layout, const Aside *aside, void *arg)
 	 * theirs. */
 	if (tombstone == NULL || aside->partial != NULL || aside->deleted_at > purge->before ||
 		is_erasure(layout, tombstone))
+		return true;
+
+	/* The key's row may be in a detached partition, whose ATTACH will need the tombstone. */
+	if (purge->minds_partitions && !try_reading(route_key, &(Routing){layout, aside->key}))
 		return true;
 	if (purge->bounds.horizon == NULL ||
 		version_compare(layout, tombstone, purge->bounds.horizon) > 0)
@@ -126,6 +145,8 @@ lww_purge_tombstones(PG_FUNCTION_ARGS)
 		.before = DatumGetTimestampTz(
 			DirectFunctionCall2(timestamptz_mi_interval, TimestampTzGetDatum(GetCurrentTimestamp()),
 								call_required(fcinfo, "older_than"))),
+		.minds_partitions = get_rel_relkind(plan->layout->relid) == RELKIND_PARTITIONED_TABLE &&
+							!DatumGetBool(call_required(fcinfo, "force")),
 		.context = AllocSetContextCreate(CurrentMemoryContext, "lww horizon", ALLOCSET_SMALL_SIZES),
 	};
 
