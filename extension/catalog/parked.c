@@ -176,7 +176,8 @@ parked_next(ParkedScan *scan, int limit)
 		if (!taken.isnull)
 			parked->taken =
 				(TakenRow){DatumGetJsonbP(taken.value), rows_bool(rows, row, "row_is_changed")};
-		parked->fault = (Fault){parked->kind, sqlstate_from_text(rows_text(rows, row, "sqlstate")), rows_text(rows, row, "reason")};
+		parked->fault = (Fault){parked->kind, sqlstate_from_text(rows_text(rows, row, "sqlstate")),
+								rows_text(rows, row, "reason")};
 		scan->after = parked->id;
 		batch = lappend(batch, parked);
 	}

@@ -10,12 +10,12 @@
 
 typedef struct BatchItem
 {
-	const Record *record; /* NULL for a row of lww.backfill, which comes as an edit */
-	Edit *edits;          /* NULL if the record gives none */
-	const Fault *fault;   /* if the record as a whole could not be mapped or written */
-	int64 parked_id;      /* if it has been taken from lww.parked, and else 0 */
+	const Record *record;    /* NULL for a row of lww.backfill, which comes as an edit */
+	Edit *edits;             /* NULL if the record gives none */
+	const Fault *fault;      /* if the record as a whole could not be mapped or written */
+	int64 parked_id;         /* if it has been taken from lww.parked, and else 0 */
 	const Fault *parked_tie; /* why it was parked, if that was for a tie */
-	bool is_uncounted;    /* it is counted elsewhere, as by the worker that has its key */
+	bool is_uncounted;       /* it is counted elsewhere, as by the worker that has its key */
 } BatchItem;
 
 /* The record could not be applied, and none of its edits has been. */

@@ -8,7 +8,7 @@
  *		orders/3/1041 after 9f3c01ab@1039,...	and what else its version has had in that partition
  *
  * Those rivals go with the next version.  Until then they tell a content that is sent again from
- *one that is new.
+ * one that is new.
  */
 #ifndef LWW_PLACE_H
 #define LWW_PLACE_H
@@ -36,7 +36,7 @@ typedef struct Place
 
 #define place_is_known(place) ((place)->offset >= 0)
 
-/* Gives each of the record's edits its place, if the table keeps places. */
+/* Gives each of the record's edits its place.  The table must keep places. */
 extern void place_edits(const Layout *layout, Edit *edits, const Record *record);
 
 /* Is anything in the row's column _place?  A tombstone has that even if its place is not known. */

@@ -3,8 +3,8 @@
  *		Reads and writes lww.mapped_since.
  *
  * A column's mapping is known by a hash of all that it depends on, so no kind of change can be
- *overlooked. Dumps leave the table out, since transaction ids mean nothing elsewhere.  A table for
- *which it has no rows counts as having always been mapped as it is now.
+ * overlooked.  Dumps leave the table out, since transaction ids mean nothing elsewhere.  A table
+ * for which it has no rows counts as having always been mapped as it is now.
  */
 #include "postgres.h"
 

@@ -4,7 +4,7 @@
  *
  * After a column is added, or its type, default or path is changed, a replayed record differs from
  * the row that it once gave.  That is no tie.  It is known by the row's xmin, which is older than
- *the column's present mapping.
+ * the column's present mapping.
  */
 #ifndef LWW_MAPPED_SINCE_H
 #define LWW_MAPPED_SINCE_H

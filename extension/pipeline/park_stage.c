@@ -12,15 +12,16 @@
 #include "rule/rule.h"
 
 /*
- * A parked tie that is tried again has changed nothing, and so counts as parked.  If it is the winner
- * it is a duplicate by now, which settles nothing either.
+ * A parked tie that is tried again has changed nothing, and so counts as parked.  If it is the
+ * winner it is a duplicate by now, which settles nothing either.
  */
 static void
 keep_if_still_tied(const SinkPlan *plan, BatchItem *item)
 {
 	if (item->parked_tie == NULL || item_fault(item) != NULL)
 		return;
-	if (item_tied_edit(item) == NULL && item_outcome(item) == OUTCOME_DUPLICATE && plan->rule->settles_tie != NULL)
+	if (item_tied_edit(item) == NULL && item_outcome(item) == OUTCOME_DUPLICATE &&
+		plan->rule->settles_tie != NULL)
 		item->edits->tie = item->parked_tie;
 	if (item_tied_edit(item) != NULL)
 		item->fault = item_tied_edit(item)->tie;
@@ -38,7 +39,8 @@ park_item(Batch *batch, const BatchItem *item)
 	if (fault == NULL && tied == NULL)
 		return false;
 	fault = tied != NULL ? tied->tie : fault;
-	awaited_keys = tied != NULL ? list_make1_int(key_hash(plan->layout, &tied->row)) : keys_awaited_by(plan->layout, item);
+	awaited_keys = tied != NULL ? list_make1_int(key_hash(plan->layout, &tied->row))
+								: keys_awaited_by(plan->layout, item);
 	batch->may_have_ties |= tied != NULL;
 
 	/* A record that stays parked keeps its own bytes, even if it was rewritten for this attempt. */

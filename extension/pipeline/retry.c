@@ -53,7 +53,9 @@ retry_next(Backlog *backlog, BatchItem **items)
 		/* A null that stands for a lost delete must stay parked for as long as its key has a row.
 		 */
 		parked->record.follows_gap = true;
-		(*items)[count++] = (BatchItem){&parked->record, .parked_id = parked->id, .parked_tie = parked->kind == FAULT_TIE ? &parked->fault : NULL};
+		(*items)[count++] =
+			(BatchItem){&parked->record, .parked_id = parked->id,
+						.parked_tie = parked->kind == FAULT_TIE ? &parked->fault : NULL};
 	}
 	foreach (cell, retry->taken_rows)
 		(*items)[count++] = (BatchItem){.parked_id = ((Parked *) lfirst(cell))->id};

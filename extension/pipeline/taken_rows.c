@@ -1,7 +1,7 @@
 /*
  * taken_rows.c
  *		Parks the rows that a foreign key's action takes from a sink's table, and makes edits of
- *them again.
+ *		them again.
  *
  * Had the child's record come after its parent's delete, it would wait in lww.parked, and land if
  * the parent came back.  So a child that came before waits there too.  Its record is long gone, and

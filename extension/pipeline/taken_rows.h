@@ -1,7 +1,7 @@
 /*
  * taken_rows.h
  *		Parks the rows that a foreign key's action takes from a sink's table, and makes edits of
- *them again.
+ *		them again.
  */
 #ifndef LWW_TAKEN_ROWS_H
 #define LWW_TAKEN_ROWS_H

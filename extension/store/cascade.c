@@ -4,10 +4,10 @@
  *
  * Each row is locked before we look for its children, and a new child needs a lock on its parent.
  * So the actions find just the rows that we have found.  No bucket of a child is taken: to its
- *sinks this is like a user's own write, for whose row lock they wait.
+ * sinks this is like a user's own write, for whose row lock they wait.
  *
  * A table is read as its owner, and from its parent it gets only the values of the key.  That is
- *how PostgreSQL runs the action itself.
+ * how PostgreSQL runs the action itself.
  */
 #include "postgres.h"
 

@@ -32,6 +32,7 @@ def land(db, topic, registry):
         )
         db.wait_for("orders")
         assert db.rows("SELECT reason FROM lww.parked") == []
+        db.execute("ALTER TABLE orders DROP _place")
         return [it[:-1] for it in db.rows("SELECT * FROM orders ORDER BY id")]
 
     return send

@@ -1,7 +1,7 @@
 /*
  * verify.c
- *		lww.verify: reads the topics of a table's sinks again, and lists the keys whose rows do not
- *follow.
+ *		lww.verify: reads the topics of a table's sinks again, and lists the keys whose rows do
+ *		not follow.
  *
  * Offsets, parked records, rows and tombstones are all read with the statement's snapshot.
  * They committed together, so they agree while the sink runs on.

@@ -6,8 +6,8 @@
  * differ from its own event: the columns or the settings may have changed since, a trigger may have
  * had its say, or the user may have updated it.  So lww.content notes, for each sink, since which
  * transaction it has read its columns as it does now.  A row that was inserted since then, and
- *never updated, is "pristine", and is compared in full.  Any other is compared only where both
- *sides have a value of their own, in the columns that have always been read in one way.
+ * never updated, is "pristine", and is compared in full.  Any other is compared only where both
+ * sides have a value of their own, in the columns that have always been read in one way.
  */
 #include "postgres.h"
 

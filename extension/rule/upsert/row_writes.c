@@ -3,7 +3,8 @@
  *		Takes a stored row apart into the writes that it shows.
  *
  * There is one for each version and place that a column has.  They are what is left of the records
- *that made the row, and so they give it again in any order, and among any other records of its key.
+ * that made the row, and so they give it again in any order, and among any other records of its
+ * key.
  */
 #include "postgres.h"
 

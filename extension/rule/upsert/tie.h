@@ -41,8 +41,9 @@ extern void tie_with_tombstone(const Layout *layout, Edit *upsert, const Row *to
 extern bool settles_tie(const Layout *layout, const Edit *later, const Edit *tied, int sqlstate);
 
 /*
- * Offsets order nothing across partitions.  If they are the version, and the key's stored row or
- * tombstone is of another partition, this gives the edit its fault.  Either may be NULL.
+ * For a table whose version is the offset, which orders nothing across partitions.  If the key's
+ * stored row or tombstone is of another partition, this gives the edit its fault.  Either may be
+ * NULL.
  */
 extern bool strays_from_partition(const Layout *layout, Edit *edit, const Row *row,
 								  const Row *tombstone);
