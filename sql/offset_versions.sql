@@ -19,3 +19,9 @@ SELECT lww.apply('to_offset', '{"id":1}', topic => 't', partition => 0, kafka_of
 SELECT lww.apply('to_offset', '{"id":1}', topic => 't', partition => 1, kafka_offset => 2);
 ALTER TABLE to_offset DROP _place;
 SELECT lww.alter_sink('to_offset', columns => '{"v": "value.w"}');
+
+-- The partition's number, put before the offset, does not say which record is newer either.
+CREATE TABLE by_both (id int PRIMARY KEY, part int, n bigint, v text);
+SELECT lww.create_sink('by_both', 'by_both', version_columns => '{part,n}', columns => '{"part": "partition", "n": "offset"}');
+SELECT outcome FROM unnest('{1,0}'::int[]) part,
+	lww.apply_batch('by_both', ARRAY[('{"id":1}', NULL, NULL, 'orders', part, 5, NULL)::lww.record]);

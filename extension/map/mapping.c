@@ -501,6 +501,26 @@ mapping_versions_by_offset(const Mapping *mapping)
 }
 
 bool
+mapping_versions_by_offset_alone(const Mapping *mapping)
+{
+	Field *const *roots = mapping->paths->roots;
+	bool has_offset = false;
+
+	for (int i = 0; i < mapping->layout->nmapped; i++)
+	{
+		const ColumnMap *map = &mapping->maps[i];
+
+		if (mapping->layout->columns[map->column].role != ROLE_VERSION ||
+			list_member_ptr(map->fields, roots[PART_PARTITION]))
+			continue;
+		if (!list_member_ptr(map->fields, roots[PART_OFFSET]))
+			return false;
+		has_offset = true;
+	}
+	return has_offset;
+}
+
+bool
 mapping_reads_delivery(const Mapping *mapping, int n)
 {
 	for (Part part = PART_TOPIC; part < PART_COUNT; part++)

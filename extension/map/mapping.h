@@ -72,6 +72,9 @@ extern bool mapping_versions_by_position(const Mapping *mapping);
 /* Is a version taken from the record's offset, which orders nothing across partitions? */
 extern bool mapping_versions_by_offset(const Mapping *mapping);
 
+/* Has the version nothing but that offset, and perhaps its partition? */
+extern bool mapping_versions_by_offset_alone(const Mapping *mapping);
+
 /* Is the Layout's nth mapped column read from the record's place or time, which differ in a repeat?
  */
 extern bool mapping_reads_delivery(const Mapping *mapping, int n);

@@ -142,7 +142,7 @@ compile_stages(SinkPlan *plan, const Sink *sink, Relation table)
 	for (int i = 0; i < layout->nmapped; i++)
 		layout->columns[layout->mapped[i]].is_of_delivery =
 			mapping_reads_delivery(plan->mapping, i);
-	layout->version_is_offset = layout->nversions == 1 && mapping_versions_by_offset(plan->mapping);
+	layout->version_is_offset = mapping_versions_by_offset_alone(plan->mapping);
 	plan->store = store_choose(table, plan->layout, rule->store_use);
 	plan->cascade = cascade_compile(table, plan->layout, taken_rows_keeper);
 	plan->shard = shard_compile(plan->layout, sink->shard);

@@ -137,7 +137,8 @@ read_version(const Layout *layout, JsonbContainer *write)
 		texts = lappend(texts, element_text(version->val.binary.data, i));
 	row = version_from_texts(layout, texts);
 	if (layout->place >= 0 && list_length(texts) > layout->nversions)
-		column_from_text(layout, row, layout->place, llast(texts));
+		column_from_text(layout, row, layout->place,
+						 element_text(version->val.binary.data, layout->nversions));
 	return row;
 }
 

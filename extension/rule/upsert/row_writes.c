@@ -43,15 +43,12 @@ is_same_write(const Layout *layout, const Row *a, const Row *b)
 static Edit *
 find_write(const Layout *layout, Edit *writes, const Row *version)
 {
-	Edit *last = NULL;
+	Edit *write = writes;
 
-	for_each_edit (write, writes)
-	{
-		if (is_same_write(layout, version, &write->row))
-			return write;
-		last = write;
-	}
-	return last->next = begin_write(layout, &writes->row, version);
+	for (; !is_same_write(layout, version, &write->row); write = write->next)
+		if (write->next == NULL)
+			return write->next = begin_write(layout, &writes->row, version);
+	return write;
 }
 
 Edit *
