@@ -63,7 +63,7 @@ def test_create_sink_and_alter_sink_say_what_they_would_park_but_not_in_the_log(
     db.call("alter_sink", "orders", only_when="value.staus = 'placed'")
     db.call("alter_sink", "orders", only_when="value.status = 'placed'")
 
-    created, mended, mistyped = warnings(db)
+    created, mended, delete_mistyped, mistyped, delete_untested = warnings(db)
     assert "would park 2 of 4" in created
     assert "looks like a delete" in created
     assert "would park 1 of 4" in mended
@@ -71,6 +71,9 @@ def test_create_sink_and_alter_sink_say_what_they_would_park_but_not_in_the_log(
     assert "unheard-of" in mended
     assert "would take none" in mistyped
     assert "beside value.status" in mistyped
+    for warning in (delete_mistyped, delete_untested):  # it lacks the field of only_when
+        assert "would park 1 of 4" in warning
+        assert "offset 2" in warning
     assert "unheard-of" not in postgres.log()
     assert (ids(db), db.status("orders")["parked_now"]) == ([], 0)
 
