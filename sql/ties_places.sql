@@ -88,3 +88,7 @@ CREATE TABLE flagged_ties (id int PRIMARY KEY, ver int, v text, gone boolean);
 SELECT lww.create_sink('flagged_ties', 'flagged_ties', version_columns => '{ver}', deleted_when => 'value.deleted', soft_delete => 'gone');
 SELECT lww.apply('flagged_ties', value) FROM unnest(ARRAY['{"id":1,"ver":1,"v":"a"}', '{"id":1,"ver":1,"v":"b"}', '{"id":1,"ver":2,"deleted":true}']) value;
 SELECT kind FROM lww.parked WHERE sink = 'flagged_ties';
+
+-- A content that is in two partitions ties with what follows it in one, whichever partition is read first.
+SELECT pay(51, 'on', 4, 9), pay(51, 'on', 5, 1), pay(51, 'off', 5, 2), pay(52, 'on', 5, 3), pay(52, 'on', 4, 10), pay(52, 'off', 5, 4);
+SELECT id, status, (SELECT count(*) FROM doubts WHERE doubts.id::int = paid.id) AS doubts FROM paid WHERE id > 50;

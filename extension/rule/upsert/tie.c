@@ -19,6 +19,9 @@
 #define REMEDY                                                                                     \
 	" If the table is wrong, send the right record with a greater version. If it is right, remove this one with lww.discard."
 
+/* The offset of a rival that was seen in another partition, and so may follow any in this one. */
+#define ELSEWHERE PG_INT64_MAX
+
 static const Fault without_places = {
 	FAULT_TIE,
 	ERRCODE_CARDINALITY_VIOLATION,
@@ -165,10 +168,14 @@ add_unfilled_rival(const Layout *layout, const Row *successor, Disputed stored, 
 static const Row *
 win_at(const Layout *layout, Edit *upsert, Disputed stored, Place *kept, int64 offset)
 {
+	uint32 content = digest(layout, stored, &upsert->row);
+
 	place_add_rival(kept, (Rival){digest(layout, stored, stored.values), kept->offset});
 	if (layout->has_rewriting_triggers)
 		add_unfilled_rival(layout, &upsert->row, stored, kept);
-	if (place_has_later_rival(kept, offset, digest(layout, stored, &upsert->row)))
+	if (place_has_later_rival(kept, ELSEWHERE - 1, content))
+		upsert->tie = &across_partitions;
+	else if (place_has_later_rival(kept, offset, content))
 		upsert->tie = &content_returns;
 	kept->offset = offset;
 	return row_at_place(layout, &upsert->row, kept);
@@ -228,6 +235,18 @@ without_both_places(const Layout *layout, Edit *upsert, Disputed stored, const P
 	return verdict(difference, wins, wins ? incoming : stored.write);
 }
 
+/* Whatever beats this content later will be in a tie across partitions, so that must be noted. */
+static const Row *
+note_second_partition(const Layout *layout, Disputed stored, const Row *winner, Place *place)
+{
+	uint32 content = digest(layout, stored, stored.values);
+
+	if (place_has_rival(place, content))
+		return winner;
+	place_add_rival(place, (Rival){content, ELSEWHERE});
+	return row_at_place(layout, winner, place);
+}
+
 Verdict
 tie_between_upserts(const Layout *layout, Edit *upsert, Disputed stored)
 {
@@ -235,6 +254,7 @@ tie_between_upserts(const Layout *layout, Edit *upsert, Disputed stored)
 	Difference difference = find_difference(layout, incoming, stored);
 	Place own = place_of(layout, incoming);
 	Place kept = place_of(layout, stored.write);
+	const Row *winner;
 	int order;
 
 	if (upsert->overwrites && difference.order != 0)
@@ -245,7 +265,10 @@ tie_between_upserts(const Layout *layout, Edit *upsert, Disputed stored)
 		return within_partition(layout, upsert, stored, &kept, own.offset, difference);
 	if (difference.is_doubtful)
 		upsert->tie = &across_partitions;
-	return verdict(difference, order > 0, order > 0 ? incoming : stored.write);
+	winner = order > 0 ? incoming : stored.write;
+	if (!difference.in_content)
+		winner = note_second_partition(layout, stored, winner, order > 0 ? &own : &kept);
+	return verdict(difference, order > 0, winner);
 }
 
 /* Both places are known.  Returns NULL if they show that the delete came last. */
