@@ -93,3 +93,10 @@ SELECT lww.apply('handed_on', delta(1, 1)), lww.apply('handed_on', delta(1, 1, 3
 DROP TABLE handed_on;
 SELECT count(*) FROM (SELECT target_id FROM lww.digest_chunk UNION SELECT target_id FROM lww.content) kept
 WHERE target_id NOT IN (SELECT id FROM lww.target);
+
+-- Once a column is read in another way, only the same bytes prove a repeat.
+CREATE TABLE rescaled_total (id int PRIMARY KEY, seq int, n int);
+SELECT lww.create_sink('rescaled_total', 'rescaled_total', version_columns => '{seq}', mode => 'sequence', columns => '{"n": {"combine": "sum"}}');
+SELECT lww.apply('rescaled_total', '{"id":1,"seq":1,"n":5}');
+ALTER TABLE rescaled_total ALTER n TYPE bigint;
+SELECT lww.apply('rescaled_total', '{"id":1,"seq":1,"n":5}'), lww.apply('rescaled_total', '{"id":1,"seq":1,"n":6}');

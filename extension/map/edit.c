@@ -36,6 +36,7 @@ edit_copy(const Layout *layout, const Edit *edit)
 	row_copy_into(layout, &copy->row, &edit->row);
 	copy->is_partial = edit->is_partial;
 	copy->overwrites = edit->overwrites;
+	copy->value_hash = edit->value_hash;
 	copy->gives_up_row = edit->gives_up_row;
 	copy->old_key = edit->old_key;
 	copy->source_time = edit->source_time;

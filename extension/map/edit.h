@@ -37,6 +37,8 @@ typedef struct Edit
 	bool is_partial; /* some column is unwritten */
 	bool overwrites; /* its record is being replayed to repair rows, and so wins a tie */
 
+	uint32 value_hash; /* of its record's bytes; only for a delta */
+
 	/* A change of key is two edits: a delete that gives up its row, and an upsert that takes it. */
 	bool gives_up_row;
 	const Row *old_key;

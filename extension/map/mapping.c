@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "common/hashfn.h"
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
@@ -320,6 +321,9 @@ map_edit(Mapping *mapping, const Opened *opened, bool is_only)
 	edit = make_edit(mapping, opened->action);
 	edit->overwrites = mapping->paths->record->overwrites;
 	edit->gives_up_row = opened->gives_up_row;
+	if (mapping->needs.takes_deltas && edit->action == ACTION_UPSERT)
+		edit->value_hash = hash_bytes((const unsigned char *) mapping->paths->record->value.data,
+									  (int) mapping->paths->record->value.len);
 	if (edit->action == ACTION_UPSERT && selection_deletes(mapping->selection))
 		edit->action = ACTION_DELETE;
 	if (edit->action == ACTION_UPSERT)

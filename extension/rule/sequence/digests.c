@@ -5,7 +5,7 @@
  * A row there has the digests of one key for a stretch of its numbers.  Each names the Content by
  * which it was made, and lww.content has the recipes of that.  A later delta is compared in just
  * those columns, so a column that is added does not matter.  If one of them is no longer read in
- * the same way, nothing can be said, and the delta passes for a repeat.
+ * the same way, only the very same bytes prove a repeat, and any other delta is parked.
  */
 #include "postgres.h"
 
@@ -41,6 +41,7 @@ typedef struct Digest
 {
 	int32 content; /* its id, or 0 for a number of which nothing is known */
 	uint32 hash;
+	uint32 value_hash;
 } Digest;
 
 typedef struct Chunk
@@ -69,6 +70,12 @@ static const Fault number_is_applied = {
 	FAULT_TIE,
 	ERRCODE_UNIQUE_VIOLATION,
 	"another delta of its key has that number and other content, and has been applied. If that was the wrong one, or both count, correct the row by hand. Then remove this record with lww.discard.",
+};
+
+static const Fault cannot_compare = {
+	FAULT_TIE,
+	ERRCODE_UNIQUE_VIOLATION,
+	"another delta of its key has that number and other bytes, and was applied before the sink's columns or settings changed. If this is no repeat, correct the row by hand. Then remove this record with lww.discard.",
 };
 
 static Digester
@@ -161,17 +168,21 @@ settle_edit(const Digester *digester, Chunk *chunk, const Numbered *numbered)
 
 	if (edit->outcome != OUTCOME_DUPLICATE)
 	{
-		*digest = (Digest){digester->content->id, hash_delta(digester, digester->content, edit)};
+		*digest = (Digest){digester->content->id, hash_delta(digester, digester->content, edit),
+						   edit->value_hash};
 		while (chunk->length > position + 1)
 			chunk->digests[--chunk->length] = (Digest){0};
 		chunk->length = position + 1;
 		return true;
 	}
-	content = position < chunk->length ? find_content(digester, digest->content) : NULL;
-	if (content != NULL && hash_delta(digester, content, edit) != digest->hash)
+	if (position >= chunk->length || digest->content == 0)
+		return false;
+	content = find_content(digester, digest->content);
+	if (content != NULL ? hash_delta(digester, content, edit) != digest->hash
+						: edit->value_hash != digest->value_hash)
 	{
 		edit->outcome = OUTCOME_PARKED;
-		edit->fault = &number_is_applied;
+		edit->fault = content != NULL ? &number_is_applied : &cannot_compare;
 	}
 	return false;
 }
