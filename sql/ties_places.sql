@@ -92,3 +92,9 @@ SELECT kind FROM lww.parked WHERE sink = 'flagged_ties';
 -- A content that is in two partitions ties with what follows it in one, whichever partition is read first.
 SELECT pay(51, 'on', 4, 9), pay(51, 'on', 5, 1), pay(51, 'off', 5, 2), pay(52, 'on', 5, 3), pay(52, 'on', 4, 10), pay(52, 'off', 5, 4);
 SELECT id, status, (SELECT count(*) FROM doubts WHERE doubts.id::int = paid.id) AS doubts FROM paid WHERE id > 50;
+
+-- Its replay after a change of columns is no tie, and fills the new one.
+SELECT pay(53, 'on', 4, 11), pay(53, 'on', 5, 5);
+ALTER TABLE payments ADD deleted boolean;
+SELECT pay(53, 'on', 4, 11), pay(53, 'on', 5, 5);
+SELECT deleted, (SELECT count(*) FROM doubts WHERE id::int = 53) AS doubts FROM payments WHERE id = 53;

@@ -237,10 +237,8 @@ without_both_places(const Layout *layout, Edit *upsert, Disputed stored, const P
 
 /* Whatever beats this content later will be in a tie across partitions, so that must be noted. */
 static const Row *
-note_second_partition(const Layout *layout, Disputed stored, const Row *winner, Place *place)
+note_second_partition(const Layout *layout, const Row *winner, Place *place, uint32 content)
 {
-	uint32 content = digest(layout, stored, stored.values);
-
 	if (place_has_rival(place, content))
 		return winner;
 	place_add_rival(place, (Rival){content, ELSEWHERE});
@@ -266,8 +264,11 @@ tie_between_upserts(const Layout *layout, Edit *upsert, Disputed stored)
 	if (difference.is_doubtful)
 		upsert->tie = &across_partitions;
 	winner = order > 0 ? incoming : stored.write;
-	if (!difference.in_content)
-		winner = note_second_partition(layout, stored, winner, order > 0 ? &own : &kept);
+
+	/* A row that is outdated must not be written as it is, or it would no longer seem so. */
+	if (!difference.in_content && (order > 0 || !difference.in_outdated))
+		winner = note_second_partition(layout, winner, order > 0 ? &own : &kept,
+									   digest(layout, stored, incoming));
 	return verdict(difference, order > 0, winner);
 }
 

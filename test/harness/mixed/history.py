@@ -4,6 +4,7 @@ A *healthy* history has a last state that the table accepts, and its ties are in
 under a version that is a time.  It still has late records, repeats, and rows that have to wait.
 """
 
+import dataclasses
 import itertools
 import random
 from collections import defaultdict
@@ -71,9 +72,9 @@ class History:
             if fields and table.mode == "patch" and not is_troubled:
                 fields = _without_returns(fields, [it for it in changes if it.version == version])
             changes.append(Change(key, version, fields))
-        if not is_troubled and not all(
-            self._is_valid(key, it) for it in rows_of_key(table, changes)
-        ):
+        # A row that waits aside counts too, since DROP NOT NULL may bring it in.
+        rows = rows_of_key(dataclasses.replace(table, requires_a=False), changes)
+        if not is_troubled and not all(self._is_valid(key, it) for it in rows):
             mend = {"a": self._text(), "tag": f"t{key}", "ref": self._lasting_parent()}
             changes.append(Change(key, version + 1, mend))
         return changes
