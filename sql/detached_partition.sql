@@ -97,3 +97,14 @@ SELECT lww.apply('far_shelf', '{"id":1,"ver":2,"deleted":true}'), lww.apply('far
 SELECT key FROM lww.purge_tombstones('far_shelf', '0');
 ALTER TABLE far_shelf ATTACH PARTITION far_shelf_away FOR VALUES FROM (0) TO (10);
 SELECT count(*) FROM far_shelf;
+
+-- A sequence's delete waits for the partition too, whose row may have had that number already.
+CREATE TABLE far_total (id int PRIMARY KEY, seq int) PARTITION BY RANGE (id);
+CREATE TABLE far_total_away PARTITION OF far_total FOR VALUES FROM (0) TO (10);
+SELECT lww.create_sink('far_total', 'far_total', version_columns => '{seq}', mode => 'sequence', deleted_when => 'value.deleted');
+SELECT lww.apply('far_total', '{"id":1,"seq":1}');
+ALTER TABLE far_total DETACH PARTITION far_total_away;
+SELECT lww.apply('far_total', '{"id":1,"seq":1,"deleted":true}');
+ALTER TABLE far_total ATTACH PARTITION far_total_away FOR VALUES FROM (0) TO (10);
+SELECT * FROM lww.retry('far_total');
+SELECT kind, (SELECT count(*) FROM far_total) FROM lww.parked WHERE sink = 'far_total';

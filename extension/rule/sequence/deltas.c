@@ -20,6 +20,7 @@
 #include "rule/sequence/digests.h"
 
 #define QUEUE_TO_COME (-1)
+#include "store/partitioned.h"
 
 /* What all runs of a batch share. */
 typedef struct Deltas
@@ -190,6 +191,9 @@ write_run(Writer *writer, Run run, void *deltas)
 	const Row *lasting = row;
 	int64 queue = queue_of(&aside);
 
+	/* How far the key has come may be in a detached partition. */
+	if (row == NULL && run_has_delete(run))
+		partitioned_check_key(writer->layout, &run.edits[0]->row);
 	for (int i = 0; i < run.count; i++)
 	{
 		Edit *edit = run.edits[i];
