@@ -98,7 +98,3 @@ SELECT pay(53, 'on', 4, 11), pay(53, 'on', 5, 5);
 ALTER TABLE payments ADD deleted boolean;
 SELECT pay(53, 'on', 4, 11), pay(53, 'on', 5, 5);
 SELECT deleted, (SELECT count(*) FROM doubts WHERE id::int = 53) AS doubts FROM payments WHERE id = 53;
-
--- The winner of one partition that is also in another ties with what it has beaten.
-SELECT pay(54, 'on', 4, 12), pay(54, 'off', 4, 13), pay(54, 'off', 5, 6);
-SELECT count(*) FROM doubts WHERE id::int = 54;

@@ -261,11 +261,7 @@ tie_between_upserts(const Layout *layout, Edit *upsert, Disputed stored)
 		return without_both_places(layout, upsert, stored, &own, &kept, difference);
 	if ((order = place_compare_partitions(&own, &kept)) == 0)
 		return within_partition(layout, upsert, stored, &kept, own.offset, difference);
-
-	/* The stored content may have beaten another, with which this record is then in a tie too. */
-	if (difference.is_doubtful ||
-		(!difference.in_content && !difference.in_outdated &&
-		 place_has_later_rival(&kept, -1, digest(layout, stored, incoming))))
+	if (difference.is_doubtful)
 		upsert->tie = &across_partitions;
 	winner = order > 0 ? incoming : stored.write;
 
