@@ -9,17 +9,10 @@
 #include "postgres.h"
 
 #include "decode/headers.h"
+#include "decode/jsonb_build.h"
 
 #define BASE64_MEMBER "base64"
 #define BASE64_PREFIX "base64:"
-
-static void
-push_string(JsonbParseState **state, JsonbIteratorToken token, char *string)
-{
-	JsonbValue value = {.type = jbvString, .val.string = {strlen(string), string}};
-
-	pushJsonbValue(state, token, &value);
-}
 
 static bool
 has_base64_prefix(const char *name, int len)
@@ -35,12 +28,12 @@ push_header_value(JsonbParseState **state, JsonbIteratorToken token, Bytes bytes
 	if (bytes.data == NULL)
 		pushJsonbValue(state, token, &(JsonbValue){.type = jbvNull});
 	else if ((text = bytes_to_server(bytes)) != NULL)
-		push_string(state, token, text);
+		jsonb_push_text(state, token, text);
 	else
 	{
 		pushJsonbValue(state, WJB_BEGIN_OBJECT, NULL);
-		push_string(state, WJB_KEY, BASE64_MEMBER);
-		push_string(state, WJB_VALUE, bytes_to_base64(bytes));
+		jsonb_push_text(state, WJB_KEY, BASE64_MEMBER);
+		jsonb_push_text(state, WJB_VALUE, bytes_to_base64(bytes));
 		pushJsonbValue(state, WJB_END_OBJECT, NULL);
 	}
 }
@@ -73,10 +66,10 @@ headers_to_jsonb(const Header *headers, int count)
 
 		while (end < count && bytes_compare(sorted[first]->name, sorted[end]->name) == 0)
 			end++;
-		push_string(&state, WJB_KEY,
-					name != NULL && !has_base64_prefix(name, strlen(name))
-						? name
-						: psprintf(BASE64_PREFIX "%s", bytes_to_base64(sorted[first]->name)));
+		jsonb_push_text(&state, WJB_KEY,
+						name != NULL && !has_base64_prefix(name, strlen(name))
+							? name
+							: psprintf(BASE64_PREFIX "%s", bytes_to_base64(sorted[first]->name)));
 		if (end - first == 1)
 		{
 			push_header_value(&state, WJB_VALUE, sorted[first]->value);

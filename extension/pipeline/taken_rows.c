@@ -22,6 +22,7 @@
 
 #include "catalog/layout_build.h"
 #include "catalog/role.h"
+#include "decode/jsonb_build.h"
 #include "map/place.h"
 #include "map/row_text.h"
 #include "pipeline/taken_rows.h"
@@ -94,14 +95,6 @@ find_obstacle(const Layout *layout, Edit *writes, List *changed)
 	return NULL;
 }
 
-static void
-push_string(JsonbParseState **builder, JsonbIteratorToken token, char *text)
-{
-	pushJsonbValue(builder, token,
-				   text ? &(JsonbValue){.type = jbvString, .val.string = {strlen(text), text}}
-						: &(JsonbValue){.type = jbvNull});
-}
-
 static Jsonb *
 row_to_texts(const Layout *layout, const Row *row)
 {
@@ -112,12 +105,12 @@ row_to_texts(const Layout *layout, const Row *row)
 	{
 		if (!column_is_kept(layout, i) || row->unwritten[i])
 			continue;
-		push_string(&builder, WJB_KEY, layout_name(layout, i));
+		jsonb_push_text(&builder, WJB_KEY, layout_name(layout, i));
 		if (row->omitted[i])
 			pushJsonbValue(&builder, WJB_VALUE,
 						   &(JsonbValue){.type = jbvBool, .val.boolean = true});
 		else
-			push_string(&builder, WJB_VALUE, column_to_text(layout, row, i));
+			jsonb_push_text(&builder, WJB_VALUE, column_to_text(layout, row, i));
 	}
 	return JsonbValueToJsonb(pushJsonbValue(&builder, WJB_END_OBJECT, NULL));
 }

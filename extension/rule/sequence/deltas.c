@@ -18,9 +18,9 @@
 #include "rule/runs.h"
 #include "rule/sequence/deltas.h"
 #include "rule/sequence/digests.h"
+#include "store/partitioned.h"
 
 #define QUEUE_TO_COME (-1)
-#include "store/partitioned.h"
 
 /* What all runs of a batch share. */
 typedef struct Deltas

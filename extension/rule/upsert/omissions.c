@@ -11,6 +11,7 @@
 #include "utils/builtins.h"
 
 #include "catalog/target_columns.h"
+#include "decode/jsonb_build.h"
 #include "rule/upsert/omissions.h"
 
 static bool
@@ -93,13 +94,6 @@ omissions_take_note(const Omissions *omissions, Row *stored, Aside *aside)
 		aside->partial = NULL;
 }
 
-static void
-push_name(JsonbParseState **builder, char *name)
-{
-	pushJsonbValue(builder, WJB_KEY,
-				   &(JsonbValue){.type = jbvString, .val.string = {strlen(name), name}});
-}
-
 void
 omissions_put_note(const Omissions *omissions, const Row *row, Aside *aside)
 {
@@ -110,7 +104,7 @@ omissions_put_note(const Omissions *omissions, const Row *row, Aside *aside)
 	if (row == NULL || omissions_are_usual(omissions, row))
 		return;
 	pushJsonbValue(&builder, WJB_BEGIN_OBJECT, NULL);
-	push_name(&builder, "");
+	jsonb_push_text(&builder, WJB_KEY, "");
 	pushJsonbValue(&builder, WJB_BEGIN_OBJECT, NULL);
 	foreach (cell, omissions->columns)
 	{
@@ -118,7 +112,7 @@ omissions_put_note(const Omissions *omissions, const Row *row, Aside *aside)
 
 		if (!is_unusual(omissions, row, column))
 			continue;
-		push_name(&builder, layout_name(omissions->layout, column));
+		jsonb_push_text(&builder, WJB_KEY, layout_name(omissions->layout, column));
 		pushJsonbValue(&builder, WJB_VALUE,
 					   &(JsonbValue){.type = jbvBool, .val.boolean = row->omitted[column]});
 	}

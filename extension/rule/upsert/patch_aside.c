@@ -18,6 +18,7 @@
 #include "postgres.h"
 
 #include "catalog/role.h"
+#include "decode/jsonb_build.h"
 #include "map/place.h"
 #include "map/row_text.h"
 #include "rule/upsert/patch_aside.h"
@@ -30,33 +31,25 @@ typedef enum Extent
 } Extent;
 
 static void
-push_text(JsonbParseState **builder, JsonbIteratorToken token, char *text)
-{
-	pushJsonbValue(builder, token,
-				   text ? &(JsonbValue){.type = jbvString, .val.string = {strlen(text), text}}
-						: &(JsonbValue){.type = jbvNull});
-}
-
-static void
 push_write(JsonbParseState **builder, const Layout *layout, char *name, const Row *version,
 		   const Row *row, int column)
 {
 	ListCell *cell;
 
 	if (name != NULL)
-		push_text(builder, WJB_KEY, name);
+		jsonb_push_text(builder, WJB_KEY, name);
 	pushJsonbValue(builder, WJB_BEGIN_ARRAY, NULL);
 	if (version != NULL)
 	{
 		pushJsonbValue(builder, WJB_BEGIN_ARRAY, NULL);
 		foreach (cell, version_to_texts(layout, version))
-			push_text(builder, WJB_ELEM, lfirst(cell));
+			jsonb_push_text(builder, WJB_ELEM, lfirst(cell));
 		if (has_version(layout, version) && place_is_kept(layout, version))
-			push_text(builder, WJB_ELEM, column_to_text(layout, version, layout->place));
+			jsonb_push_text(builder, WJB_ELEM, column_to_text(layout, version, layout->place));
 		pushJsonbValue(builder, WJB_END_ARRAY, NULL);
 	}
 	if (version != NULL && row != NULL && !row->omitted[column])
-		push_text(builder, WJB_ELEM, column_to_text(layout, row, column));
+		jsonb_push_text(builder, WJB_ELEM, column_to_text(layout, row, column));
 	pushJsonbValue(builder, WJB_END_ARRAY, NULL);
 }
 
